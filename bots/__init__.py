@@ -1,0 +1,1 @@
+"""Adapters: translate in, render out. No rule lives here."""

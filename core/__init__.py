@@ -1,0 +1,1 @@
+"""Everything Cairn knows and does, with no chat SDK in sight."""

@@ -1,0 +1,1 @@
+"""What adapters call: messages and presses in, replies out."""

@@ -1,0 +1,1 @@
+"""Chat commands, defined once for every adapter."""

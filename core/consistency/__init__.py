@@ -1,0 +1,1 @@
+"""The pure rules that derive facts from claims and decisions. No I/O."""

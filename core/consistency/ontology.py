@@ -1,0 +1,104 @@
+"""Relations, their policies, and the constraints that span slots."""
+
+import tomllib
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import cache
+from importlib.resources import files
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from core.errors import InputError
+from core.records import TermKind
+from core.text import name_key
+
+ASSESSMENT = "assessment"
+
+
+class Policy(StrEnum):
+    CHANGEABLE = "changeable"
+    SINGLE = "single"
+    MANY = "many"
+    OPINION = "opinion"
+
+
+class _Data(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Relation(_Data):
+    """A relation points from a slot's holder to its value: a project's `manager`.
+
+    `synonyms` read the same way ("managed by"); `inverses` read from the value ("manages").
+    """
+
+    name: str
+    policy: Policy = Policy.MANY
+    synonyms: tuple[str, ...] = ()
+    inverses: tuple[str, ...] = ()
+    # How a fact reads, with {holder} and {value}.
+    phrase: str = ""
+    value: TermKind | None = None
+    holder_type: str = ""
+    value_type: str = ""
+    acyclic: bool = False
+    # Relations that loose speech confuses: a change to one lands on whichever is filled.
+    family: str = ""
+    # Groups of text values that mean the same, such as "done" and "finished".
+    same_values: tuple[tuple[str, ...], ...] = ()
+    # The state machine: pairs of (from, to) that are never allowed.
+    forbidden: tuple[tuple[str, str], ...] = ()
+    # Date relations of the same holder that this one may not come after.
+    not_after: tuple[str, ...] = ()
+
+    def sentence(self, holder: str, value: str) -> str:
+        phrase = self.phrase or f"{{holder}} {self.name} {{value}}"
+        # Not str.format: a team writes the phrase, and names may hold braces.
+        parts = [part.replace("{value}", value) for part in phrase.split("{holder}")]
+        return holder.join(parts)
+
+    def text_key(self, text: str) -> str:
+        key = name_key(text)
+        for group in self.same_values:
+            if any(name_key(word) == key for word in group):
+                return name_key(group[0])
+        return key
+
+
+class _RulesFile(_Data):
+    relation: tuple[Relation, ...] = ()
+
+
+def parse_relations(toml_text: str) -> tuple[Relation, ...]:
+    try:
+        return _RulesFile.model_validate(tomllib.loads(toml_text)).relation
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"The rules are not valid TOML: {error}.") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))
+        raise InputError(f"The rules have a fault at {where}: {fault['msg']}.") from None
+
+
+@cache
+def default_relations() -> tuple[Relation, ...]:
+    return parse_relations(files(__package__).joinpath("relations.toml").read_text("utf-8"))
+
+
+class Ontology:
+    """The defaults with a team's own relations laid over them."""
+
+    def __init__(self, own: Iterable[Relation] = ()) -> None:
+        own = tuple(own)
+        self.relations = {name_key(r.name): r for r in (*default_relations(), *own)}
+        self._wordings: dict[str, tuple[Relation, bool]] = {}
+        kept = [r for r in default_relations() if self.relations[name_key(r.name)] is r]
+        for layer in (kept, own):
+            for relation in layer:
+                self._wordings |= {name_key(w): (relation, True) for w in relation.inverses}
+                self._wordings |= {name_key(w): (relation, False) for w in relation.synonyms}
+            self._wordings |= {name_key(r.name): (r, False) for r in layer}
+
+    def find(self, wording: str) -> tuple[Relation, bool] | None:
+        """The relation behind a wording, and whether the wording reads from value to holder."""
+        return self._wordings.get(name_key(wording))

@@ -1,0 +1,1 @@
+"""The write path: from stored messages to claims and questions."""

@@ -1,0 +1,1 @@
+"""How Cairn runs: the command line, the embedded server and deployment files."""

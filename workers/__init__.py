@@ -1,0 +1,1 @@
+"""ARQ settings and thin jobs that call the core."""
