@@ -1,0 +1,91 @@
+"""spaCy's small English pipeline, fetched from conda-forge at first use and cached per user."""
+
+import asyncio
+import sys
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from core.errors import SetupError
+
+_PACKAGE = "spacy-model-en_core_web_sm"
+_VERSION = "3.8.0"
+_DOWNLOAD_TIMEOUT_S = 600
+_loading = threading.Lock()
+
+
+def load_english() -> Any:
+    """The tagger, lemmatiser and dependency parser, shared by the process. It blocks."""
+    with _loading:
+        return _load()
+
+
+def english_folder() -> Path:
+    """Where the pipeline is cached; it exists only once the download is whole."""
+    return user_cache_path("cairn") / f"en_core_web_sm-{_VERSION}"
+
+
+@cache
+def _load() -> Any:
+    folder = english_folder()
+    if not folder.exists():
+        _install(folder)
+    import spacy
+
+    try:
+        return spacy.load(folder, exclude=["ner", "senter"])
+    except (OSError, ValueError) as error:
+        raise SetupError(
+            f"The English parser in {folder} is damaged. Delete that folder to fetch it again."
+        ) from error
+
+
+def _install(folder: Path) -> None:
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            if folder.exists():
+                return
+            # A thread of its own, since the caller's may be running an event loop.
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(asyncio.run, _download(Path(scratch))).result()
+            next(Path(scratch).rglob("config.cfg")).parent.rename(folder)
+    except OSError as error:
+        raise SetupError(
+            f"The English parser could not be saved in {folder.parent} ({error.strerror}). Make "
+            "that folder writable, or point XDG_CACHE_HOME at one that is."
+        ) from error
+
+
+async def _download(destination: Path) -> None:
+    from rattler import Client, Gateway
+    from rattler.package_streaming import download_and_extract
+    from rich.console import Console
+
+    label = "Downloading spaCy's English parser from conda-forge (12 MB, once)"
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        print(f"{label}…", file=sys.stderr, flush=True)
+    try:
+        with console.status(label):
+            async with asyncio.timeout(_DOWNLOAD_TIMEOUT_S):
+                found = await Gateway(cache_dir=destination / "index").query(
+                    ["conda-forge"], ["noarch"], [f"{_PACKAGE} =={_VERSION}"], recursive=False
+                )
+                record = next(r for records in found for r in records if r.sha256)
+                await download_and_extract(
+                    Client(), record.url, destination / "package", record.sha256
+                )
+    # rattler's errors share no base class.
+    except Exception as error:
+        raise SetupError(
+            f"spaCy's English parser ({_PACKAGE} {_VERSION}) could not be downloaded from "
+            "conda-forge. Check the network and try again, or copy its model folder to "
+            f"{english_folder()}."
+        ) from error
