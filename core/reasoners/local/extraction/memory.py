@@ -1,0 +1,38 @@
+"""What the audience already knows, kept up to date as a batch is read."""
+
+from collections.abc import Collection, Iterator
+
+from core.consistency.ontology import Ontology, default_relations
+from core.reasoners.interface import ExtractionRequest
+from core.records import Modality, Statement, Term
+from core.text import name_key
+
+
+class Memory:
+    def __init__(self, request: ExtractionRequest) -> None:
+        self.ontology = Ontology(request.relations)
+        defaults = {relation.name for relation in default_relations()}
+        self.coined = [r.name for r in request.relations if r.name not in defaults]
+        self._people = {name_key(e.name) for e in request.entities if e.type == "person"}
+        self._facts: dict[str, list[tuple[str, Term]]] = {}
+        for fact in request.facts:
+            self._facts.setdefault(name_key(fact.holder), []).append((fact.relation, fact.value))
+
+    def learn(self, statement: Statement) -> None:
+        if statement.proposed_policy and statement.relation not in self.coined:
+            self.coined.append(statement.relation)
+        if statement.modality is Modality.FACTUAL and not (statement.negated or statement.past):
+            facts = self._facts.setdefault(name_key(statement.subject.text), [])
+            facts.append((statement.relation, statement.object))
+
+    def is_person(self, name: str) -> bool:
+        return name_key(name) in self._people
+
+    def values(self, holder: str, relations: Collection[str]) -> Iterator[Term]:
+        """The latest first."""
+        facts = reversed(self._facts.get(name_key(holder), []))
+        return (value for relation, value in facts if relation in relations)
+
+    def only_value(self, holder: str, relations: Collection[str]) -> str | None:
+        names = {name_key(value.text): value.text for value in self.values(holder, relations)}
+        return names.popitem()[1] if len(names) == 1 else None

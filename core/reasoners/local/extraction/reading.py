@@ -1,0 +1,89 @@
+"""What a reader finds in one sentence, before pronouns, dates and relations are resolved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from core.records import Modality
+
+
+class Kind(StrEnum):
+    PERSON = "person"
+    ORGANISATION = "organisation"
+    PLACE = "place"
+    THING = "thing"
+    DATE = "date"
+    AMOUNT = "amount"
+    TEXT = "text"
+    PRONOUN = "pronoun"
+    # The words that name a relation which the reader has no label for.
+    CUE = "cue"
+    # Two that have no words: the dropped "I" of "on it", and the dropped "it" of "due friday".
+    SPEAKER = "speaker"
+    IMPLIED = "implied"
+
+
+NAMED_KINDS = frozenset({Kind.PERSON, Kind.ORGANISATION, Kind.PLACE, Kind.THING})
+
+
+class Label(StrEnum):
+    """The labels of links that are not simply the name of a default relation."""
+
+    PRAISE = "praise"
+    CRITICISM = "criticism"
+    # A cue names the relation: a verb or a noun, taking many values or one.
+    VERB = "verb"
+    SINGLE_VERB = "single verb"
+    NOUN = "noun"
+    SINGLE_NOUN = "single noun"
+    # When the holder's other links in the sentence hold.
+    FROM = "from"
+    UNTIL = "until"
+
+
+CUED_LABELS = frozenset({Label.VERB, Label.SINGLE_VERB, Label.NOUN, Label.SINGLE_NOUN})
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A sentence, and the question that it may be answering."""
+
+    text: str
+    question: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    text: str
+    kind: Kind
+    # Where it starts, in the sentence or in the question.
+    start: int = 0
+    in_question: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    holder: Mention
+    label: str
+    value: Mention
+    confidence: float
+    cue: str = ""
+    modality: Modality = Modality.FACTUAL
+    negated: bool = False
+    change: bool = False
+    past: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    mentions: tuple[Mention, ...] = ()
+    links: tuple[Link, ...] = ()
+    # It is a question or a request, with or without a question mark.
+    asks: bool = False
+
+
+class Reader(Protocol):
+    def load(self) -> None: ...
+
+    def read(self, passages: Sequence[Passage]) -> list[Reading]: ...

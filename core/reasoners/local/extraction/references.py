@@ -1,0 +1,118 @@
+"""Working out who or what a pronoun, a dropped subject or "my dad" stands for."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from core.reasoners.local.extraction.memory import Memory
+from core.reasoners.local.extraction.reading import NAMED_KINDS, Kind, Mention, Reading
+from core.records import Message
+from core.text import name_key
+
+_FIRST_PERSON = frozenset({"i", "im", "ive", "ill", "id", "me", "my", "mine", "myself"})
+_SECOND_PERSON = frozenset({"you", "u", "your", "yours", "youre", "ur", "yourself"})
+_PERSONAL = frozenset({"he", "hes", "him", "his", "she", "shes", "her", "hers"})
+_PLURAL = frozenset({"they", "theyre", "theyve", "them", "their", "theirs"})
+_NEUTER = frozenset({"it", "its", "itll", "that", "thats", "this", "those", "these", "there"})
+_NOBODY = frozenset(
+    {"we", "us", "our", "ours", "who", "what", "which", "someone", "somebody", "anyone", "anybody"}
+    | {"everyone", "everybody", "nobody", "noone", "no one", "something", "anything", "nothing"}
+    | {"everything", "all", "both", "one", "thing", "things", "stuff", "here", "people", "other"}
+)
+PRONOUNS = _FIRST_PERSON | _SECOND_PERSON | _PERSONAL | _PLURAL | _NEUTER | _NOBODY
+# What people call a relative in place of a name.
+_RELATIVES = {"dad": "father", "mum": "mother", "mom": "mother", "mam": "mother"}
+_RELATIVES |= dict.fromkeys(("gran", "granny", "grandma", "nan"), "grandmother")
+_RELATIVES |= dict.fromkeys(("grandad", "granddad", "grandpa"), "grandfather")
+_NOT_PEOPLE = NAMED_KINDS - {Kind.PERSON}
+
+
+@dataclass(frozen=True, slots=True)
+class Referent:
+    name: str
+    kind: Kind
+    # The other message that the name came from.
+    source: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """A sentence, and everything said before it that it may point back to."""
+
+    message: Message
+    sentence: str
+    reading: Reading
+    # What each earlier sentence or message was about, the latest and the most salient first.
+    earlier: Sequence[Sequence[Referent]]
+    memory: Memory
+
+    def resolve(self, mention: Mention, *, wants_person: bool | None = None) -> Referent | None:
+        word = mention.text.casefold()
+        if mention.kind is Kind.SPEAKER or word in _FIRST_PERSON:
+            return Referent(self.message.author_name, Kind.PERSON)
+        if mention.kind is Kind.IMPLIED:
+            kinds = {Kind.PERSON} if wants_person else _NOT_PEOPLE
+            return _first(self._before(mention, turns=2), kinds)
+        if not is_pronoun(mention):
+            return self._named(mention)
+        if word in _SECOND_PERSON:
+            return _first(
+                (r for r in self._before(mention, turns=1) if not r.source), {Kind.PERSON}
+            )
+        others = [r for r in self._before(mention) if r.name != self.message.author_name]
+        if word in _PERSONAL:
+            return _first(others, {Kind.PERSON})
+        if word in _PLURAL and wants_person:
+            return _first(others, {Kind.PERSON})
+        if word in _PLURAL or word == "there":
+            nearest = _first(others, _NOT_PEOPLE)
+            beside_it = (r for r in others if nearest and r.source == nearest.source)
+            return _first(beside_it, {Kind.ORGANISATION}) or nearest
+        return _first(others, _NOT_PEOPLE) if word in _NEUTER and not wants_person else None
+
+    def named(self) -> list[Referent]:
+        """The sentence's own names, holders first."""
+        return [self._named(m) for m in _by_salience(self.reading, len(self.sentence))]
+
+    def _before(self, mention: Mention, turns: int | None = None) -> Iterator[Referent]:
+        # "That" and "she" take the nearest name; "it" takes what the sentence is about.
+        candidates = _by_salience(self.reading, mention.start)
+        if mention.text.casefold() in _PERSONAL | {"that", "thats"}:
+            candidates.sort(key=lambda candidate: -candidate.start)
+        yield from map(self._named, candidates)
+        for referents in self.earlier[:turns]:
+            yield from referents
+
+    def _named(self, mention: Mention) -> Referent:
+        name = mention.text.lstrip("@")
+        kind = Kind.PERSON if self.memory.is_person(name) else mention.kind
+        key = name_key(name)
+        relative = _RELATIVES.get(key) or _RELATIVES.get(key.removesuffix("s"))
+        is_mine = re.search(r"\bmy $", self.sentence[: mention.start], re.IGNORECASE)
+        if relative or (is_mine and kind is Kind.PERSON):
+            author = self.message.author_name
+            wordings = {key, relative or key} | {w for w, r in _RELATIVES.items() if r == relative}
+            known = self.memory.only_value(author, wordings)
+            called = key if key in _RELATIVES or not relative else key.removesuffix("s")
+            return Referent(known or f"{author}'s {called}", Kind.PERSON)
+        return Referent(name, kind)
+
+
+def is_pronoun(mention: Mention) -> bool:
+    # "IT" and "US" are names.
+    is_initials = len(mention.text) == 2 and mention.text.isupper()
+    return mention.kind is Kind.PRONOUN or (mention.text.casefold() in PRONOUNS and not is_initials)
+
+
+def _by_salience(reading: Reading, before: int) -> list[Mention]:
+    holders = {link.holder for link in reading.links}
+    names = [
+        mention
+        for mention in reading.mentions
+        if mention.kind in NAMED_KINDS and mention.start < before and not is_pronoun(mention)
+    ]
+    return sorted(names, key=lambda mention: (mention not in holders, -mention.start))
+
+
+def _first(referents: Iterable[Referent], kinds: Iterable[Kind]) -> Referent | None:
+    return next((referent for referent in referents if referent.kind in kinds), None)

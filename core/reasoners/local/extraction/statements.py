@@ -1,0 +1,144 @@
+"""Turning a link, with its ends resolved, into a statement: or into nothing, when it is unsound."""
+
+import re
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from core.consistency.ontology import ASSESSMENT, Policy
+from core.literals import FoundDate, parse_amount, parse_date
+from core.reasoners.local.extraction.memory import Memory
+from core.reasoners.local.extraction.reading import (
+    CUED_LABELS,
+    NAMED_KINDS,
+    Kind,
+    Label,
+    Link,
+    Mention,
+)
+from core.reasoners.local.extraction.references import Referent
+from core.reasoners.local.extraction.wording import known_wording, verb_wording
+from core.records import Message, Statement, Term, TermKind
+from core.text import name_key
+
+_STANCES: dict[str, int] = {Label.PRAISE: 1, Label.CRITICISM: -1}
+_SCHEDULE = ("deadline", "date", "start date", "end date")
+_SHAPES = {
+    "email": re.compile(r"\S+@\S+\.\w+"),
+    "phone": re.compile(r"[+(]*\d[\d ().-]{3,}\d"),
+    "version": re.compile(r".*\d.*"),
+}
+_MAX_NAME_WORDS = 12
+
+
+class StatementWriter:
+    """Writes the statements of one message."""
+
+    def __init__(self, message: Message, zone: str, memory: Memory) -> None:
+        self._message = message
+        self._zone = zone
+        self._memory = memory
+
+    def write(
+        self, link: Link, holder: Referent, value: Referent, siblings: tuple[Link, ...] = ()
+    ) -> Statement | None:
+        relation = self._relation(link)
+        if not relation or holder.kind not in NAMED_KINDS or not _is_name(holder.name):
+            return None
+        term = self._value(link, relation, holder, value)
+        if term is None or name_key(term.text) == name_key(holder.name):
+            return None
+        stance = _STANCES.get(link.label, 0)
+        if stance and link.negated:
+            term, stance = Term(f"not {term.text}", term.kind), -stance
+        is_new = self._memory.ontology.find(relation) is None
+        bounds = {other.label: other.value for other in siblings if other.holder == link.holder}
+        return Statement(
+            message_id=self._message.id,
+            subject=_entity(holder),
+            relation=relation,
+            object=term,
+            confidence=round(link.confidence, 2),
+            modality=link.modality,
+            negated=link.negated and not stance,
+            opinion=bool(stance),
+            stance=stance,
+            change=link.change,
+            past=link.past,
+            valid_from=self._midnight(bounds.get(Label.FROM), after=False),
+            valid_until=self._midnight(bounds.get(Label.UNTIL), after=True),
+            context_ids=tuple(dict.fromkeys(r.source for r in (holder, value) if r.source)),
+            proposed_policy=_policy(link, term) if is_new else "",
+        )
+
+    def _relation(self, link: Link) -> str:
+        if link.label in _STANCES:
+            return ASSESSMENT
+        if link.label not in CUED_LABELS:
+            return "" if link.label in (Label.FROM, Label.UNTIL) else link.label
+        if not re.search(r"[^\W\d]", link.cue):
+            return ""
+        is_verb = link.label in (Label.VERB, Label.SINGLE_VERB)
+        wording = verb_wording(link.cue) if is_verb else link.cue.casefold()
+        if self._memory.ontology.find(wording):
+            return wording
+        # Not the defaults, whose direction a stem would lose: "manages" is not "manager".
+        return known_wording(wording, self._memory.coined)
+
+    def _value(self, link: Link, relation: str, holder: Referent, value: Referent) -> Term | None:
+        known, inverted = self._memory.ontology.find(relation) or (None, False)
+        wanted = known.value if known and not inverted else None
+        if known and known.name in _SHAPES and not _SHAPES[known.name].fullmatch(value.name):
+            return None
+        if wanted is TermKind.DATE or (wanted is None and value.kind is Kind.DATE):
+            day = self._day(link, relation, holder, value.name)
+            return day or (None if wanted else Term(value.name, TermKind.TEXT))
+        if wanted is TermKind.AMOUNT or (wanted is None and value.kind is Kind.AMOUNT):
+            amount = parse_amount(value.name)
+            return Term(amount.number, TermKind.AMOUNT, amount.unit) if amount else None
+        if not _is_name(value.name):
+            return None
+        if wanted is TermKind.TEXT or (wanted is None and value.kind is Kind.TEXT):
+            return Term(value.name.lower() if relation == "status" else value.name, TermKind.TEXT)
+        return _entity(value) if value.kind in NAMED_KINDS else None
+
+    def _day(self, link: Link, relation: str, holder: Referent, text: str) -> Term | None:
+        found = parse_date(text, self._message.at, self._zone, prefer_past=link.past)
+        if found is None:
+            return None
+        if relation == "birthday":
+            return Term(found.month_day, TermKind.DATE) if found.day == found.last_day else None
+        if link.change and re.fullmatch(r"(?:the )?\d\d?(?:st|nd|rd|th)", text, re.IGNORECASE):
+            found = self._near_the_old_date(text, holder) or found
+        day = found.last_day if relation in ("deadline", "end date") else found.day
+        return Term(day.isoformat(), TermKind.DATE)
+
+    def _near_the_old_date(self, text: str, holder: Referent) -> FoundDate | None:
+        """Something planned for September and "moved to the 19th" stays near September."""
+        old = next(self._memory.values(holder.name, _SCHEDULE), None)
+        if old is None or not re.fullmatch(r"\d{4}-\d\d-\d\d", old.text):
+            return None
+        earliest = self._epoch(date.fromisoformat(old.text) - timedelta(10))
+        return parse_date(text, max(earliest, self._message.at), self._zone)
+
+    def _midnight(self, mention: Mention | None, *, after: bool) -> float | None:
+        found = mention and parse_date(mention.text, self._message.at, self._zone)
+        if not found:
+            return None
+        return self._epoch(found.last_day + timedelta(1) if after else found.day)
+
+    def _epoch(self, day: date) -> float:
+        return datetime.combine(day, time(), ZoneInfo(self._zone)).timestamp()
+
+
+def _is_name(text: str) -> bool:
+    return bool(re.search(r"\w", text)) and len(text.split()) <= _MAX_NAME_WORDS
+
+
+def _entity(referent: Referent) -> Term:
+    return Term(referent.name, type="" if referent.kind is Kind.THING else referent.kind.value)
+
+
+def _policy(link: Link, value: Term) -> Policy:
+    if value.kind in (TermKind.DATE, TermKind.AMOUNT):
+        return Policy.CHANGEABLE
+    return Policy.SINGLE if link.label in (Label.SINGLE_VERB, Label.SINGLE_NOUN) else Policy.MANY
