@@ -7,6 +7,7 @@ scope is its channel; who may read a channel is worked out at each read, in `cor
 import uuid
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import ClassVar
 
 from core.text import name_key
 
@@ -47,6 +48,8 @@ class Person:
     granted_role: Role | None = None
     # The same person's accounts on other platforms.
     linked: tuple[str, ...] = ()
+    # Nothing that they say is remembered.
+    opted_out: bool = False
 
     @property
     def role(self) -> Role:
@@ -57,6 +60,15 @@ class ChannelKind(StrEnum):
     PUBLIC = "public"
     PRIVATE = "private"
     DIRECT = "direct"
+
+
+class Review(StrEnum):
+    """Which of a channel's new facts wait for approval."""
+
+    OFF = "off"
+    ALL = "all"
+    DOUBTFUL = "doubtful"
+    SENSITIVE = "sensitive"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +86,9 @@ class Channel:
     shared: bool = False
     # The adapter wants every extracted fact and conflict reported, as the console's JSON form does.
     narrated: bool = False
+    # Nothing said here is remembered.
+    opted_out: bool = False
+    review: Review = Review.OFF
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +101,10 @@ class Message:
     at: float
     # Plain text: no platform markup, and no mention of the bot.
     text: str
-    # The id of the message that starts its thread or forum topic, or of the one it replies to.
+    # The id of the message that starts its thread or forum topic.
     thread: str | None = None
+    # The id of the one message that it answers, where the platform says.
+    reply_to: str | None = None
     url: str | None = None
     # Names in the text that the platform tied to accounts: name to person id.
     mentions: dict[str, str] = field(default_factory=dict)
@@ -240,3 +257,33 @@ class Decision:
     answer: str | None = None
     answered_by: str | None = None
     answered_at: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    """The base of small records, such as reminders. Subclasses set `KIND` and add fields.
+
+    Erasing a person or a channel removes their documents, and exports carry the lasting ones.
+    """
+
+    KIND: ClassVar[str]
+
+    id: str
+    person: str = ""
+    channel: str = ""
+    # When scheduled work should next look at it.
+    due_at: float | None = None
+    # The wall-clock time after which it is swept away. It marks a document as not lasting.
+    expires_at: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditEntry(Document):
+    """Who did what to which record. It holds ids alone, so it outlives an erasure."""
+
+    KIND = "audit"
+
+    actor: str
+    action: str
+    target: str
+    at: float

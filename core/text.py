@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from core import limits
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _NAME_WORD = re.compile(r"[^\s!-/:-@\[-`{-~‘’“”«»–—…]+(?:[+#]+|(?:\.\d+)*)")
@@ -16,15 +18,21 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("", text)
 
 
-@lru_cache(maxsize=100_000)
 def name_key(name: str) -> str:
     """A name without its case, Latin accents, punctuation or leading article, in any script."""
+    return _short_key(name) if len(name) <= limits.NAME_CHARACTERS else _key(name)
+
+
+def _key(name: str) -> str:
     plain = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", name.casefold()))
     plain = unicodedata.normalize("NFC", plain)
     words = _NAME_WORD.findall(_POSSESSIVE.sub("s", plain))
     if len(words) > 1 and words[0] in _ARTICLES:
         del words[0]
     return " ".join(words) or plain.strip()
+
+
+_short_key = lru_cache(maxsize=100_000)(_key)
 
 
 def shorten(text: str, limit: int) -> str:
@@ -49,3 +57,9 @@ _ACKNOWLEDGEMENTS = frozenset(
     | {"ah", "yay", "hi", "hello", "hey", "morning", "night", "bye", "all", "everyone", "noted"}
     | {"yes", "yep", "yeah", "no", "nope", "sure"}
 )
+
+
+def name_words(name: str) -> tuple[str, ...]:
+    """The words of a name's key, each without a plural or possessive s."""
+    words = name_key(name).split()
+    return tuple(w[:-1] if len(w) > 3 and w[-1] == "s" and w[-2] != "s" else w for w in words)

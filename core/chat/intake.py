@@ -1,0 +1,171 @@
+"""Messages, edits and deletions coming in. When a call returns, it is safe to acknowledge.
+
+The author and the channel must be in the directory first: see `core.chat.membership`.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core import limits
+from core.chat.exchange import FRESH_S, last_exchange
+from core.chat.membership import check_id, clean_name
+from core.decisions.asking import cards_touched_by
+from core.decisions.in_words import worded_answer
+from core.errors import InputError
+from core.privacy.masking import mask_secrets
+from core.privacy.suppression import erased_until, is_erased
+from core.records import DecisionKind, Message, Role
+from core.store.changes import Changes
+from core.store.messages import Lane, Progress
+from core.text import storable
+from core.workspace import Workspace
+
+_LATEST_TIME = 253_402_000_000
+
+
+async def receive(workspace: Workspace, message: Message) -> bool:
+    """Store a live message. True if it awaits a reply: acknowledge, then call `respond`.
+
+    A redelivery changes nothing.
+    """
+    await workspace.sync()
+    message = _cleaned(workspace, message)
+    if not message.addressed and await _answers_the_bot(workspace, message):
+        message = replace(message, addressed=True)
+    if not message.text or (not message.addressed and refusal(workspace, message)):
+        return False
+    if is_erased(await erased_until(workspace), message):
+        return False
+    progress = (
+        Progress.awaiting_reply() if message.addressed else Progress.unread(message, Lane.LIVE)
+    )
+    if await workspace.messages.add([(message, progress)]):
+        await workspace.wake_workers([progress])
+    return message.addressed
+
+
+async def receive_history(workspace: Workspace, messages: Sequence[Message]) -> Counter[str]:
+    """Store a batch for the import lane. Counts `imported`, and the rest by why it was skipped."""
+    await workspace.sync()
+    marks = await erased_until(workspace)
+    counts: Counter[str] = Counter()
+    rows = []
+    for raw in messages:
+        if len(raw.text) > limits.MESSAGE_CHARACTERS:
+            counts["too_long"] += 1
+            continue
+        message = _cleaned(workspace, replace(raw, addressed=False, imported=True))
+        reason = "erased" if is_erased(marks, message) else refusal(workspace, message)
+        if reason or not message.text:
+            counts[reason or "empty"] += 1
+        else:
+            rows.append((message, Progress.unread(message, Lane.IMPORT)))
+    added = await workspace.messages.add(rows) if rows else set()
+    await workspace.wake_workers([progress for message, progress in rows if message.id in added])
+    return counts + Counter(imported=len(added), already_stored=len(rows) - len(added))
+
+
+async def edit(workspace: Workspace, edited: Message) -> None:
+    """Apply a message's new text. It keeps its time; `edited_at` orders competing edits."""
+    await workspace.sync()
+    edited = _cleaned(workspace, edited)
+    if not await workspace.messages.seen([edited.id]):
+        # The edit overtook its message, or the message was sent while the bot was away.
+        await receive(workspace, edited)
+    async with workspace.writing() as changes:
+        stored = (await workspace.messages.stored([edited.id])).get(edited.id)
+        if stored is None or (edited.edited_at or 0) < (stored.message.edited_at or 0):
+            return
+        old = stored.message
+        message = replace(
+            old, text=edited.text, mentions=edited.mentions, edited_at=edited.edited_at
+        )
+        if not message.text or (stored.learnable and refusal(workspace, message)):
+            stage_deletion(workspace, changes, old.id, old.channel)
+            return
+        if message != old:
+            changes.messages[old.id] = message
+        if message.text != old.text and stored.learnable:
+            _withdraw_claims(workspace, changes, old.id)
+            changes.progress[old.id] = Progress.unread(message, Lane.LIVE)
+            # An approval was for the old words.
+            for decision in workspace.ledger.index.decisions("message", old.id):
+                if decision.kind is DecisionKind.REVIEW:
+                    changes.decisions[decision.id] = None
+
+
+async def delete(workspace: Workspace, message_id: str, channel: str) -> None:
+    """Remove a message and its claims. It works before the message has arrived, too."""
+    check_id(message_id)
+    async with workspace.writing() as changes:
+        stage_deletion(workspace, changes, message_id, channel)
+
+
+def stage_deletion(workspace: Workspace, changes: Changes, message_id: str, channel: str) -> None:
+    changes.deleted_messages[message_id] = channel
+    _withdraw_claims(workspace, changes, message_id)
+
+
+def refusal(workspace: Workspace, message: Message) -> str | None:
+    """Why a message may not be remembered, if it may not."""
+    people = [workspace.directory.people.get(id_) for id_ in (message.author, message.sender)]
+    channel = workspace.directory.channels[message.channel]
+    if channel.opted_out or any(person and person.opted_out for person in people):
+        return "opted_out"
+    return "read_only" if people[1] and people[1].role is Role.READ_ONLY else None
+
+
+def _withdraw_claims(workspace: Workspace, changes: Changes, message_id: str) -> None:
+    """Drop a message's claims and those that took words from it, which are then read again."""
+    index = workspace.ledger.index
+    affected, frontier = {message_id}, [message_id]
+    while frontier:
+        for claim in index.claims("context", frontier.pop()):
+            if claim.message_id not in affected:
+                affected.add(claim.message_id)
+                frontier.append(claim.message_id)
+                changes.progress[claim.message_id] = Progress.to_reread(claim.channel, Lane.LIVE)
+    for id_ in affected:
+        if claims := index.claims("message", id_):
+            changes.stale_cards |= cards_touched_by(workspace, claims)
+            standing = [
+                c for c in claims if id_ != message_id and affected.isdisjoint(c.context_ids)
+            ]
+            changes.claims[id_] = standing
+
+
+async def _answers_the_bot(workspace: Workspace, message: Message) -> bool:
+    """Whether it replies to a card, or to the bot's own question, without mentioning the bot."""
+    if worded_answer(workspace, message):
+        return True
+    if message.thread is None:
+        return False
+    exchange = await last_exchange(workspace, message.channel, message.sender)
+    return bool(
+        exchange
+        and exchange.topic
+        and message.thread in (exchange.thread, exchange.question_id)
+        and message.at - exchange.at < FRESH_S
+    )
+
+
+def _cleaned(workspace: Workspace, message: Message) -> Message:
+    for id_ in (message.id, message.author, message.thread, message.reply_to):
+        if id_ is not None:
+            check_id(id_)
+    if message.channel not in workspace.directory.channels:
+        raise InputError("The message's channel is not known yet.")
+    if not (math.isfinite(message.at) and abs(message.at) < _LATEST_TIME):
+        raise InputError("The message's time is not a date.")
+    if len(message.text) > limits.MESSAGE_CHARACTERS:
+        raise InputError(
+            f"A message may hold {limits.MESSAGE_CHARACTERS:,} characters. Send it in parts."
+        )
+    return replace(
+        message,
+        text=mask_secrets(storable(message.text)).strip(),
+        author_name=clean_name(message.author_name),
+        mentions={clean_name(name): person for name, person in message.mentions.items()},
+    )

@@ -1,0 +1,84 @@
+"""Button presses. When `press` returns, it is safe to acknowledge."""
+
+from dataclasses import dataclass
+
+from core.chat.intake import receive
+from core.chat.membership import check_id
+from core.chat.sending import Menu
+from core.decisions.answering import answer
+from core.errors import InputError
+from core.records import Message, Person, derived_id, platform_of
+from core.workspace import Workspace
+
+_GONE = "That button has expired. Ask again, or see `pending`."
+
+
+@dataclass(frozen=True, slots=True)
+class Pressed:
+    # A few words for the presser alone. The card itself is redrawn through the outbox.
+    notice: str = ""
+    refused: bool = False
+    # A stored command to pass to `respond` after acknowledging.
+    respond_to: str | None = None
+
+
+async def press(
+    workspace: Workspace,
+    prompt_id: str,
+    option: str,
+    person_id: str,
+    at: float,
+    channel_id: str | None = None,
+) -> Pressed:
+    """`channel_id` is where the button was pressed, when the platform says."""
+    await workspace.sync()
+    try:
+        check_id(prompt_id)
+        person = workspace.directory.people.get(person_id)
+        if person is None:
+            raise InputError("That question is not yours to answer.")
+        if not workspace.ledger.index.decisions("id", prompt_id):
+            return await _press_menu(workspace, prompt_id, option, person, at, channel_id)
+        async with workspace.writing() as changes:
+            readable = workspace.directory.of_person(person_id)
+            found = workspace.ledger.index.decisions("id", prompt_id)
+            if not found or not (
+                readable.reads(found[0].channel) or found[0].channel == channel_id
+            ):
+                raise InputError(_GONE)
+            return Pressed(answer(workspace, changes, found[0], option, person, at))
+    except InputError as error:
+        return Pressed(str(error), refused=True)
+
+
+async def _press_menu(
+    workspace: Workspace, menu_id: str, option: str, person: Person, at: float, where: str | None
+) -> Pressed:
+    """Run the button's command as if the presser had typed it, once."""
+    menu = await workspace.documents.get(Menu, menu_id)
+    if menu is None or option not in menu.commands:
+        raise InputError(_GONE)
+    if menu.person and menu.person != person.id:
+        raise InputError(f"Those buttons are for {workspace.directory.name_of(menu.person)}.")
+    direct_chat = workspace.directory.direct_chat(person.id)
+    channel = menu.channel or (direct_chat.id if direct_chat else where)
+    readable = workspace.directory.of_person(person.id)
+    if channel is None or not (readable.reads(channel) or channel == where):
+        raise InputError(_GONE)
+    message = Message(
+        id=f"{platform_of(channel)}:press:{derived_id(menu.id, option, person.id)}",
+        channel=channel,
+        author=person.id,
+        author_name=person.name,
+        at=at,
+        text=menu.commands[option],
+        thread=menu.thread if menu.channel else None,
+        reply_to=menu.reply_to if menu.channel else None,
+        addressed=True,
+    )
+    return Pressed(respond_to=message.id if await receive(workspace, message) else None)
+
+
+def is_typed(message: Message) -> bool:
+    """False for the stand-in that a press stores, which no platform knows."""
+    return ":press:" not in message.id

@@ -1,0 +1,52 @@
+"""Every chat command, and matching a message against them."""
+
+import re
+from functools import cache
+
+from core.commands import correcting, helping, managing, privacy
+from core.commands.definition import Call, Command
+from core.reasoners.interface import CommandHint
+from core.recall import commands as recall
+from core.tracking import commands as tracking
+
+_LONGEST_COMMAND = 1000
+_SHORT_ARGUMENT_WORDS = 2
+
+
+@cache
+def all_commands() -> tuple[Command, ...]:
+    listed = (
+        *tracking.COMMANDS,
+        *recall.COMMANDS,
+        *privacy.COMMANDS,
+        *correcting.COMMANDS,
+        *managing.COMMANDS,
+    )
+    return (*listed, helping.help_command(listed))
+
+
+def hints() -> tuple[CommandHint, ...]:
+    return tuple(CommandHint(c.usage, c.summary) for c in all_commands() if not c.hidden)
+
+
+def parse(text: str) -> list[Call]:
+    """The commands that a message could be, the likeliest first."""
+    if len(text) > _LONGEST_COMMAND:
+        return []
+    slashed = text.startswith("/")
+    words = " ".join(text.removeprefix("/").replace("’", "'").split())
+    if slashed:
+        # Telegram's menu allows no space in a command's name.
+        words = re.sub(r"^\w+", lambda name: name[0].replace("_", " "), words)
+    words = re.sub(r"(?i)^please,? |,? please(?=\W*$)", "", words).rstrip("?!. ")
+    calls = []
+    for command in sorted(all_commands(), key=lambda command: -len(command.name)):
+        for phrase in command.phrases:
+            if match := re.fullmatch(phrase, words, re.IGNORECASE):
+                calls.append(Call(command, match.groupdict().get("argument") or "", slashed))
+        named = re.fullmatch(rf"{re.escape(command.name)}(?: (.+))?", words, re.IGNORECASE)
+        if named and (slashed or not command.hidden) and (command.takes_argument or not named[1]):
+            argument = named[1] or ""
+            short = len(argument.split()) <= _SHORT_ARGUMENT_WORDS
+            calls.append(Call(command, argument, slashed or short))
+    return calls

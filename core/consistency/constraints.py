@@ -1,0 +1,120 @@
+"""Replay connected slots together, rejecting claims that would break a constraint across them."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+
+from core.consistency.facts import CardinalityPolicy, Entry, Fact, Slot, Timeline
+from core.consistency.fold import SlotFold, starts_at
+from core.consistency.ontology import Relation
+from core.records import TermKind
+
+Folds = dict[Slot, SlotFold]
+Chain = tuple[Fact, ...]
+
+
+def replay(
+    relations: Mapping[Slot, Relation], policy: CardinalityPolicy, entries: Iterable[Entry]
+) -> dict[Slot, Timeline]:
+    folds = {slot: SlotFold(relation, policy) for slot, relation in relations.items()}
+    ordered = sorted(entries, key=lambda entry: entry.claim.order)
+    for _, together in groupby(ordered, key=lambda entry: entry.claim.message_id):
+        message = list(together)
+        # A message that moves both a start and an end is judged by where it leaves them.
+        if len(message) > 1 and _try(folds, message) is None:
+            continue
+        for entry in message:
+            if (chain := _try(folds, [entry])) is not None:
+                folds[entry.slot].reject(entry, chain)
+    return {slot: folded.timeline() for slot, folded in folds.items()}
+
+
+def _try(folds: Folds, entries: Sequence[Entry]) -> Chain | None:
+    """Apply the entries, or leave the folds as they were and return the chain in their way."""
+    before = {entry.slot: folds[entry.slot] for entry in entries}
+    folds.update({slot: folded.copy() for slot, folded in before.items()})
+    for entry in entries:
+        folds[entry.slot].apply(entry)
+    since = min(starts_at(entry.claim) for entry in entries)
+    for slot, old in before.items():
+        for fact in _grown(old.accepted_after(since), folds[slot].accepted_after(since)):
+            fact = fact._replace(start=max(fact.start, since))
+            check = _cycle if folds[slot].relation.acyclic else _misordered_date
+            if (chain := check(folds, fact)) is not None:
+                folds.update(before)
+                return chain
+    return None
+
+
+def _grown(old: list[Fact], new: list[Fact]) -> Iterator[Fact]:
+    """The facts that now hold at some moment when they did not before."""
+    for fact in new:
+        if not any(f.key == fact.key and f.start <= fact.start and fact.end <= f.end for f in old):
+            yield fact
+
+
+def _cycle(folds: Folds, link: Fact) -> Chain | None:
+    """The shortest way back from a link's value to its holder, at any moment that it holds."""
+    overlapping = {
+        slot.holder: [f for f in folded.accepted_after(link.start) if f.start < link.end]
+        for slot, folded in folds.items()
+    }
+    # Stretches that share any moment share the one at which the last of them starts.
+    moments = {max(f.start, link.start) for facts in overlapping.values() for f in facts}
+    for moment in sorted(moments):
+        paths: dict[str, Chain] = {link.key: ()}
+        queue = deque([link.key])
+        while queue:
+            node = queue.popleft()
+            if node == link.slot.holder:
+                return paths[node]
+            for fact in overlapping.get(node, ()):
+                if fact.holds(moment) and fact.key not in paths:
+                    paths[fact.key] = (*paths[node], fact)
+                    queue.append(fact.key)
+    return None
+
+
+def _misordered_date(folds: Folds, fact: Fact) -> Chain | None:
+    relation = folds[fact.slot].relation
+    for slot, folded in folds.items():
+        for other in folded.accepted_after(fact.start):
+            if other.start < fact.end and (
+                (slot.relation in relation.not_after and _is_after(fact, other))
+                or (relation.name in folded.relation.not_after and _is_after(other, fact))
+            ):
+                return (other,)
+    return None
+
+
+def _is_after(one: Fact, other: Fact) -> bool:
+    if not (one.value.kind is other.value.kind is TermKind.DATE):
+        return False
+    first, second = one.value.text[:10], other.value.text[:10]
+    return len(first) == len(second) == len("2026-01-01") and first > second
+
+
+def on_cycles_with(
+    start: str, ahead: Callable[[str], Iterable[str]], behind: Callable[[str], Iterable[str]]
+) -> set[str]:
+    """The nodes that `start` can reach and be reached from, itself included.
+
+    It walks both ways in step and stops with the shorter walk, so a leaf of a large graph is cheap.
+    """
+    walks = [({start}, [start], ahead, behind), ({start}, [start], behind, ahead)]
+    while True:
+        for seen, frontier, onward, back in walks:
+            if not frontier:
+                return _reach(start, back, within=seen)
+            fresh = set(onward(frontier.pop())) - seen
+            seen |= fresh
+            frontier += fresh
+
+
+def _reach(start: str, step: Callable[[str], Iterable[str]], within: set[str]) -> set[str]:
+    seen, frontier = {start}, [start]
+    while frontier:
+        fresh = within.intersection(step(frontier.pop())) - seen
+        seen |= fresh
+        frontier += fresh
+    return seen

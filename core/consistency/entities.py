@@ -1,0 +1,187 @@
+"""Entities, derived from the names that an audience has seen and the merges that it can read."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from core.consistency.index import Visible, named_terms
+from core.records import Claim, DecisionKind, Term
+from core.text import name_key
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    id: str
+    name: str
+    type: str
+    # Every other spelling that has been used for it.
+    aliases: tuple[str, ...]
+    # The accounts that it stands for.
+    people: frozenset[str]
+    mention_count: int
+
+
+class Entities:
+    def __init__(self, visible: Visible) -> None:
+        self._visible = visible
+        self._groups: dict[str, tuple[str, frozenset[str]]] = {}
+        self._targets: dict[str, set[str]] = {}
+        self._entities: dict[str, Entity | None] = {}
+
+    def canonical(self, guid: str) -> str:
+        """The id that a GUID reads as, after merges."""
+        return self._group(guid)[0]
+
+    def guids(self, guid: str) -> frozenset[str]:
+        """All the GUIDs that read as the same entity."""
+        return self._group(guid)[1]
+
+    def resolve(self, term: Term) -> str:
+        joined = term.joined and not self.kept_apart(term.entity, term.joined)
+        return self.canonical(term.joined if joined else term.entity)
+
+    def get(self, guid: str) -> Entity | None:
+        """None when no claim that this audience can read names it."""
+        guid = self.canonical(guid)
+        if guid not in self._entities:
+            self._entities[guid] = self._describe(guid)
+        return self._entities[guid]
+
+    def name(self, guid: str) -> str:
+        entity = self.get(guid)
+        return entity.name if entity else "?"
+
+    def named(self, name: str) -> list[Entity]:
+        """The entities with exactly this name or alias, case and articles aside."""
+        key = name_key(name)
+        guids = {
+            self.resolve(term)
+            for claim in self._visible.claims("name", key)
+            for term in named_terms(claim)
+            if name_key(term.text) == key
+        }
+        for rename in self._visible.answered("name", key, DecisionKind.RENAME):
+            guids.update(rename.entities)
+        return self._all(guids)
+
+    def with_word(self, word: str, *, unless_over: int | None = None) -> list[Entity]:
+        """The entities with this word, as `core.text.name_words` gives it, in a name.
+
+        None of them, if the audience knows more than `unless_over` such names.
+        """
+        keys = []
+        for key in self._visible.index.keys_with_word(word):
+            if self._visible.claims("name", key) or self._visible.decisions("name", key):
+                keys.append(key)
+                if unless_over is not None and len(keys) > unless_over:
+                    return []
+        return self._all(entity.id for key in keys for entity in self.named(key))
+
+    def words(self) -> list[str]:
+        """Candidates for fuzzy matching, of any audience: pass each match to `with_word`."""
+        return self._visible.index.words()
+
+    def of_account(self, person_id: str) -> Entity | None:
+        guids = {
+            self.resolve(term)
+            for claim in self._visible.claims("person", person_id)
+            for term in named_terms(claim)
+            if term.person == person_id
+        }
+        return next(iter(self._all(guids)), None)
+
+    def all(self) -> list[Entity]:
+        return self._all(self._visible.index.claimed("entity"))
+
+    def claims(self, guid: str) -> list[Claim]:
+        """The claims that name an entity at either end, in the order said."""
+        guid = self.canonical(guid)
+        claims = {
+            claim.order: claim
+            for member in self.guids(guid)
+            for claim in self._visible.claims("entity", member)
+            if any(self.resolve(term) == guid for term in named_terms(claim))
+        }
+        return [claims[order] for order in sorted(claims)]
+
+    def kept_apart(self, one: str, other: str) -> bool:
+        """Whether people's last word on these two GUIDs is "different"."""
+        return self._verdicts(one).get(other, ("", ""))[0] == "different"
+
+    def merged_by_decision(self, guid: str, entity: str) -> bool:
+        answers = [answer for answer, _ in self._verdicts(guid).values()]
+        return "same" in answers and self.canonical(guid) == entity
+
+    def _all(self, guids: Iterable[str]) -> list[Entity]:
+        found = {entity.id: entity for entity in map(self.get, set(guids)) if entity}
+        return sorted(found.values(), key=lambda e: (-e.mention_count, e.name, e.id))
+
+    def _verdicts(self, guid: str) -> dict[str, tuple[str | None, str]]:
+        """For each GUID that this one was compared with: the answer, and which was the newer."""
+        return {
+            other: (decision.answer, decision.entities[0])
+            for decision in self._visible.answered("entity", guid, DecisionKind.IDENTITY)
+            for other in decision.entities
+            if other != guid
+        }
+
+    def _joins(self, guid: str) -> set[tuple[str, str]]:
+        claims = self._visible.claims("join", guid)
+        return {(t.entity, t.joined) for claim in claims for t in named_terms(claim) if t.joined}
+
+    def _join_targets(self, guid: str) -> set[str]:
+        if guid not in self._targets:
+            self._targets[guid] = {joined for own, joined in self._joins(guid) if own == guid}
+        return self._targets[guid]
+
+    def _links(self, guid: str) -> set[tuple[str, str]]:
+        """The (newer, known) pairs that tie this GUID to others.
+
+        A name that was only ever joined to one entity is its alias everywhere, even in claims
+        that came from a channel where that entity was unknown.
+        """
+        links = {
+            (own, joined)
+            for own, joined in self._joins(guid)
+            if guid in (own, joined)
+            and own != joined
+            and len(self._join_targets(own)) == 1
+            and not self.kept_apart(own, joined)
+        }
+        for other, (answer, newer) in self._verdicts(guid).items():
+            if answer == "same":
+                links.add((guid, other) if newer == guid else (other, guid))
+        return links
+
+    def _group(self, guid: str) -> tuple[str, frozenset[str]]:
+        if guid not in self._groups:
+            members, absorbed, frontier = {guid}, set(), [guid]
+            while frontier:
+                for link in self._links(frontier.pop()):
+                    absorbed.add(link[0])
+                    frontier += set(link) - members
+                    members.update(link)
+            group = min(members - absorbed or members), frozenset(members)
+            self._groups.update(dict.fromkeys(members, group))
+        return self._groups[guid]
+
+    def _describe(self, guid: str) -> Entity | None:
+        terms = [t for c in self.claims(guid) for t in named_terms(c) if self.resolve(t) == guid]
+        if not terms:
+            return None
+        spellings = [t.text for t in terms if t.entity == guid] or [t.text for t in terms]
+        first = name_key(spellings[0])
+        name = next((s for s in spellings if name_key(s) == first and not s.islower()), None)
+        renames = [
+            decision
+            for member in self.guids(guid)
+            for decision in self._visible.answered("entity", member, DecisionKind.RENAME)
+        ]
+        renames.sort(key=lambda decision: (decision.answered_at or 0.0, decision.id))
+        name = renames[-1].value if renames else name or spellings[0]
+        aliases = {name_key(text): text for text in reversed([term.text for term in terms])}
+        aliases.pop(name_key(name), None)
+        people = frozenset(term.person for term in terms if term.person)
+        types = Counter(term.type for term in terms if term.type).most_common(1)
+        kind = "person" if people else types[0][0] if types else ""
+        return Entity(guid, name, kind, tuple(aliases.values()), people, len(terms))

@@ -1,0 +1,164 @@
+"""Claims and decisions, looked up by what they name. It knows nothing of audiences."""
+
+from collections.abc import Iterable, Iterator
+from typing import Generic, TypeVar
+
+from core.records import Claim, Decision, DecisionKind, Term, TermKind
+from core.text import name_key, name_words
+
+T = TypeVar("T")
+# A handle is a kind of thing and its id, such as ("entity", GUID) or ("word", "billing").
+Handle = tuple[str, str]
+
+
+class _Shelf(Generic[T]):
+    """Items filed under handles, in groups that are replaced whole, over an optional base."""
+
+    def __init__(self, base: "_Shelf[T] | None") -> None:
+        self._base = base
+        self._handles: dict[str, set[Handle]] = {}
+        self._items: dict[str, dict[str, dict[str, list[T]]]] = {}
+
+    def replace(self, group: str, filed: Iterable[tuple[Handle, T]]) -> None:
+        for kind, name in self._handles.pop(group, ()):
+            groups = self._items[kind][name]
+            del groups[group]
+            if not groups:
+                del self._items[kind][name]
+        handles = set()
+        for (kind, name), item in filed:
+            handles.add((kind, name))
+            self._items.setdefault(kind, {}).setdefault(name, {}).setdefault(group, []).append(item)
+        # Over a base, an emptied group must still hide the base's.
+        if handles or self._base:
+            self._handles[group] = handles
+
+    def groups(self, kind: str, name: str) -> dict[str, list[T]]:
+        own = self._items.get(kind, {}).get(name, {})
+        if self._base is None:
+            return own
+        below = self._base.groups(kind, name)
+        return {group: items for group, items in below.items() if group not in self._handles} | own
+
+    def under(self, kind: str, name: str) -> list[T]:
+        return [item for items in self.groups(kind, name).values() for item in items]
+
+    def names(self, kind: str) -> set[str]:
+        return set(self._items.get(kind, ())) | (self._base.names(kind) if self._base else set())
+
+
+class RecordIndex:
+    """With a `base`, it is a draft: changes show here and leave the base alone."""
+
+    def __init__(self, base: "RecordIndex | None" = None) -> None:
+        self._claims: _Shelf[Claim] = _Shelf(base._claims if base else None)
+        self._decisions: _Shelf[Decision] = _Shelf(base._decisions if base else None)
+        self._base = base
+        # Name keys by their words. Keys that lose their last claim linger, and find nothing.
+        self._keys_by_word: dict[str, set[str]] = {}
+
+    def set_claims(self, message_id: str, claims: Iterable[Claim]) -> None:
+        filed = [(handle, claim) for claim in claims for handle in _claim_handles(claim)]
+        self._claims.replace(message_id, filed)
+        self._file_words(name for (kind, name), _ in filed if kind == "name")
+
+    def set_decision(self, decision_id: str, decision: Decision | None) -> None:
+        filed = [(handle, decision) for handle in _decision_handles(decision)] if decision else []
+        self._decisions.replace(decision_id, filed)
+        self._file_words(name for (kind, name), _ in filed if kind == "name")
+
+    def claims(self, kind: str, name: str) -> list[Claim]:
+        """By message, context, entity, join, name, person, author or relation."""
+        return self._claims.under(kind, name)
+
+    def decisions(self, kind: str, name: str) -> list[Decision]:
+        """By id, kind, message, entity, name, relation, askee or answerer.
+
+        The unanswered ones are also under open (by kind) and awaiting (by holder).
+        """
+        return self._decisions.under(kind, name)
+
+    def claimed(self, kind: str) -> set[str]:
+        """Every handle of a kind that claims are filed under."""
+        return self._claims.names(kind)
+
+    def keys_with_word(self, word: str) -> set[str]:
+        own = self._keys_by_word.get(word, set())
+        return own | self._base.keys_with_word(word) if self._base else own
+
+    def words(self) -> list[str]:
+        return [*self._keys_by_word, *(self._base.words() if self._base else ())]
+
+    def _file_words(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            for word in name_words(key):
+                self._keys_by_word.setdefault(word, set()).add(key)
+
+
+def named_terms(claim: Claim) -> Iterator[Term]:
+    return (term for term in (claim.subject, claim.object) if term.kind is TermKind.ENTITY)
+
+
+def _claim_handles(claim: Claim) -> set[Handle]:
+    handles = {
+        ("message", claim.message_id),
+        ("author", claim.author),
+        ("relation", name_key(claim.relation)),
+        *(("context", message_id) for message_id in claim.context_ids),
+    }
+    for term in named_terms(claim):
+        handles |= {("entity", term.entity), ("name", name_key(term.text))}
+        if term.joined:
+            handles |= {("entity", term.joined), ("join", term.entity), ("join", term.joined)}
+        if term.person:
+            handles.add(("person", term.person))
+    return handles
+
+
+def _decision_handles(decision: Decision) -> set[Handle]:
+    handles = {
+        ("id", decision.id),
+        ("kind", decision.kind.value),
+        *(("entity", entity) for entity in decision.entities),
+        *(("relation", name_key(relation)) for relation in decision.relations),
+        *(("message", message_id) for ref in decision.facts for message_id in ref.message_ids),
+        *(("askee", person) for person, _ in decision.carded),
+    }
+    if decision.message_id:
+        handles.add(("message", decision.message_id))
+    if decision.answer is None:
+        handles.add(("open", decision.kind.value))
+        handles |= {("awaiting", ref.holder) for ref in decision.facts}
+    if decision.answered_by:
+        handles.add(("answerer", decision.answered_by))
+    if decision.kind is DecisionKind.RENAME:
+        handles.add(("name", name_key(decision.value)))
+    return handles
+
+
+class Visible:
+    """The part of an index that one audience may read. Everything derived starts from here."""
+
+    def __init__(self, index: RecordIndex, channels: frozenset[str]) -> None:
+        self.index = index
+        self.channels = channels
+
+    def claims(self, kind: str, name: str) -> list[Claim]:
+        """Leaves out the claims that review mode still holds."""
+        return [
+            claim
+            for claim in self.index.claims(kind, name)
+            if claim.channel in self.channels and (not claim.held or self._approved(claim))
+        ]
+
+    def decisions(self, kind: str, name: str) -> list[Decision]:
+        return [d for d in self.index.decisions(kind, name) if d.channel in self.channels]
+
+    def answered(self, kind: str, name: str, about: DecisionKind) -> list[Decision]:
+        """The answered decisions of one kind, the latest last."""
+        found = [d for d in self.decisions(kind, name) if d.kind is about and d.answer is not None]
+        return sorted(found, key=lambda decision: (decision.answered_at or 0.0, decision.id))
+
+    def _approved(self, claim: Claim) -> bool:
+        reviews = self.answered("message", claim.message_id, DecisionKind.REVIEW)
+        return bool(reviews) and reviews[-1].answer == "yes"

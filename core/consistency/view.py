@@ -1,0 +1,273 @@
+"""Everything that one audience knows: filter first, then fold.
+
+Readers and the conflict detector share this. Each slot is folded when first asked for, and kept
+for the life of the view.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from core.consistency import constraints
+from core.consistency.entities import Entities
+from core.consistency.facts import CardinalityPolicy, Conflict, Entry, Fact, Slot, State, Timeline
+from core.consistency.fold import fold
+from core.consistency.index import RecordIndex, Visible
+from core.consistency.ontology import Ontology, Relation
+from core.consistency.relations import Relations
+from core.records import (
+    Claim,
+    Decision,
+    DecisionKind,
+    FactRef,
+    Term,
+    TermKind,
+    derived_id,
+    entity_id,
+)
+
+
+class View:
+    def __init__(
+        self,
+        workspace: str,
+        index: RecordIndex,
+        channels: frozenset[str],
+        ontology: Ontology,
+        policy: CardinalityPolicy = CardinalityPolicy.ASK,
+    ) -> None:
+        self.workspace = workspace
+        self.policy = policy
+        self.records = Visible(index, channels)
+        self.entities = Entities(self.records)
+        self.relations = Relations(self.records, ontology)
+        self._entries: dict[str, dict[Slot, list[Entry]]] = {}
+        self._timelines: dict[Slot, Timeline] = {}
+
+    def over(self, index: RecordIndex) -> "View":
+        """The same audience's view of a draft."""
+        ontology = self.relations.ontology
+        return View(self.workspace, index, self.records.channels, ontology, self.policy)
+
+    def timeline(self, slot: Slot) -> Timeline:
+        if slot not in self._timelines:
+            relation = self.relations.get(slot.relation)
+            if group := self._constrained_with(slot, relation):
+                relations = {member: self.relations.get(member.relation) for member in group}
+                entries = [entry for member in group for entry in self._slot_entries(member)]
+                self._timelines |= constraints.replay(relations, self.policy, entries)
+            else:
+                self._timelines[slot] = fold(relation, self.policy, self._slot_entries(slot))
+        return self._timelines[slot]
+
+    def current(self, holder: str, relation: str, at: float) -> list[Fact]:
+        slot = Slot(self.relations.get(relation).name, self.entities.canonical(holder))
+        return self.timeline(slot).at(at)
+
+    def slots_of(self, entity: str) -> list[Slot]:
+        """The slots that an entity holds, or has been named as a value of."""
+        return list(self._entries_naming(self.entities.canonical(entity)))
+
+    def facts_about(self, entity: str) -> list[Fact]:
+        """The facts with this entity at either end, in every state."""
+        entity = self.entities.canonical(entity)
+        return [
+            fact
+            for slot in self.slots_of(entity)
+            for fact in self.timeline(slot).facts
+            if entity in (slot.holder, fact.key)
+        ]
+
+    def facts_from(self, message_id: str) -> list[Fact]:
+        return [
+            fact
+            for slot in self._slots_from(message_id)
+            for fact in self.timeline(slot).facts
+            if any(claim.message_id == message_id for claim in fact.sources)
+        ]
+
+    def conflicts_from(self, message_id: str) -> list[Conflict]:
+        return [
+            conflict
+            for slot in self._slots_from(message_id)
+            for conflict in self.timeline(slot).conflicts
+            if conflict.claim.message_id == message_id
+        ]
+
+    def facts_of(self, relation: str) -> list[Fact]:
+        """Every fact of one relation, in every state."""
+        name = self.relations.get(relation).name
+        wordings = self.records.index.claimed("relation")
+        claims = [
+            claim
+            for wording in wordings
+            for claim in self.records.claims("relation", wording)
+            if self.relations.of_claim(claim)[0].name == name
+        ]
+        return self._facts_in({self.entry(claim).slot for claim in claims})
+
+    def all_facts(self) -> list[Fact]:
+        messages = self.records.index.claimed("message")
+        return self._facts_in({slot for id_ in messages for slot in self._slots_from(id_)})
+
+    def claims_from(self, message_id: str) -> list[Claim]:
+        return self.records.claims("message", message_id)
+
+    def is_withheld(self, message_id: str) -> bool:
+        """Whether a message may not serve as evidence: its claim is held, or was forgotten."""
+        claims = self.claims_from(message_id)
+        if len(claims) < len(self.records.index.claims("message", message_id)):
+            return True
+        return any(self._is_retracted(self.entry(claim)) for claim in claims)
+
+    def is_superseded(self, message_id: str, at: float) -> bool:
+        """Whether something that a message stated was since replaced, dismissed or rejected."""
+        facts = self.facts_from(message_id)
+        standing = {(f.slot, f.key) for f in facts if not _is_over(f, at)}
+        return any(_is_over(f, at) and (f.slot, f.key) not in standing for f in facts)
+
+    def entry(self, claim: Claim) -> Entry:
+        relation, inverted = self.relations.of_claim(claim)
+        holder, value = (claim.object, claim.subject) if inverted else (claim.subject, claim.object)
+        slot = Slot(relation.name, self.entities.resolve(holder))
+        return Entry(claim, slot, self.value_key(relation, value), value)
+
+    def value_key(self, relation: Relation, value: Term) -> str:
+        if value.kind is TermKind.ENTITY:
+            return self.entities.resolve(value)
+        if value.kind is TermKind.TEXT:
+            # A name is the same value whether a reasoner took it for an entity or for text.
+            return self.entities.canonical(entity_id(self.workspace, relation.text_key(value.text)))
+        return derived_id(value.kind, value.text)
+
+    def locate(self, ref: FactRef) -> tuple[Slot, str]:
+        """The slot and the value key that a decision's reference reads as today."""
+        relation, inverted = self.relations.resolve(ref.relation)
+        holder, key = self.entities.canonical(ref.holder), self.entities.canonical(ref.value)
+        return (
+            (Slot(relation.name, key), holder) if inverted else (Slot(relation.name, holder), key)
+        )
+
+    def find(self, ref: FactRef) -> Fact | None:
+        """The fact that a reference points at, unless its messages no longer state it."""
+        slot, key = self.locate(ref)
+        facts = [
+            fact
+            for fact in self.timeline(slot).facts
+            if fact.key == key and not set(fact.message_ids).isdisjoint(ref.message_ids)
+        ]
+        return facts[-1] if facts else None
+
+    def _facts_in(self, slots: Iterable[Slot]) -> list[Fact]:
+        return [fact for slot in sorted(slots) for fact in self.timeline(slot).facts]
+
+    def _slots_from(self, message_id: str) -> list[Slot]:
+        return list(dict.fromkeys(self.entry(c).slot for c in self.claims_from(message_id)))
+
+    def _entries_naming(self, entity: str) -> dict[Slot, list[Entry]]:
+        if entity not in self._entries:
+            slots: dict[Slot, list[Entry]] = {}
+            for entry in map(self.entry, self.entities.claims(entity)):
+                slots.setdefault(entry.slot, []).append(entry)
+            self._entries[entity] = slots
+        return self._entries[entity]
+
+    def _slot_entries(self, slot: Slot) -> list[Entry]:
+        """A slot's claims with people's decisions applied, in the order said."""
+        stated = self._entries_naming(slot.holder).get(slot, [])
+        keys = {entry.key for entry in stated}
+        entries, endings = [], {}
+        for entry in stated:
+            if not self.records.decisions("message", entry.claim.message_id):
+                entries.append(entry)
+            elif not self._is_retracted(entry):
+                entries.append(entry._replace(verdict=self._verdict(entry, keys)))
+                for decision in self._about(entry, DecisionKind.CONFIRM):
+                    if decision.answer == "no":
+                        endings[decision.id] = _ending(entry, decision)
+        if endings:
+            entries = sorted([*entries, *endings.values()], key=lambda entry: entry.claim.order)
+        return entries
+
+    def _about(self, entry: Entry, kind: DecisionKind) -> list[Decision]:
+        """The answered decisions whose first fact is this entry's."""
+        decisions = self.records.answered("message", entry.claim.message_id, kind)
+        return [d for d in decisions if d.facts and self._points_at(d.facts[0], entry)]
+
+    def _verdict(self, entry: Entry, stated_keys: set[str]) -> str | None:
+        verdicts = [
+            decision.answer
+            for decision in self._about(entry, DecisionKind.CARDINALITY)
+            # It lapses when every value that it was weighed against is gone.
+            if any(self.locate(ref)[1] in stated_keys for ref in decision.facts[1:])
+        ]
+        return verdicts[-1] if verdicts else None
+
+    def _is_retracted(self, entry: Entry) -> bool:
+        for decision in self.records.decisions("message", entry.claim.message_id):
+            if any(self._points_at(ref, entry) for ref in _retracted_by(decision)):
+                return True
+        return False
+
+    def _points_at(self, ref: FactRef, entry: Entry) -> bool:
+        slot, key = self.locate(ref)
+        if entry.claim.message_id not in ref.message_ids:
+            return False
+        if (slot.holder, key) != (entry.slot.holder, entry.key):
+            return False
+        # Another reasoner may read the same words as a sibling relation.
+        named, stated = self.relations.get(slot.relation), self.relations.get(entry.slot.relation)
+        return named.name == stated.name or (bool(named.family) and named.family == stated.family)
+
+    def _constrained_with(self, slot: Slot, relation: Relation) -> list[Slot]:
+        """The slots that must be replayed together with this one; none if it stands alone."""
+        if relation.acyclic:
+            return self._slots_on_cycles(slot)
+        held = {
+            other.relation: self.relations.get(other.relation)
+            for other in self._entries_naming(slot.holder)
+            if other.holder == slot.holder
+        }
+        held = {name: r for name, r in held.items() if not r.acyclic}
+        ordered = {(name, n) for name, r in held.items() for n in r.not_after if n in held}
+        names = {name for pair in ordered for name in pair}
+        return [Slot(name, slot.holder) for name in sorted(names)] if slot.relation in names else []
+
+    def _slots_on_cycles(self, slot: Slot) -> list[Slot]:
+        def ahead(node: str) -> list[str]:
+            return [e.key for e in self._entries_naming(node).get(Slot(slot.relation, node), ())]
+
+        def behind(node: str) -> list[str]:
+            slots = self._entries_naming(node)
+            return [s.holder for s in slots if s.relation == slot.relation and s.holder != node]
+
+        nodes = constraints.on_cycles_with(slot.holder, ahead, behind)
+        if len(nodes) == 1 and slot.holder not in ahead(slot.holder):
+            return []
+        return [Slot(slot.relation, node) for node in sorted(nodes)]
+
+
+def _is_over(fact: Fact, at: float) -> bool:
+    state = fact.state(at)
+    replaced = state is State.PAST and fact.ended_by is not None
+    return replaced or state in (State.REJECTED, State.DISMISSED)
+
+
+def _retracted_by(decision: Decision) -> tuple[FactRef, ...]:
+    if decision.kind is DecisionKind.FORGET and decision.answer == "yes":
+        return decision.facts
+    if decision.kind is DecisionKind.LOGICAL and decision.answer is not None:
+        return (decision.facts[int(decision.answer) - 1],)
+    return ()
+
+
+def _ending(entry: Entry, decision: Decision) -> Entry:
+    """A "no longer true" answer, folded like a denial said at that moment."""
+    denial = replace(
+        entry.claim,
+        negated=True,
+        change=True,
+        valid_from=None,
+        valid_until=None,
+        at=decision.answered_at or entry.claim.at,
+    )
+    return entry._replace(claim=denial)

@@ -1,0 +1,1 @@
+"""Asking people, and acting on their answers."""

@@ -1,0 +1,69 @@
+"""A reply in words works as a press."""
+
+import re
+
+from core.clock import DAY_S
+from core.decisions.cards import Card, build_card
+from core.records import ChannelKind, Decision, DecisionKind, Message
+from core.text import name_key
+from core.workspace import Workspace
+
+_LONGEST_ANSWER = 80
+# Outside its thread, only a prompt answer can be told from other talk.
+_PROMPT_S = 600
+_PADDING = re.compile(r"\b(?:please|thanks|its|it is|theyre|they are|just|of them|are right)\b")
+_YES = {"yes", "yep", "yeah", "correct", "right"}
+_NO = {"no", "nope"}
+_SYNONYMS = {
+    "both": {"keep both"},
+    "keep": {"keep it", "old one", "first one"},
+    "replace": {"replace it", "new one", "second one"},
+    "same": {"same thing", "same one", "same person", "yes same"} | _YES,
+    "different": {"not the same", "different things", "different people", "no different"} | _NO,
+    "yes": _YES,
+    "no": _NO,
+}
+
+
+def worded_answer(workspace: Workspace, message: Message) -> tuple[Decision, str] | None:
+    """The open card that a message answers, and the option that it picks."""
+    if len(message.text) > _LONGEST_ANSWER or "?" in message.text:
+        return None
+    waiting = [
+        decision
+        for decision in workspace.ledger.index.decisions("askee", message.sender)
+        if decision.answer is None and _is_beside(workspace, decision, message)
+    ]
+    said = name_key(_PADDING.sub(" ", name_key(message.text)))
+    for decision in sorted(waiting, key=lambda decision: decision.carded[-1][1], reverse=True):
+        card = build_card(workspace.view_from(decision.channel), decision)
+        if card and card.needed and (option := _option(decision, card, said, message)):
+            return decision, option
+    return None
+
+
+def _is_beside(workspace: Workspace, decision: Decision, message: Message) -> bool:
+    sent_at = max(at for person, at in decision.carded if person == message.sender)
+    if workspace.directory.channels[message.channel].kind is ChannelKind.DIRECT:
+        return 0 <= message.at - sent_at < DAY_S
+    if message.channel != decision.channel:
+        return False
+    if message.thread is not None and message.thread == decision.message_id:
+        return True
+    prompt = 0 <= message.at - sent_at < _PROMPT_S
+    return message.addressed or (message.thread == decision.thread and prompt)
+
+
+def _option(decision: Decision, card: Card, said: str, message: Message) -> str | None:
+    # An overheard "yes" outside the card's own thread may be meant for anyone.
+    overheard = not message.addressed and message.thread != decision.message_id
+    if overheard and (said in _YES | _NO or said.isdigit()):
+        return None
+    for number, button in enumerate(card.buttons, 1):
+        label = name_key(button.label)
+        wordings = {button.option, label, str(number), *_SYNONYMS.get(button.option, ())}
+        if decision.kind is DecisionKind.CARDINALITY and not overheard:
+            wordings.add(label.removeprefix("keep ").removeprefix("replace with "))
+        if said in wordings:
+            return button.option
+    return None

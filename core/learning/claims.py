@@ -1,0 +1,107 @@
+"""Turn a message's statements into claims: resolve their names and settle their relations."""
+
+import time
+from dataclasses import dataclass, fields, replace
+
+from core.consistency.entities import Entity
+from core.consistency.index import RecordIndex
+from core.consistency.view import View
+from core.learning.linking import Linker
+from core.privacy.review import needs_review
+from core.records import Claim, Message, Statement, Term, TermKind
+from core.text import name_key
+from core.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    claims: list[Claim]
+    # New names, each with the known entity that it may be.
+    doubts: list[tuple[Term, Entity]]
+
+
+async def resolve(
+    workspace: Workspace, draft: RecordIndex, message: Message, statements: list[Statement]
+) -> Reading:
+    """Make the claims and put them in the draft, where later statements can see their names."""
+    base = workspace.view_from(message.channel)
+    review = workspace.directory.channels[message.channel].review
+    reading = Reading([], [])
+    linked: dict[str, Term] = {}
+    draft.set_claims(message.id, [])
+    for position, statement in enumerate(statements):
+        view = base.over(draft)
+        linker = Linker(view, workspace.directory, workspace.services.embedder, message)
+        ends = []
+        for term in (statement.subject, statement.object):
+            key = name_key(term.text)
+            if term.kind is TermKind.ENTITY and key not in linked:
+                link = await linker.link(term)
+                linked[key] = link.term
+                # Two names in one message are meant as two things.
+                if link.doubt and not _names(statements, link.doubt, but=key):
+                    reading.doubts.append((link.term, link.doubt))
+            ends.append(linked[key] if term.kind is TermKind.ENTITY else term)
+        if _collapsed(view, statement, ends):
+            ends = [replace(end, joined="") for end in ends]
+        claim = _claim(message, replace(statement, subject=ends[0], object=ends[1]), position)
+        claim = _aimed_at_filled_slot(view, claim)
+        reading.claims.append(replace(claim, held=needs_review(review, claim, message)))
+        draft.set_claims(message.id, reading.claims)
+    return reading
+
+
+def _names(statements: list[Statement], entity: Entity, but: str) -> bool:
+    keys = {name_key(t.text) for s in statements for t in (s.subject, s.object)} - {but}
+    return name_key(entity.name) in keys
+
+
+def _collapsed(view: View, statement: Statement, ends: list[Term]) -> bool:
+    """Whether two different names were joined into a fact about one entity and itself."""
+    return (
+        statement.object.kind is TermKind.ENTITY
+        and ends[0].entity != ends[1].entity
+        and view.entities.resolve(ends[0]) == view.entities.resolve(ends[1])
+        and not view.relations.get(statement.relation).acyclic
+    )
+
+
+def _claim(message: Message, statement: Statement, position: int) -> Claim:
+    return Claim(
+        **{field.name: getattr(statement, field.name) for field in fields(Statement)},
+        position=position,
+        channel=message.channel,
+        author=message.author,
+        author_name=message.author_name,
+        at=message.at,
+        learned_at=time.time(),
+        url=message.url,
+        imported=message.imported,
+    )
+
+
+def _aimed_at_filled_slot(view: View, claim: Claim) -> Claim:
+    """A takeover changes whichever of owner, manager and assignee is filled."""
+    relation, inverted = view.relations.of_claim(claim)
+    temporary = claim.valid_until is not None and not claim.past
+    if not relation.family or not (claim.change or claim.negated or temporary):
+        return claim
+    entry = view.entry(claim)
+    filled = {
+        slot.relation: facts
+        for slot in view.slots_of(entry.slot.holder)
+        if slot.holder == entry.slot.holder
+        and view.relations.get(slot.relation).family == relation.family
+        and (facts := view.timeline(slot).at(claim.at))
+        and (not claim.negated or any(fact.key == entry.key for fact in facts))
+    }
+    # A start and an end are different things, however loosely one speaks.
+    siblings = [n for n in filled if not (view.relations.get(n).not_after or relation.not_after)]
+    if relation.name in filled or not siblings:
+        return claim
+    sibling = view.relations.get(max(siblings, key=lambda name: filled[name][-1].start))
+    if not inverted:
+        return replace(claim, relation=sibling.name)
+    if sibling.inverses:
+        return replace(claim, relation=sibling.inverses[0])
+    return replace(claim, subject=claim.object, relation=sibling.name, object=claim.subject)

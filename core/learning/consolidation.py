@@ -1,0 +1,171 @@
+"""Read a channel's waiting messages in order, and commit what they state."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import structlog
+
+from core.consistency.index import RecordIndex
+from core.decisions.asking import cards_touched_by
+from core.errors import CairnError, RateLimitedError, SetupError, StoreError
+from core.learning.claims import resolve
+from core.learning.context import build_request
+from core.learning.corrections import read_correction
+from core.learning.reporting import report
+from core.learning.validation import validate
+from core.privacy.suppression import without_erased
+from core.reasoners.interface import ExtractionRequest
+from core.records import Message, Statement
+from core.store.changes import Changes
+from core.store.messages import Lane, Progress, Stored
+from core.text import is_chatter
+from core.workspace import Workspace
+
+log = structlog.get_logger()
+
+BATCH_MESSAGES = 20
+# The name of the pause that holds all extraction, as when the daily budget is spent.
+EXTRACTION = "extraction"
+_BATCH_CHARACTERS = 12_000
+# The waits before a failing message's further tries. After the last it is parked.
+_BACKOFF_S = (0.5, 2.0, 8.0)
+_SETUP_PAUSE_S = 60.0
+
+
+async def consolidate(workspace: Workspace, lane: Lane, channel: str) -> float | None:
+    """Work on one batch. Gives the delay after which to call again, or None if there is no need."""
+    name = f"{lane}:{channel}"
+    coordination = workspace.coordination
+    async with coordination.lease(name) as granted:
+        if not granted or await is_held_back(workspace, lane, channel):
+            return None
+        batch = _take(await workspace.messages.unread(lane, channel, BATCH_MESSAGES))
+        try:
+            if batch:
+                await _read(workspace, lane, batch)
+        except StoreError:
+            raise
+        except (RateLimitedError, SetupError) as error:
+            # No message is at fault, so none is counted as failing.
+            delay = error.retry_after_s if isinstance(error, RateLimitedError) else _SETUP_PAUSE_S
+            await coordination.pause(EXTRACTION, delay, str(error))
+            log.warning("extraction paused", error=type(error).__name__, seconds=delay)
+            return min(delay, _SETUP_PAUSE_S) + 0.05
+        except Exception as error:
+            delay = await _count_failure(workspace, batch[0], error)
+            await coordination.pause(name, delay)
+            return delay + 0.05
+    # Checked after the lease is free: a job that found it taken has left its message to us.
+    return 0.0 if await workspace.messages.unread(lane, channel, 1) else None
+
+
+async def is_held_back(workspace: Workspace, lane: Lane, channel: str) -> bool:
+    pauses = [await workspace.coordination.paused(n) for n in (EXTRACTION, f"{lane}:{channel}")]
+    return pauses != [None, None]
+
+
+def _take(waiting: list[Stored]) -> list[Stored]:
+    """After a failure the first message goes alone, so that one bad message parks no others."""
+    batch, size = waiting[:1], sum(len(stored.message.text) for stored in waiting[:1])
+    for stored in waiting[1:]:
+        size += len(stored.message.text)
+        if batch[0].attempts or size > _BATCH_CHARACTERS:
+            break
+        batch.append(stored)
+    return batch
+
+
+async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
+    await workspace.sync()
+    messages = [stored.message for stored in batch]
+    request = await build_request(workspace, messages)
+    statements = await without_erased(workspace, await _extract(workspace, request))
+    sound = validate(statements, request, workspace.view_from(messages[0].channel))
+    await commit_statements(workspace, batch, sound, request.context, quiet=lane is Lane.IMPORT)
+    log.info("consolidated", messages=len(batch), claims=sum(map(len, sound.values())))
+
+
+async def _extract(workspace: Workspace, request: ExtractionRequest) -> list[Statement]:
+    view = workspace.view_from(request.messages[0].channel)
+    corrections = [read_correction(view, m, request.zone_of(m)) for m in request.messages]
+    statements = [statement for statement in corrections if statement]
+    settled = {statement.message_id for statement in statements}
+    said = sorted([*request.context, *request.messages], key=lambda message: message.order)
+    previous = {message.id: earlier for earlier, message in pairwise(said)}
+    worthwhile = tuple(
+        message
+        for message in request.messages
+        if message.id not in settled and _may_state_something(message, previous.get(message.id))
+    )
+    if worthwhile:
+        statements += await workspace.services.reasoner.extract(
+            replace(request, messages=worthwhile)
+        )
+    return statements
+
+
+def _may_state_something(message: Message, previous: Message | None) -> bool:
+    if not is_chatter(message.text):
+        return True
+    # "Sure" takes on a task when it answers a request.
+    asked = previous is not None and previous.author != message.author and "?" in previous.text
+    return asked and any(character.isalpha() for character in message.text)
+
+
+async def commit_statements(
+    workspace: Workspace,
+    batch: list[Stored],
+    statements: dict[str, list[Statement]],
+    context: tuple[Message, ...] = (),
+    *,
+    quiet: bool,
+) -> None:
+    """Resolve, check and store what was read, unless a message has changed since it was read."""
+    async with workspace.writing() as changes:
+        texts = {m.id: m.text for m in (*context, *(stored.message for stored in batch))}
+        now = await workspace.messages.stored(texts)
+        changed = {id_ for id_ in texts if id_ not in now or now[id_].message.text != texts[id_]}
+        draft = RecordIndex(workspace.ledger.index)
+        for stored in batch:
+            message, read = stored.message, statements.get(stored.message.id, [])
+            leaned_on = {id_ for statement in read for id_ in statement.context_ids}
+            if message.id in changed or now[message.id].todo != stored.todo or leaned_on & changed:
+                continue
+            if message.channel in workspace.directory.channels:
+                await _stage(workspace, changes, draft, now[message.id], read, quiet=quiet)
+            changes.progress[message.id] = Progress.read()
+
+
+async def _stage(
+    workspace: Workspace,
+    changes: Changes,
+    draft: RecordIndex,
+    stored: Stored,
+    statements: list[Statement],
+    *,
+    quiet: bool,
+) -> None:
+    message = stored.message
+    old = workspace.ledger.index.claims("message", message.id)
+    reading = await resolve(workspace, draft, message, statements)
+    if old or reading.claims:
+        changes.claims[message.id] = reading.claims
+        changes.stale_cards |= cards_touched_by(workspace, [*old, *reading.claims])
+    if reading.claims and not stored.reread:
+        changes.audit(message.sender, "taught", message.id)
+    report(workspace, changes, draft, stored, reading, quiet=quiet)
+
+
+async def _count_failure(workspace: Workspace, stored: Stored, error: Exception) -> float:
+    # Our own errors describe the cause. Any other may quote the message.
+    failure = str(error) if isinstance(error, CairnError) else type(error).__name__
+    log.warning("reading failed", message=stored.message.id, exc_info=error)
+    changes = Changes()
+    if stored.attempts >= len(_BACKOFF_S):
+        changes.progress[stored.message.id] = Progress.parked(failure)
+        await workspace.commit(changes)
+        return 0.0
+    again = Progress(stored.todo, reread=stored.reread, attempts=stored.attempts + 1)
+    changes.progress[stored.message.id] = again
+    await workspace.commit(changes)
+    return _BACKOFF_S[stored.attempts]

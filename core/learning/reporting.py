@@ -1,0 +1,136 @@
+"""What the bot says after reading a message: cards, and where wanted, what it learned."""
+
+from dataclasses import replace
+
+from core.consistency.facts import Conflict, ConflictKind, State
+from core.consistency.index import RecordIndex
+from core.consistency.view import View
+from core.decisions import asking
+from core.learning.claims import Reading
+from core.records import Claim, Decision, DecisionKind, Message, Term, TermKind, derived_id
+from core.replies import Reply, line, say
+from core.store.changes import Changes
+from core.store.messages import Stored
+from core.store.outbox import Destination, Outgoing
+from core.text import shorten
+from core.wording import sentence, show_term, sourced, value_of
+from core.workspace import Workspace
+
+_MOST_CONFIRMED = 6
+
+
+def report(
+    workspace: Workspace,
+    changes: Changes,
+    draft: RecordIndex,
+    stored: Stored,
+    reading: Reading,
+    *,
+    quiet: bool,
+) -> None:
+    """With `quiet`, as for imports, questions are recorded and nobody is pinged."""
+    message = stored.message
+    view = workspace.view_from(message.channel).over(draft)
+    conflicts = view.conflicts_from(message.id)
+    speaks = not quiet and not stored.reread
+    narrated = speaks and workspace.directory.channels[message.channel].narrated
+    zone = workspace.zone_of(message.sender)
+    to = Destination(message.channel, message.thread, message.id, message.sender)
+
+    def tell(reply: Reply) -> None:
+        key = f"report:{message.id}:{stored.revision}:{len(changes.outgoing)}"
+        changes.outgoing.append(Outgoing(key, to, reply))
+
+    def raise_question(decision: Decision | None) -> None:
+        if decision is None or not asking.is_new(view, decision):
+            return
+        decision = replace(decision, thread=message.thread)
+        changes.decisions[decision.id] = decision
+        if not quiet:
+            decision = asking.ask(workspace, changes, decision, message.sender, message.at)
+        draft.set_decision(decision.id, decision)
+
+    if narrated:
+        facts = [_as_data(view, claim) for claim in reading.claims]
+        tell(Reply((), kind="extracted", data={"facts": facts}))
+    if speaks and message.addressed and (confirmation := _confirmation(view, message, reading)):
+        tell(confirmation)
+    if any(claim.held for claim in reading.claims):
+        raise_question(_review_question(message))
+    for kind in ConflictKind:
+        met = [conflict for conflict in conflicts if conflict.kind is kind]
+        if kind is ConflictKind.IDENTITY and not any(claim.held for claim in reading.claims):
+            for term, known in reading.doubts:
+                claim = reading.claims[0]
+                raise_question(
+                    asking.identity_question(view, term.entity, known.id, claim, message.sender)
+                )
+        for conflict in met:
+            if kind in (ConflictKind.CARDINALITY, ConflictKind.LOGICAL):
+                raise_question(_question(view, conflict, message))
+            elif narrated:
+                tell(_narrate(view, conflict, zone))
+
+
+def _question(view: View, conflict: Conflict, message: Message) -> Decision | None:
+    fact = view.find(conflict.fact.ref)
+    return fact and asking.question_about(view, fact, message.channel, message.sender, message.at)
+
+
+def _review_question(message: Message) -> Decision:
+    return Decision(
+        id=derived_id(DecisionKind.REVIEW, message.id, str(message.edited_at)),
+        kind=DecisionKind.REVIEW,
+        channel=message.channel,
+        asked_at=message.edited_at or message.at,
+        message_id=message.id,
+        askees=(message.sender,),
+    )
+
+
+def _confirmation(view: View, message: Message, reading: Reading) -> Reply | None:
+    if not reading.claims:
+        return say("Noted. I found no fact in that, but I can find it again when you ask.")
+    replaced = {
+        (conflict.fact.slot, conflict.fact.key): conflict.against
+        for conflict in view.conflicts_from(message.id)
+        if conflict.kind is ConflictKind.TEMPORAL and conflict.fact.accepted
+    }
+    learned = []
+    for fact in view.facts_from(message.id):
+        if fact.standing not in (State.PENDING, State.REJECTED, State.DISMISSED):
+            old = [show_term(value_of(view, f)) for f in replaced.get((fact.slot, fact.key), ())]
+            was = f" (was {', '.join(old)})" if old else ""
+            past = "in the past, " if fact.state(message.at) is State.PAST else ""
+            learned.append(shorten(f"{past}{sentence(view, fact)}{was}", 200))
+    learned = list(dict.fromkeys(learned))
+    if len(learned) > _MOST_CONFIRMED:
+        learned[_MOST_CONFIRMED:] = [f"and {len(learned) - _MOST_CONFIRMED} more"]
+    if len(learned) > 1:
+        return say("Noted:", *(f"• {text}" for text in learned))
+    return say(f"Noted: {learned[0]}.") if learned else None
+
+
+def _narrate(view: View, conflict: Conflict, zone: str) -> Reply:
+    if conflict.kind is ConflictKind.TEMPORAL:
+        old = "; ".join(sentence(view, fact) for fact in conflict.against)
+        lines = [line(f"Updated: {sentence(view, conflict.fact)}. Before: {old}.")]
+    else:
+        views = (*conflict.against, conflict.fact)
+        lines = [line("Views differ:"), *(sourced(view, fact, zone) for fact in views)]
+    return Reply(tuple(lines), kind="conflict", data={"kind": conflict.kind.value})
+
+
+def _as_data(view: View, claim: Claim) -> dict[str, object]:
+    def resolved(term: Term) -> str:
+        named = term.kind is TermKind.ENTITY and view.entities.get(view.entities.resolve(term))
+        return named.name if named else term.text
+
+    return {
+        "subject": resolved(claim.subject),
+        "relation": claim.relation,
+        "object": resolved(claim.object),
+        "modality": claim.modality.value,
+        "negated": claim.negated,
+        "confidence": round(claim.confidence, 2),
+    }

@@ -1,0 +1,132 @@
+"""A reasoner's output is input like any other: what is malformed is mended or dropped."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from datetime import date, datetime
+from decimal import Decimal, InvalidOperation
+
+from core import limits
+from core.consistency.ontology import Policy, Relation
+from core.consistency.view import View
+from core.reasoners.interface import ExtractionRequest
+from core.records import Statement, Term, TermKind
+from core.text import name_key, storable
+
+_LEAST_CONFIDENCE = 0.3
+_LONGEST_RELATION = 60
+# The years 1 and 9999, inside which every zone can show a time.
+_TIMES = (-62_135_000_000, 253_402_000_000)
+
+
+def validate(
+    statements: list[Statement], request: ExtractionRequest, view: View
+) -> dict[str, list[Statement]]:
+    """The sound statements of each message that was asked about, without repeats."""
+    order = {message.id: message.order for message in (*request.context, *request.messages)}
+    sound: dict[str, list[Statement]] = {message.id: [] for message in request.messages}
+    seen: Counter[tuple[object, ...]] = Counter()
+    for raw in statements:
+        if raw.message_id not in sound or (statement := _clean(raw, view)) is None:
+            continue
+        earlier = (id_ for id_ in raw.context_ids if id_ in order)
+        context = tuple(dict.fromkeys(i for i in earlier if order[i] < order[raw.message_id]))
+        signature = _signature(statement, view)
+        seen[signature] += 1
+        if seen[signature] == 1 and len(sound[raw.message_id]) < limits.CLAIMS_PER_MESSAGE:
+            sound[raw.message_id].append(replace(statement, context_ids=context))
+    return sound
+
+
+def _signature(statement: Statement, view: View) -> tuple[object, ...]:
+    relation, inverted = view.relations.resolve(statement.relation)
+    ends = [name_key(statement.subject.text), name_key(statement.object.text)]
+    return (
+        statement.message_id,
+        relation.name,
+        *(reversed(ends) if inverted else ends),
+        statement.negated,
+        statement.modality,
+        statement.valid_from,
+        statement.valid_until,
+    )
+
+
+def _clean(statement: Statement, view: View) -> Statement | None:
+    wording = _line(statement.relation.replace("_", " "))
+    if not 0 < len(wording) <= _LONGEST_RELATION or not statement.confidence >= _LEAST_CONFIDENCE:
+        return None
+    relation, inverted = view.relations.resolve(wording)
+    subject, value = statement.subject, statement.object
+    if inverted:
+        subject, value = value, subject
+    holder = _term(Term(subject.text, TermKind.ENTITY, subject.type or relation.holder_type))
+    held = _term(_as_value(value, relation, inverted=inverted, opinion=statement.opinion))
+    if holder is None or held is None:
+        return None
+    policies = {policy.value for policy in Policy}
+    return replace(
+        statement,
+        subject=held if inverted else holder,
+        relation=wording,
+        object=holder if inverted else held,
+        confidence=min(statement.confidence, 1.0),
+        opinion=statement.opinion or relation.policy is Policy.OPINION,
+        stance=max(-1, min(1, statement.stance)),
+        valid_from=_time(statement.valid_from),
+        valid_until=_time(statement.valid_until),
+        proposed_policy=statement.proposed_policy if statement.proposed_policy in policies else "",
+    )
+
+
+def _as_value(value: Term, relation: Relation, *, inverted: bool, opinion: bool) -> Term:
+    """Make names and text what the relation expects, so that "blocked" is never an entity."""
+    if value.kind in (TermKind.DATE, TermKind.AMOUNT) and not inverted:
+        return Term(value.text, value.kind, value.type)
+    if inverted or (relation.value is TermKind.ENTITY and not opinion):
+        return Term(value.text, TermKind.ENTITY, value.type or relation.value_type)
+    if opinion or relation.value is not None:
+        return Term(value.text, TermKind.TEXT)
+    return Term(value.text, value.kind, value.type)
+
+
+def _term(term: Term) -> Term | None:
+    text, kind = _line(term.text), _line(term.type)[:40]
+    if term.kind is TermKind.ENTITY:
+        named = any(character.isalnum() for character in text)
+        fits = len(text) <= limits.NAME_CHARACTERS
+        return Term(text, term.kind, kind.casefold()) if named and fits else None
+    if not 0 < len(text) <= limits.VALUE_CHARACTERS:
+        return None
+    try:
+        if term.kind is TermKind.DATE:
+            return Term(_iso_date(text), term.kind)
+        if term.kind is TermKind.AMOUNT:
+            return Term(_plain_number(text), term.kind, kind)
+    except (ValueError, InvalidOperation):
+        pass
+    return Term(text, TermKind.TEXT)
+
+
+def _iso_date(text: str) -> str:
+    text = text.removeprefix("--")
+    if len(text) == len("12-31"):
+        return date.fromisoformat(f"2000-{text}").isoformat()[5:]
+    moment = datetime.fromisoformat(text)
+    timed = len(text) > len("2026-12-31") and (moment.hour or moment.minute)
+    return moment.isoformat()[: 16 if timed else 10]
+
+
+def _plain_number(text: str) -> str:
+    number = Decimal(text.replace(",", ""))
+    if not number.is_finite() or abs(number.adjusted()) > 30:
+        raise ValueError("not a usable number")
+    return f"{number.normalize():f}"
+
+
+def _time(at: float | None) -> float | None:
+    return at if at is not None and math.isfinite(at) and _TIMES[0] < at < _TIMES[1] else None
+
+
+def _line(text: str) -> str:
+    return " ".join(storable(text).split())

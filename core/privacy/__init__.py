@@ -1,0 +1,1 @@
+"""Masking, review, erasure and retention."""

@@ -1,0 +1,1 @@
+"""Finding messages by meaning, by words and by time."""

@@ -1,0 +1,175 @@
+"""A set of changes, written as one atomic query."""
+
+import time
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from core.consistency.index import named_terms
+from core.errors import StoreError
+from core.records import AuditEntry, Channel, Claim, Decision, Document, Message, Person
+from core.store.connection import Graph, dump
+from core.store.documents import document_key, document_row
+from core.store.ledger import WorkspaceConfig
+from core.store.messages import Progress, message_row
+from core.store.outbox import Outgoing, outgoing_row
+
+
+@dataclass(slots=True)
+class Changes:
+    """In the dictionaries, None removes the record."""
+
+    # Messages that exist already or arrive edited. New ones go through `MessageStore.add`.
+    messages: dict[str, Message] = field(default_factory=dict)
+    # Message id to channel. A tombstone stays, so that a redelivery can't bring it back.
+    deleted_messages: dict[str, str] = field(default_factory=dict)
+    progress: dict[str, Progress] = field(default_factory=dict)
+    # Each replaces all the claims of a message.
+    claims: dict[str, list[Claim]] = field(default_factory=dict)
+    decisions: dict[str, Decision | None] = field(default_factory=dict)
+    people: dict[str, Person | None] = field(default_factory=dict)
+    channels: dict[str, Channel | None] = field(default_factory=dict)
+    config: WorkspaceConfig | None = None
+    documents: dict[str, Document | None] = field(default_factory=dict)
+    # An id that the outbox has seen before is not sent again.
+    outgoing: list[Outgoing] = field(default_factory=list)
+    # Decisions whose posted cards should be drawn afresh.
+    stale_cards: set[str] = field(default_factory=set)
+
+    def put(self, document: Document) -> None:
+        self.documents[document_key(document.KIND, document.id)] = document
+
+    def remove(self, document: Document) -> None:
+        self.documents[document_key(document.KIND, document.id)] = None
+
+    def audit(self, actor: str, action: str, target: str) -> None:
+        entry_id = uuid.uuid4().hex
+        self.put(AuditEntry(id=entry_id, actor=actor, action=action, target=target, at=time.time()))
+
+    @property
+    def logged(self) -> list[tuple[str, str]]:
+        """What other processes must read again, as (kind, id)."""
+        return [
+            *(("claims", id_) for id_ in self.claims),
+            *(("decision", id_) for id_ in self.decisions),
+            *(("person", id_) for id_ in self.people),
+            *(("channel", id_) for id_ in self.channels),
+            *([("config", "")] if self.config else []),
+        ]
+
+
+def _upsert(label: str, key: str = "id") -> str:
+    return f"MERGE (n:{label} {{{key}: row.{key}}}) SET n = row"
+
+
+def _delete(label: str, key: str = "id") -> str:
+    return f"MATCH (n:{label} {{{key}: row}}) DELETE n"
+
+
+# Each step runs once for every `row` of the parameter with its name, in this order.
+_STEPS = {
+    "messages": """
+        MERGE (m:Message {id: row.id}) ON CREATE SET m.revision = 0
+        SET m += row, m.revision = m.revision + 1""",
+    "tombstones": """
+        MERGE (m:Message {id: row.id})
+        SET m = {id: row.id, channel: row.channel, unindexed: 'live',
+                 revision: coalesce(m.revision, 0) + 1}""",
+    "progress": """
+        MATCH (m:Message {id: row.id}) WHERE m.data IS NOT NULL
+        SET m += row.state, m.unindexed = coalesce(row.unindexed, m.unindexed)""",
+    "old_claims": "MATCH (c:Claim {message: row}) DELETE c",
+    "old_mentions": "MATCH (:Message {id: row})-[link:MENTIONS]->() DELETE link",
+    "claims": """
+        MATCH (m:Message {id: row.claim.message})
+        CREATE (m)-[:STATES]->(c:Claim) SET c = row.claim
+        WITH m, c, row UNWIND row.ends AS named
+        MERGE (e:Entity {id: named.id}) ON CREATE SET e.name = named.name
+        CREATE (c)-[:NAMES {role: named.role}]->(e)
+        MERGE (m)-[:MENTIONS]->(e)""",
+    "orphans": "MATCH (e:Entity {id: row}) WHERE indegree(e, 'NAMES') = 0 DELETE e",
+    "decisions": _upsert("Decision"),
+    "old_decisions": _delete("Decision"),
+    "people": _upsert("Person"),
+    "old_people": _delete("Person"),
+    "channels": _upsert("Channel"),
+    "old_channels": _delete("Channel"),
+    "config": "SET w.config = row",
+    "documents": _upsert("Document", "key"),
+    "old_documents": _delete("Document", "key"),
+    "stale_cards": """
+        MATCH (o:Outgoing {decision: row})
+        SET o.waiting = o.platform, o.revision = o.revision + 1""",
+    "outgoing": "MERGE (o:Outgoing {id: row.id}) ON CREATE SET o = row",
+    "log": """
+        MERGE (c:Change {id: row.id})
+        SET c.kind = row.kind, c.key = row.key, c.seq = w.version - row.age""",
+}
+
+
+async def commit(
+    graph: Graph, changes: Changes, *, version: int | None = None, orphans: tuple[str, ...] = ()
+) -> None:
+    """Write all of it or none. With `version`, only if nobody has written since that one.
+
+    `orphans` are the entities that the replaced claims named: those left unnamed are removed.
+    """
+    steps = {name: rows for name, rows in _rows(changes, orphans).items() if rows}
+    if not steps:
+        return
+    calls = [f"CALL {{ WITH w UNWIND ${name} AS row {_STEPS[name]} }}" for name in steps]
+    query = (
+        "MATCH (w:Workspace) WHERE $version IS NULL OR w.version = $version "
+        f"SET w.version = w.version + $count WITH w {' '.join(calls)} RETURN w.version"
+    )
+    if not await graph.write(query, version=version, count=len(changes.logged), **steps):
+        raise StoreError("Another writer got there first, so nothing was changed. Try again.")
+
+
+def _rows(changes: Changes, orphans: tuple[str, ...]) -> dict[str, list[object]]:
+    documents = changes.documents
+    return {
+        "messages": [message_row(message) for message in changes.messages.values()],
+        "tombstones": [{"id": i, "channel": c} for i, c in changes.deleted_messages.items()],
+        "progress": [
+            {"id": id_, "state": progress.state(), "unindexed": progress.index_lane}
+            for id_, progress in changes.progress.items()
+        ],
+        "old_claims": list(changes.claims),
+        "old_mentions": list(changes.claims),
+        "claims": [_claim_row(claim) for claims in changes.claims.values() for claim in claims],
+        "orphans": list(orphans),
+        **_kept_and_removed("decisions", changes.decisions),
+        **_kept_and_removed("people", changes.people),
+        **_kept_and_removed("channels", changes.channels),
+        "config": [dump(changes.config)] if changes.config else [],
+        "documents": [document_row(document) for document in documents.values() if document],
+        "old_documents": [key for key, document in documents.items() if document is None],
+        "stale_cards": sorted(changes.stale_cards),
+        "outgoing": [outgoing_row(outgoing) for outgoing in changes.outgoing],
+        "log": [
+            {"id": f"{kind}:{key}", "kind": kind, "key": key, "age": age}
+            for age, (kind, key) in enumerate(changes.logged)
+        ],
+    }
+
+
+def _kept_and_removed(name: str, records: Mapping[str, object]) -> dict[str, list[object]]:
+    return {
+        name: [{"id": id_, "data": dump(record)} for id_, record in records.items() if record],
+        f"old_{name}": [id_ for id_, record in records.items() if record is None],
+    }
+
+
+def _claim_row(claim: Claim) -> dict[str, object]:
+    return {
+        "claim": {"message": claim.message_id, "relation": claim.relation, "data": dump(claim)},
+        "ends": [
+            {
+                "id": term.entity,
+                "name": term.text,
+                "role": "subject" if term is claim.subject else "object",
+            }
+            for term in named_terms(claim)
+        ],
+    }

@@ -1,0 +1,160 @@
+"""Connections to the two stores, and the one place that translates their errors."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+from urllib.parse import quote, unquote
+
+from falkordb.asyncio.graph import AsyncGraph
+from pydantic import TypeAdapter
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import AuthenticationError, RedisError, ResponseError
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import TimeoutError as RedisTimeoutError
+
+from core.errors import SetupError, StoreError
+
+T = TypeVar("T")
+Rows = list[list[Any]]
+# Below the 10,000 rows at which FalkorDB's Docker image silently cuts a result.
+PAGE = 2000
+_PREFIX = "cairn:"
+
+
+class MissingGraphError(StoreError):
+    """The workspace has never been written to, or was erased."""
+
+
+@dataclass(frozen=True, slots=True)
+class Connections:
+    """Both give bytes. With the embedded server they lead to the same process."""
+
+    graph: Redis
+    redis: Redis
+
+    async def holds(self, workspace: str) -> bool:
+        with store_errors():
+            return bool(await self.graph.exists(workspace_key(workspace)))
+
+    async def workspaces(self) -> list[str]:
+        with store_errors():
+            names = [name.decode() for name in await command(self.graph, "GRAPH.LIST")]
+        return sorted(unquote(n.removeprefix(_PREFIX)) for n in names if n.startswith(_PREFIX))
+
+
+@asynccontextmanager
+async def connect(graph_url: str, redis_url: str) -> AsyncIterator[Connections]:
+    # FalkorDB refuses work past 25 queued queries, so callers queue here instead.
+    graph = _client(graph_url, "CAIRN_GRAPH_URL", connections=16)
+    redis = _client(redis_url, "CAIRN_REDIS_URL", connections=64)
+    try:
+        yield Connections(graph, redis)
+    finally:
+        await graph.aclose()
+        await redis.aclose()
+
+
+def _client(url: str, variable: str, connections: int) -> Redis:
+    try:
+        pool = BlockingConnectionPool.from_url(
+            url,
+            max_connections=connections,
+            timeout=60,
+            socket_connect_timeout=5,
+            socket_timeout=120,
+            # A pooled connection may date from before a restart. Every write is safe to repeat.
+            retry=Retry(NoBackoff(), 1),
+            retry_on_error=[RedisConnectionError],
+        )
+    except ValueError:
+        raise SetupError(f"{variable} must start with redis://, rediss:// or unix://.") from None
+    return Redis.from_pool(pool)
+
+
+def workspace_key(workspace: str) -> str:
+    """The graph's name, and the start of every Redis key of the workspace."""
+    return _PREFIX + quote(workspace, safe="")
+
+
+async def command(client: Redis, *args: object) -> Any:
+    """A command that the client has no method for."""
+    return await client.execute_command(*args)  # type: ignore[no-untyped-call]
+
+
+@contextmanager
+def store_errors() -> Iterator[None]:
+    """Raise our own errors. The server's text is dropped, since it may quote the query."""
+    try:
+        yield
+    except AuthenticationError:
+        raise SetupError(
+            "The store refused the password. Check CAIRN_GRAPH_URL and CAIRN_REDIS_URL."
+        ) from None
+    except (RedisConnectionError, RedisTimeoutError, OSError):
+        raise StoreError(
+            "The store can't be reached. If it has stopped, check that its disk is not full; "
+            "`cairn doctor` says more."
+        ) from None
+    except ResponseError as error:
+        text = str(error)
+        if "empty key" in text:
+            raise MissingGraphError("The workspace is empty.") from None
+        if "MISCONF" in text or "No space left" in text or "maxmemory" in text:
+            raise StoreError("The store's disk or memory is full. Free some space.") from None
+        if text.startswith("unknown command"):
+            raise SetupError(
+                "The server lacks a command: CAIRN_GRAPH_URL must be FalkorDB, and "
+                "CAIRN_REDIS_URL Redis 8 with vector sets."
+            ) from None
+        raise StoreError("The store refused a query. Its own log has the cause.") from error
+    except RedisError as error:
+        raise StoreError(f"The store failed with {type(error).__name__}.") from None
+
+
+class Graph:
+    """One workspace's graph. Values always travel as parameters."""
+
+    def __init__(self, client: Redis, workspace: str) -> None:
+        self.key = workspace_key(workspace)
+        self._client = client
+        self._graph = AsyncGraph(client, self.key)
+
+    async def read(self, query: str, **parameters: object) -> Rows:
+        with store_errors():
+            rows: Rows = (await self._graph.ro_query(query, parameters or None)).result_set
+        return rows
+
+    async def write(self, query: str, **parameters: object) -> Rows:
+        with store_errors():
+            rows: Rows = (await self._graph.query(query, parameters or None)).result_set
+        return rows
+
+    async def read_each(self, query: str, ids: list[str]) -> Rows:
+        """Run a query that unwinds `$ids`, a page at a time."""
+        pages = (ids[start : start + PAGE] for start in range(0, len(ids), PAGE))
+        return [row for page in pages for row in await self.read(query, ids=page)]
+
+    async def drop(self) -> None:
+        with store_errors():
+            await self._client.delete(self.key)
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def dump(record: object) -> str:
+    """Every node keeps its whole record as JSON in `data`, beside the properties it is found by."""
+    kind: type = type(record)
+    return _adapter(kind).dump_json(record).decode()
+
+
+def load(kind: type[T], data: str) -> T:
+    hashable: type = kind
+    record: T = _adapter(hashable).validate_json(data)
+    return record

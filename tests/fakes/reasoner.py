@@ -1,0 +1,111 @@
+"""A reasoner that reads a fixed notation, so that tests of the core depend on no model.
+
+A message states `subject | relation | object | flags`, several joined by `;;`. The flags are
+change, negated, past, uncertain, hypothetical, for, against, from=ISO, until=ISO, policy=NAME and
+confidence=N. `I` is the author, `it` the last subject, and `name:type` gives a name its type.
+A question is `holder | relation?`. `script` gives other texts a reading in this notation.
+"""
+
+import re
+from datetime import UTC, datetime
+
+from core.reasoners.interface import Composition, Intent, Interpretation
+from core.records import Modality, Statement, Term, TermKind
+from core.text import name_key
+
+STORY = {
+    "Dario manages the delayed billing migration.": (
+        "Dario | manages | billing migration ;; billing migration | status | delayed"
+    ),
+    "Marta manages the billing migration.": "Marta | manages | billing migration",
+    "Who manages the migration?": "billing migration | manager?",
+}
+
+
+def epoch(text):
+    moment = datetime.fromisoformat(text)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+class ScriptedReasoner:
+    name = "scripted"
+    remote = False
+
+    def __init__(self):
+        self.script = dict(STORY)
+        self.requests = []
+        # Errors to raise from the next calls of `extract`.
+        self.failures = []
+        self.proposals = []
+
+    async def extract(self, request):
+        self.requests.append(request)
+        if self.failures:
+            raise self.failures.pop(0)
+        found = []
+        for message in request.messages:
+            for part in self.script.get(message.text, message.text).split(";;"):
+                if part.count("|") >= 2:
+                    found.append(_statement(message, part, [*request.context_statements, *found]))
+        return [statement for statement in found if statement]
+
+    async def interpret(self, question, commands):
+        asks = re.match(r"(who|what|when|where|which|how)\b", question.text, re.IGNORECASE)
+        return Interpretation(Intent.QUESTION if asks else Intent.STATEMENT)
+
+    async def compose(self, request):
+        text = self.script.get(request.question.text, request.question.text)
+        holder, _, relation = (part.strip(" ?") for part in text.partition("|"))
+        names = {name_key(holder)} | {
+            name_key(entity.name)
+            for entity in request.entities
+            if name_key(holder) in map(name_key, entity.aliases)
+        }
+        places = [
+            place
+            for place, fact in enumerate(request.facts)
+            if name_key(fact.holder) in names
+            and (fact.relation, fact.state) == (relation, "current")
+        ]
+        values = tuple(request.facts[place].value.text for place in places)
+        return Composition(bool(values), " and ".join(values), values, tuple(places))
+
+    async def review_ontology(self, workspace, uses):
+        return self.proposals
+
+
+def _statement(message, text, earlier):
+    subject, relation, value, *rest = (part.strip() for part in text.split("|"))
+    flags = dict(flag.partition("=")[::2] for flag in " ".join(rest).split())
+    context = ()
+    if subject == "it" and message.topic:
+        subject = message.topic
+    elif subject == "it":
+        if not earlier:
+            return None
+        subject, context = earlier[-1].subject.text, (earlier[-1].message_id,)
+    return Statement(
+        message.id,
+        _term(subject, message),
+        relation,
+        _term(value, message),
+        confidence=float(flags.get("confidence", 0.9)),
+        modality=next((mode for mode in Modality if mode.value in flags), Modality.FACTUAL),
+        negated="negated" in flags,
+        stance=("for" in flags) - ("against" in flags),
+        change="change" in flags,
+        past="past" in flags,
+        valid_from=epoch(flags["from"]) if "from" in flags else None,
+        valid_until=epoch(flags["until"]) if "until" in flags else None,
+        context_ids=context,
+        proposed_policy=flags.get("policy", ""),
+    )
+
+
+def _term(text, message):
+    if re.fullmatch(r"(\d{4}-)?\d\d-\d\d", text):
+        return Term(text, TermKind.DATE)
+    if re.fullmatch(r"[\d.]+", text):
+        return Term(text, TermKind.AMOUNT)
+    name, _, kind = text.partition(":")
+    return Term(message.author_name if name == "I" else name, TermKind.ENTITY, kind)

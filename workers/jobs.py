@@ -1,0 +1,55 @@
+"""Jobs take ids, call one core function, and are safe to run twice."""
+
+import time
+from typing import Any
+
+import structlog
+
+from core import upkeep
+from core.chat import responding
+from core.learning import consolidation
+from core.search.indexing import index_batch
+from core.services import Services
+from core.store.messages import Lane
+from core.store.queues import Job
+from core.workspace import Workspace
+
+Context = dict[str, Any]
+
+
+async def _workspace(context: Context, name: str) -> Workspace | None:
+    """None for a workspace that was erased after the job was queued."""
+    structlog.contextvars.bind_contextvars(job=context["job_id"], workspace=name)
+    services: Services = context["services"]
+    return await services.workspace(name) if await services.connections.holds(name) else None
+
+
+async def index(context: Context, name: str, lane: str) -> None:
+    if workspace := await _workspace(context, name):
+        async with workspace.coordination.lease(f"index:{lane}") as granted:
+            if granted:
+                await index_batch(workspace, Lane(lane))
+        # Checked after the lease is free: a job that found it taken has left its work to us.
+        if granted and await workspace.messages.index_tasks(Lane(lane), 1):
+            await workspace.services.queues.enqueue(Lane(lane), Job.INDEX, name, lane)
+
+
+async def consolidate(context: Context, name: str, lane: str, channel: str) -> None:
+    if workspace := await _workspace(context, name):
+        delay_s = await consolidation.consolidate(workspace, Lane(lane), channel)
+        if delay_s is not None:
+            queues = workspace.services.queues
+            await queues.enqueue(Lane(lane), Job.CONSOLIDATE, name, lane, channel, delay_s=delay_s)
+
+
+async def respond(context: Context, name: str, message_id: str) -> None:
+    if workspace := await _workspace(context, name):
+        await responding.respond(workspace, message_id)
+
+
+async def tick(context: Context, name: str) -> None:
+    if workspace := await _workspace(context, name):
+        await upkeep.tick(workspace, time.time())
+
+
+FUNCTIONS = {Job.INDEX: index, Job.CONSOLIDATE: consolidate, Job.RESPOND: respond, Job.TICK: tick}
