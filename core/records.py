@@ -20,8 +20,8 @@ def derived_id(*parts: str) -> str:
     return uuid.uuid5(_NAMESPACE, "\x1f".join(parts)).hex
 
 
-def entity_id(workspace: str, name: str, discriminator: str = "") -> str:
-    return derived_id(workspace, name_key(name), discriminator)
+def entity_id(namespace: str, name: str, discriminator: str = "") -> str:
+    return derived_id(namespace, name_key(name), discriminator)
 
 
 def platform_of(record_id: str) -> str:
@@ -112,6 +112,8 @@ class Message:
     forwarded_by: str | None = None
     edited_at: float | None = None
     imported: bool = False
+    # Its claims were loaded as data, so no reasoner reads it.
+    verbatim: bool = False
     # Set when it answers the bot: the entity, and perhaps the relation, that was asked about.
     topic: str | None = None
     topic_relation: str | None = None

@@ -76,7 +76,7 @@ async def reextract(workspace: Workspace) -> int:
     async for page in workspace.messages.scan(workspace.directory.everything()):
         changes = Changes()
         for stored in page:
-            if stored.learnable and not stored.waits_to_be_read:
+            if stored.learnable and not (stored.waits_to_be_read or stored.message.verbatim):
                 message = stored.message
                 changes.progress[message.id] = Progress.to_reread(message.channel, Lane.IMPORT)
         queued += len(changes.progress)

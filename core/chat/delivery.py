@@ -68,7 +68,8 @@ class Delivery:
             blocked: set[str] = set()
             for outgoing, revision in await workspace.outbox.waiting(platform):
                 place = _place(outgoing.to)
-                if place in blocked or self._free_at.get(place, 0) > time.monotonic() or not await self._attempt(outgoing, revision):
+                held = place in blocked or self._free_at.get(place, 0) > time.monotonic()
+                if held or not await self._attempt(outgoing, revision):
                     blocked.add(place)
         waits = [self._free_at.get(place, 0) - time.monotonic() for place in blocked]
         return max(0.0, min(waits, default=0.0))

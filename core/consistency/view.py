@@ -29,13 +29,13 @@ from core.records import (
 class View:
     def __init__(
         self,
-        workspace: str,
+        namespace: str,
         index: RecordIndex,
         channels: frozenset[str],
         ontology: Ontology,
         policy: CardinalityPolicy = CardinalityPolicy.ASK,
     ) -> None:
-        self.workspace = workspace
+        self.namespace = namespace
         self.policy = policy
         self.records = Visible(index, channels)
         self.entities = Entities(self.records)
@@ -46,7 +46,7 @@ class View:
     def over(self, index: RecordIndex) -> "View":
         """The same audience's view of a draft."""
         ontology = self.relations.ontology
-        return View(self.workspace, index, self.records.channels, ontology, self.policy)
+        return View(self.namespace, index, self.records.channels, ontology, self.policy)
 
     def timeline(self, slot: Slot) -> Timeline:
         if slot not in self._timelines:
@@ -136,7 +136,7 @@ class View:
             return self.entities.resolve(value)
         if value.kind is TermKind.TEXT:
             # A name is the same value whether a reasoner took it for an entity or for text.
-            return self.entities.canonical(entity_id(self.workspace, relation.text_key(value.text)))
+            return self.entities.canonical(entity_id(self.namespace, relation.text_key(value.text)))
         return derived_id(value.kind, value.text)
 
     def locate(self, ref: FactRef) -> tuple[Slot, str]:

@@ -138,7 +138,7 @@ class Linker:
         return replace(term, entity=self._guid(term.text, discriminator))
 
     def _guid(self, name: str, discriminator: str = "") -> str:
-        return entity_id(self.view.workspace, name, discriminator)
+        return entity_id(self.view.namespace, name, discriminator)
 
     def _joined(self, term: Term, entity: Entity) -> Term:
         # A name that a decision merged is left alone, so that undoing the decision frees it.

@@ -31,6 +31,8 @@ class WorkspaceConfig:
     cardinality: CardinalityPolicy = CardinalityPolicy.ASK
     # The team's own relations, laid over the defaults.
     relations: tuple[Relation, ...] = ()
+    # What entity GUIDs derive from, if not the workspace's name. An export brings its own along.
+    namespace: str = ""
 
 
 class Ledger:
@@ -50,6 +52,10 @@ class Ledger:
         self._ontology: Ontology | None = None
         self._views: dict[Audience, View] = {}
 
+    @property
+    def namespace(self) -> str:
+        return self.config.namespace or self._workspace
+
     def view(self, audience: Audience) -> View:
         """Views keep their folded slots until the next change."""
         if audience not in self._views:
@@ -57,7 +63,7 @@ class Ledger:
                 del self._views[next(iter(self._views))]
             self._ontology = self._ontology or Ontology(self.config.relations)
             self._views[audience] = View(
-                self._workspace,
+                self.namespace,
                 self.index,
                 audience.channels,
                 self._ontology,
