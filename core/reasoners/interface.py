@@ -34,6 +34,7 @@ class KnownFact:
     author_name: str = ""
     said_at: float = 0.0
     message_ids: tuple[str, ...] = ()
+    holder_type: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,7 @@ class EarlierExchange:
 class Question:
     workspace: str
     text: str
+    # Who "I" is, under the name that the facts use.
     asker_name: str
     now: float
     timezone: str
@@ -102,6 +104,7 @@ class AnswerRequest:
     # Evidence, best first. Facts include history, views, guesses and pending values.
     facts: tuple[KnownFact, ...]
     messages: tuple[Message, ...]
+    # The relations that those facts use.
     relations: tuple[Relation, ...] = ()
     # Ids of the messages above whose statements were replaced or rejected since.
     superseded: frozenset[str] = frozenset()
@@ -116,11 +119,17 @@ class Composition:
     text: str = ""
     # The short answers alone: names, ISO dates, plain numbers, yes or no.
     values: tuple[str, ...] = ()
-    # What supports it, as positions in the request's facts and messages.
+    # What supports it, as positions in the request's facts and messages. Facts go in the order of
+    # the reasoning, so those that give the answer come last. With no support it counts as unknown.
     facts: tuple[int, ...] = ()
     messages: tuple[int, ...] = ()
     # A name in the question that the evidence never mentions.
     unknown_name: str = ""
+    # Words of the question that fit several entities with different answers, and those entities.
+    ambiguous_name: str = ""
+    candidates: tuple[str, ...] = ()
+    # When it is not known and the request is not final: names or phrases to look up next.
+    look_up: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
