@@ -60,6 +60,17 @@ class Settings(EnvSettings):
     embedding_model: str = Field(
         "intfloat/e5-small-v2", description="A sentence-transformers model name or folder."
     )
+    rerank_model: str = Field(
+        "",
+        description="A cross-encoder that reorders search results, such as "
+        "cross-encoder/ms-marco-MiniLM-L6-v2. Slower, and off when empty.",
+    )
+    evidence_tokens: int = Field(
+        2500, ge=200, description="How much evidence a reasoner is shown for one answer, in tokens."
+    )
+    retention_days: int | None = Field(
+        None, ge=1, description="Delete messages, and their facts, once they are this old."
+    )
     timezone: str = Field("UTC", description="The zone of people whose own is not known.")
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The least severe event that is logged."

@@ -60,6 +60,15 @@ def sentence(view: View, fact: Fact) -> str:
     return f"{text} ({fact.standing.value})" if doubtful else text
 
 
+def bulleted(heading: str, items: list[str], most: int = 6) -> list[str]:
+    """One item shares the heading's line. Past `most`, the rest are counted."""
+    items = list(dict.fromkeys(items))
+    if len(items) < 2:
+        return [f"{heading}: {item}." for item in items]
+    rest = [f"and {len(items) - most} more"] if len(items) > most else []
+    return [f"{heading}:", *(f"• {item}" for item in items[:most] + rest)]
+
+
 def source(said: Claim | Message, zone: str) -> Span:
     """Such as "Ana, 2 Mar 2026", linked to the message where the platform allows."""
     return Span(f"{said.author_name}, {show_day(local_time(said.at, zone).date())}", url=said.url)

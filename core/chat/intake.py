@@ -4,6 +4,7 @@ The author and the channel must be in the directory first: see `core.chat.member
 """
 
 import math
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,9 +12,11 @@ from dataclasses import replace
 from core import limits
 from core.chat.exchange import FRESH_S, last_exchange
 from core.chat.membership import check_id, clean_name
+from core.clock import DAY_S
 from core.decisions.asking import cards_touched_by
 from core.decisions.in_words import worded_answer
 from core.errors import InputError
+from core.learning.corrections import is_correction
 from core.privacy.masking import mask_secrets
 from core.privacy.suppression import erased_until, is_erased
 from core.records import DecisionKind, Message, Role
@@ -34,9 +37,12 @@ async def receive(workspace: Workspace, message: Message) -> bool:
     message = _cleaned(workspace, message)
     if not message.addressed and await _answers_the_bot(workspace, message):
         message = replace(message, addressed=True)
-    if not message.text or (not message.addressed and refusal(workspace, message)):
+    if not message.text or is_erased(await erased_until(workspace), message):
         return False
-    if is_erased(await erased_until(workspace), message):
+    if not message.addressed and refusal(workspace, message):
+        if not await workspace.messages.seen([message.id]):
+            # A catch-up or an import must not bring it in after the pause has ended.
+            await workspace.commit(Changes(deleted_messages={message.id: message.channel}))
         return False
     progress = (
         Progress.awaiting_reply() if message.addressed else Progress.unread(message, Lane.LIVE)
@@ -51,13 +57,15 @@ async def receive_history(workspace: Workspace, messages: Sequence[Message]) -> 
     await workspace.sync()
     marks = await erased_until(workspace)
     counts: Counter[str] = Counter()
-    rows = []
+    days, rows = workspace.services.settings.retention_days, []
     for raw in messages:
         if len(raw.text) > limits.MESSAGE_CHARACTERS:
             counts["too_long"] += 1
             continue
         message = _cleaned(workspace, replace(raw, addressed=False, imported=True))
         reason = "erased" if is_erased(marks, message) else refusal(workspace, message)
+        if days and message.at < time.time() - days * DAY_S:
+            reason = "past_retention"
         if reason or not message.text:
             counts[reason or "empty"] += 1
         else:
@@ -130,10 +138,11 @@ def _withdraw_claims(workspace: Workspace, changes: Changes, message_id: str) ->
     for id_ in affected:
         if claims := index.claims("message", id_):
             changes.stale_cards |= cards_touched_by(workspace, claims)
-            standing = [
-                c for c in claims if id_ != message_id and affected.isdisjoint(c.context_ids)
+            changes.claims[id_] = [
+                claim
+                for claim in changes.claims.get(id_, claims)
+                if id_ != message_id and affected.isdisjoint(claim.context_ids)
             ]
-            changes.claims[id_] = standing
 
 
 async def _answers_the_bot(workspace: Workspace, message: Message) -> bool:
@@ -145,7 +154,7 @@ async def _answers_the_bot(workspace: Workspace, message: Message) -> bool:
     exchange = await last_exchange(workspace, message.channel, message.sender)
     return bool(
         exchange
-        and exchange.topic
+        and (exchange.topic or is_correction(message.text))
         and message.thread in (exchange.thread, exchange.question_id)
         and message.at - exchange.at < FRESH_S
     )

@@ -11,6 +11,7 @@ from core import limits, metrics
 from core.chat.exchange import FRESH_S, last_exchange
 from core.chat.intake import refusal
 from core.chat.pressing import is_typed
+from core.chat.referents import find_referent
 from core.chat.request import Request
 from core.chat.sending import send
 from core.commands.definition import Call, NotUnderstoodError
@@ -18,6 +19,7 @@ from core.commands.registry import hints, parse
 from core.decisions.answering import answer as answer_decision
 from core.decisions.in_words import worded_answer
 from core.errors import CairnError, InputError, StoreError
+from core.learning.corrections import aim, corrected_value
 from core.reasoners.interface import Intent, Interpretation, Question
 from core.recall.answering import answer_question
 from core.records import Message, Person
@@ -35,7 +37,7 @@ _QUESTION = re.compile(r"[?？؟][\W_]*$")
 _STATEMENT_THEN_QUESTION = re.compile(r"\w+ \w+ \w+[.!]\s+\w")
 _GREETING = re.compile(r"\s*(hi|hello|hey)\b", re.IGNORECASE)
 _REFUSALS = {
-    "opted_out": "I'm not remembering anything here just now. `resume` starts again.",
+    "opted_out": "I haven't remembered that: I'm paused here, or you opted out. Say `resume`.",
     "read_only": "Your role is read-only, so I haven't remembered that.",
 }
 
@@ -69,6 +71,8 @@ async def _route(workspace: Workspace, message: Message) -> None:
         return None
     if _QUESTION.search(message.text):
         return await _run(workspace, message, _answer)
+    if corrected_value(message.text):
+        return await _run(workspace, message, _remember)
     if is_chatter(message.text):
         greeting = "Hello. Tell me things or ask me about them; `help` has examples."
         return await _run(
@@ -180,6 +184,11 @@ async def _remember(request: Request) -> list[Reply]:
             changes.messages[message.id] = replace(
                 message, topic=exchange.topic, topic_relation=exchange.topic_relation
             )
+    correcting = corrected_value(message.text) and message.id not in changes.messages
+    if correcting and (referent := await find_referent(request)):
+        changes.messages[message.id] = aim(
+            request.view, message, referent.facts, request.zone, backwards=referent.asked_backwards
+        )
     changes.progress[message.id] = Progress.unread(message, Lane.LIVE)
     return []
 

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from core.commands import correcting, helping, managing, privacy
+from core.commands import correcting, helping, linking, managing, naming, pending, undoing
 from core.commands.definition import Call, Command
 from core.reasoners.interface import CommandHint
 from core.recall import commands as recall
@@ -18,8 +18,11 @@ def all_commands() -> tuple[Command, ...]:
     listed = (
         *tracking.COMMANDS,
         *recall.COMMANDS,
-        *privacy.COMMANDS,
+        *pending.COMMANDS,
         *correcting.COMMANDS,
+        *undoing.COMMANDS,
+        *naming.COMMANDS,
+        *linking.COMMANDS,
         *managing.COMMANDS,
     )
     return (*listed, helping.help_command(listed))

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cache
 from importlib.resources import files
 
+import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from core.errors import InputError
@@ -78,6 +79,11 @@ def parse_relations(toml_text: str) -> tuple[Relation, ...]:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"]))
         raise InputError(f"The rules have a fault at {where}: {fault['msg']}.") from None
+
+
+def write_relations(relations: Iterable[Relation]) -> str:
+    tables = (relation.model_dump(mode="json", exclude_defaults=True) for relation in relations)
+    return "\n".join(f"[[relation]]\n{tomli_w.dumps(table)}" for table in tables)
 
 
 @cache

@@ -13,7 +13,7 @@ from core.learning.context import build_request
 from core.learning.corrections import read_correction
 from core.learning.reporting import report
 from core.learning.validation import validate
-from core.privacy.suppression import without_erased
+from core.privacy.suppression import erased_until, without_erased
 from core.reasoners.interface import ExtractionRequest
 from core.records import Message, Statement
 from core.store.changes import Changes
@@ -79,7 +79,7 @@ async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
     await workspace.sync()
     messages = [stored.message for stored in batch]
     request = await build_request(workspace, messages)
-    statements = await without_erased(workspace, await _extract(workspace, request))
+    statements = await _extract(workspace, request)
     sound = validate(statements, request, workspace.view_from(messages[0].channel))
     await commit_statements(workspace, batch, sound, request.context, quiet=lane is Lane.IMPORT)
     log.info("consolidated", messages=len(batch), claims=sum(map(len, sound.values())))
@@ -87,8 +87,7 @@ async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
 
 async def _extract(workspace: Workspace, request: ExtractionRequest) -> list[Statement]:
     view = workspace.view_from(request.messages[0].channel)
-    corrections = [read_correction(view, m, request.zone_of(m)) for m in request.messages]
-    statements = [statement for statement in corrections if statement]
+    statements = [s for m in request.messages for s in read_correction(view, m, request.zone_of(m))]
     settled = {statement.message_id for statement in statements}
     said = sorted([*request.context, *request.messages], key=lambda message: message.order)
     previous = {message.id: earlier for earlier, message in pairwise(said)}
@@ -125,9 +124,10 @@ async def commit_statements(
         texts = {m.id: m.text for m in (*context, *(stored.message for stored in batch))}
         now = await workspace.messages.stored(texts)
         changed = {id_ for id_ in texts if id_ not in now or now[id_].message.text != texts[id_]}
-        draft = RecordIndex(workspace.ledger.index)
+        draft, marks = RecordIndex(workspace.ledger.index), await erased_until(workspace)
         for stored in batch:
-            message, read = stored.message, statements.get(stored.message.id, [])
+            message = stored.message
+            read = without_erased(marks, message, statements.get(message.id, []))
             leaned_on = {id_ for statement in read for id_ in statement.context_ids}
             if message.id in changed or now[message.id].todo != stored.todo or leaned_on & changed:
                 continue

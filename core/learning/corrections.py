@@ -1,45 +1,121 @@
-"""A correction ("actually, Marta") means the same to every reasoner, so the core reads it."""
+"""A correction ("actually, it's Marta") means the same to every reasoner, so the core reads it."""
 
 import re
+from dataclasses import replace
 
+from core.consistency.facts import Fact
+from core.consistency.ontology import Policy
 from core.consistency.view import View
 from core.literals import parse_amount, parse_date
 from core.records import Message, Statement, Term, TermKind
+from core.text import is_chatter
+from core.wording import value_of
 
+_NO = r"(?:(?:no|nope|nah|sorry|oops|actually|hmm?)\W+){0,2}"
+THATS_WRONG = (
+    rf"{_NO}(?:(?:that|this|it)(?:'?s| is| was) "
+    r"(?:wrong|incorrect|false|not (?:right|true|correct))"
+    r"|(?:that|this|it) isn'?t (?:right|true|correct)|you'?re wrong|wrong|incorrect|not true)"
+)
+FORGET_THAT = (
+    rf"{_NO}(?:(?:forget|scratch|ignore|disregard) (?:about )?(?:that|this|what i (?:just )?said))"
+)
 _CORRECTION = re.compile(
-    r"(?:(?:no|nope|wrong|that'?s wrong|sorry)\W+(?:actually\W+)?|actually\W+)"
-    r"(?:it'?s|it is|that'?s|it should be|make that)\s+(?:actually\s+)?(?P<value>[^,;?\n]{1,80}?)"
-    r"(?:,? (?:actually|now))?[.! ]*",
+    rf"(?:{THATS_WRONG}\W+|(?:no|nope|sorry|actually|correction)\W+)(?:actually\W+)?"
+    r"(?:it'?s|it is|that'?s|(?:it )?should be|make that|i meant)\s+(?:actually\s+)?"
+    r"(?P<value>[^,;?\n]{1,80}?)(?:,? (?:actually|now))?(?:,? not [^,;?\n]{1,40}?)?[.! ]*",
     re.IGNORECASE,
 )
 _MOST_WORDS = 5
+# "No, it's not", "no, that's fine" and "sorry, it's just that..." offer no value.
+_NOT_VALUES = re.compile(r"(?i)(?:not|fine|ok|okay|all|just|because|that|what|my bad)\b")
 
 
 def corrected_value(text: str) -> str | None:
-    match = _CORRECTION.fullmatch(text.replace("’", "'").strip())
-    return match["value"] if match and len(match["value"].split()) <= _MOST_WORDS else None
-
-
-def read_correction(view: View, message: Message, zone: str) -> Statement | None:
-    """The statement that a correction makes about the fact that it answers."""
-    text = corrected_value(message.text)
-    if not (text and message.topic and message.topic_relation):
+    text = _plain(text)
+    match = _CORRECTION.fullmatch(text)
+    if not match or _NOT_VALUES.match(match["value"]) or re.fullmatch(THATS_WRONG, text, re.I):
         return None
+    return match["value"] if len(match["value"].split()) <= _MOST_WORDS else None
+
+
+def is_correction(text: str) -> bool:
+    retracts = re.fullmatch(f"{THATS_WRONG}|{FORGET_THAT}", _plain(text), re.IGNORECASE)
+    return bool(retracts or corrected_value(text))
+
+
+def aim(view: View, message: Message, facts: list[Fact], zone: str, *, backwards: bool) -> Message:
+    """Give a correction the topic of the fact that its value can stand in for."""
+    text = corrected_value(message.text) or ""
+    kinds = [TermKind.ENTITY, TermKind.TEXT] if view.entities.named(text) else []
+    kinds += [k for k in (TermKind.DATE, TermKind.AMOUNT) if _literal(k, text, message, zone)]
+    kinds += (
+        [TermKind.TEXT, TermKind.ENTITY] if text.islower() else [TermKind.ENTITY, TermKind.TEXT]
+    )
+    fact = next((f for kind in kinds for f in facts if f.value.kind is kind), None)
+    if fact is None:
+        return message
+    relation = view.relations.get(fact.slot.relation)
+    if backwards and relation.inverses:
+        return replace(
+            message, topic=view.entities.name(fact.key), topic_relation=relation.inverses[0]
+        )
+    holder = view.entities.name(fact.slot.holder)
+    return replace(message, topic=holder, topic_relation=relation.name)
+
+
+def read_correction(view: View, message: Message, zone: str) -> list[Statement]:
+    """What a correction states about the fact that it answers."""
+    if not (message.topic and message.topic_relation):
+        return []
+    text = corrected_value(message.text) or _bare_value(message.text)
+    if not text:
+        return []
     relation, inverted = view.relations.resolve(message.topic_relation)
-    held = [f for e in view.entities.named(message.topic) for f in view.facts_about(e.id)]
-    kinds = [fact.value.kind for fact in held if fact.slot.relation == relation.name]
-    kind = TermKind.ENTITY if inverted else relation.value or next(iter(kinds), TermKind.ENTITY)
+    held = [
+        fact
+        for entity in view.entities.named(message.topic)
+        for fact in view.facts_about(entity.id)
+        if fact.slot.relation == relation.name
+        and (fact.key if inverted else fact.slot.holder) == entity.id
+        # The moment before, so that reading the message again gives the same.
+        and fact.holds(message.at - 1e-3)
+    ]
+    kind = relation.value or (held[0].value.kind if held else TermKind.ENTITY)
+    if inverted or kind not in (TermKind.DATE, TermKind.AMOUNT):
+        name = message.author_name if text.casefold() in ("me", "mine") else text
+        value = Term(re.sub(r"(?i)^the ", "", name), TermKind.ENTITY if inverted else kind)
+    elif literal := _literal(kind, text, message, zone):
+        # A birthday has no year.
+        yearless = kind is TermKind.DATE and relation.name == "birthday"
+        value = replace(literal, text=literal.text[5:]) if yearless else literal
+    else:
+        return []
+    topic = Term(message.topic)
+    new = Statement(message.id, topic, message.topic_relation, value, change=True)
+    if len(held) != 1 or not (inverted or relation.policy is Policy.MANY):
+        return [new]
+    # Nothing else would displace the old value.
+    old = Term(view.entities.name(held[0].slot.holder)) if inverted else value_of(view, held[0])
+    return [replace(new, object=old, negated=True), new]
+
+
+def _bare_value(text: str) -> str | None:
+    """A reply to the bot's question that is a name and no more, or "it's" and a value."""
+    text = _plain(text)
+    words = text.split()
+    if 0 < len(words) <= 3 and all(word[0].isupper() or word[0].isdigit() for word in words):
+        return None if is_chatter(text) else text
+    return corrected_value(f"actually {text}")
+
+
+def _literal(kind: TermKind, text: str, message: Message, zone: str) -> Term | None:
     if kind is TermKind.DATE:
         found = parse_date(text, message.at, zone)
-        yearless = relation.name == "birthday"
-        value = found and Term(found.month_day if yearless else found.day.isoformat(), kind)
-    elif kind is TermKind.AMOUNT:
-        amount = parse_amount(text)
-        value = amount and Term(amount.number, kind, amount.unit)
-    elif text.casefold() in ("me", "mine"):
-        value = Term(message.author_name, kind)
-    else:
-        value = Term(re.sub(r"(?i)^the ", "", text), kind)
-    if value is None:
-        return None
-    return Statement(message.id, Term(message.topic), message.topic_relation, value, change=True)
+        return found and Term(found.day.isoformat(), kind)
+    amount = parse_amount(text)
+    return amount and Term(amount.number, kind, amount.unit)
+
+
+def _plain(text: str) -> str:
+    return text.replace("’", "'").strip().rstrip(".! ")

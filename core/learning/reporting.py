@@ -13,10 +13,8 @@ from core.store.changes import Changes
 from core.store.messages import Stored
 from core.store.outbox import Destination, Outgoing
 from core.text import shorten
-from core.wording import sentence, show_term, sourced, value_of
+from core.wording import bulleted, sentence, show_term, sourced, value_of
 from core.workspace import Workspace
-
-_MOST_CONFIRMED = 6
 
 
 def report(
@@ -103,12 +101,7 @@ def _confirmation(view: View, message: Message, reading: Reading) -> Reply | Non
             was = f" (was {', '.join(old)})" if old else ""
             past = "in the past, " if fact.state(message.at) is State.PAST else ""
             learned.append(shorten(f"{past}{sentence(view, fact)}{was}", 200))
-    learned = list(dict.fromkeys(learned))
-    if len(learned) > _MOST_CONFIRMED:
-        learned[_MOST_CONFIRMED:] = [f"and {len(learned) - _MOST_CONFIRMED} more"]
-    if len(learned) > 1:
-        return say("Noted:", *(f"• {text}" for text in learned))
-    return say(f"Noted: {learned[0]}.") if learned else None
+    return say(*bulleted("Noted", learned)) if learned else None
 
 
 def _narrate(view: View, conflict: Conflict, zone: str) -> Reply:

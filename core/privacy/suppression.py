@@ -1,10 +1,13 @@
 """Marks that keep what was erased from coming back with a later import or rereading."""
 
+import re
 from dataclasses import dataclass
 
-from core.records import Document, Message, Statement, TermKind, derived_id
+from core.records import Document, Message, Statement, Term, TermKind, derived_id
 from core.text import name_key
 from core.workspace import Workspace
+
+_LONGEST_NAME_WORDS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,22 +32,36 @@ def is_erased(marks: dict[str, float], message: Message) -> bool:
     return any(_covers(marks, subject, message.at) for subject in subjects)
 
 
-async def without_erased(workspace: Workspace, statements: list[Statement]) -> list[Statement]:
-    """Drop what other people's older messages state about an erased person."""
-    marks = await erased_until(workspace) if statements else {}
-    if not marks:
-        return statements
-    stored = await workspace.messages.stored({statement.message_id for statement in statements})
+def without_erased(
+    marks: dict[str, float], message: Message, statements: list[Statement]
+) -> list[Statement]:
+    """Drop what another person's older message states about an erased one."""
     return [
         statement
         for statement in statements
-        if statement.message_id in stored
-        and not any(
-            _covers(marks, name_key(term.text), stored[statement.message_id].message.at)
+        if not marks
+        or not any(
+            _covers(marks, name, message.at)
             for term in (statement.subject, statement.object)
-            if term.kind in (TermKind.ENTITY, TermKind.TEXT)
+            for name in names_in(term)
         )
     ]
+
+
+def names_in(term: Term) -> set[str]:
+    """The keys of the people's names that a term may hold.
+
+    A single word counts only alone or as an owner, since Will and May are also plain words.
+    """
+    if term.kind not in (TermKind.ENTITY, TermKind.TEXT):
+        return set()
+    words = name_key(re.sub(r"['’]s\b", "", term.text)).split()
+    runs = (
+        " ".join(words[start : start + length])
+        for length in range(2, _LONGEST_NAME_WORDS + 1)
+        for start in range(len(words) - length + 1)
+    )
+    return {name_key(term.text), *runs, *map(name_key, re.findall(r"(\w+)['’]s\b", term.text))}
 
 
 def _covers(marks: dict[str, float], subject: str, at: float) -> bool:

@@ -253,6 +253,15 @@ class MessageStore:
         )
         return dict(rows[0][0])
 
+    async def older_than(self, time: float) -> list[tuple[str, str]]:
+        """A page of (id, channel)."""
+        rows = await self._graph.read(
+            "MATCH (m:Message) WHERE m.at < $time RETURN m.id, m.channel LIMIT $limit",
+            time=time,
+            limit=PAGE,
+        )
+        return [(id_, channel) for id_, channel in rows]
+
     async def unread(self, lane: Lane, channel: str, limit: int) -> list[Stored]:
         return await self._with_todo(f"{lane}:{channel}", limit)
 

@@ -41,6 +41,16 @@ async def prepare(graph: Graph) -> None:
         )
 
 
+async def empty(graph: Graph, keep_kinds: list[str]) -> None:
+    """Remove all but some kinds of document. The new epoch makes every process start afresh."""
+    await graph.write(
+        "MATCH (w:Workspace) SET w.epoch = $epoch, w.version = 0, w.config = NULL WITH w "
+        "MATCH (n) WHERE n <> w AND NOT (n:Document AND n.kind IN $kept) DELETE n",
+        epoch=uuid.uuid4().hex,
+        kept=keep_kinds,
+    )
+
+
 async def _create_indexes(graph: Graph) -> None:
     for label, properties in _INDEXES.items():
         columns = ", ".join(f"n.{name}" for name in properties)
