@@ -4,10 +4,8 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 
-from core.embedding import Embedder
 from core.reasoners.interface import ExtractionRequest
 from core.reasoners.local.extraction.conversation import Conversation
-from core.reasoners.local.extraction.parse_reader import ParseReader
 from core.reasoners.local.extraction.reading import Passage, Reader, Reading
 from core.records import Statement
 
@@ -16,27 +14,34 @@ _CACHED_READINGS = 5000
 
 
 class LocalExtractor:
-    """Both methods block, and may be called from any thread."""
+    """Every method blocks, and may be called from any thread."""
 
-    def __init__(self, embedder: Embedder, reader: Reader | None = None) -> None:
-        self._reader = reader or ParseReader(embedder)
+    def __init__(self, reader: Reader | None = None) -> None:
+        self._reader = reader
         self._readings: OrderedDict[Passage, Reading] = OrderedDict()
         self._lock = threading.Lock()
 
     def load(self) -> None:
         with self._lock:
-            self._reader.load()
+            self._loaded_reader()
 
     def extract(self, request: ExtractionRequest) -> list[Statement]:
-        with self._lock:
-            self._reader.load()
-            try:
-                return Conversation(request, self._read).statements()
-            finally:
-                while len(self._readings) > _CACHED_READINGS:
-                    self._readings.popitem(last=False)
+        return Conversation(request, self.read).statements()
 
-    def _read(self, passages: Sequence[Passage]) -> list[Reading]:
-        if unread := [p for p in dict.fromkeys(passages) if p not in self._readings]:
-            self._readings.update(zip(unread, self._reader.read(unread), strict=True))
-        return [self._readings[passage] for passage in passages]
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        """The mentions and links of single sentences, such as `split_sentences` gives."""
+        with self._lock:
+            if unread := [p for p in dict.fromkeys(passages) if p not in self._readings]:
+                self._readings.update(zip(unread, self._loaded_reader().read(unread), strict=True))
+            readings = [self._readings[passage] for passage in passages]
+            while len(self._readings) > _CACHED_READINGS:
+                self._readings.popitem(last=False)
+            return readings
+
+    def _loaded_reader(self) -> Reader:
+        if self._reader is None:
+            # PyTorch takes seconds to import, and most commands never need it.
+            from core.reasoners.local.extraction.tuned_reader import TunedReader
+
+            self._reader = TunedReader()
+        return self._reader

@@ -84,6 +84,4 @@ class Reading:
 
 
 class Reader(Protocol):
-    def load(self) -> None: ...
-
     def read(self, passages: Sequence[Passage]) -> list[Reading]: ...

@@ -1,0 +1,202 @@
+"""The tuned network: an encoder that marks mentions, and heads that link pairs of them.
+
+evals/extraction/train.py makes the weights. They name their base model and their labels.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from core.errors import SetupError
+from core.reasoners.local.extraction.reading import Kind, Passage
+from core.reasoners.local.extraction.sentences import split_words
+
+OUTSIDE, BEGIN, INSIDE = range(3)
+KINDS = tuple(kind for kind in Kind if kind not in (Kind.SPEAKER, Kind.IMPLIED))
+FLAGS = ("uncertain", "hypothetical", "negated", "change", "past")
+# A mention's first and last word. Word 0 is the implied subject, and the last is the speaker.
+Span = tuple[int, int]
+
+_PAIR_WIDTH = 384
+_MAX_PIECES_A_WORD = 4
+_MAX_DISTANCE = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    base_model: str
+    layers: int
+    frozen_layers: int
+    # A pair with no link has label 0.
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    start: int
+    end: int
+    in_question: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """A passage's word pieces, each with its word's number and spelling; None marks no word."""
+
+    words: list[Word | None]
+    pieces: list[tuple[int, int, int]]
+
+
+class Network(nn.Module):  # type: ignore[misc]
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.tokenizer, self.encoder = _load_base(shape.base_model)
+        self.encoder.encoder.layer = self.encoder.encoder.layer[: shape.layers]
+        self.encoder.embeddings.requires_grad_(False)
+        self.encoder.encoder.layer[: shape.frozen_layers].requires_grad_(False)
+        width = self.encoder.config.hidden_size
+        # The base model is blind to capitals, which mark where a name ends.
+        self.spelling = nn.Embedding(4, width)
+        nn.init.zeros_(self.spelling.weight)
+        self.tagger = nn.Linear(width, 3)
+        self.asking = nn.Linear(width, 1)
+        self.mention = nn.Sequential(nn.Linear(3 * width, _PAIR_WIDTH), nn.GELU())
+        self.kind = nn.Linear(_PAIR_WIDTH, len(KINDS))
+        self.as_holder = nn.Linear(_PAIR_WIDTH, _PAIR_WIDTH)
+        self.as_value = nn.Linear(_PAIR_WIDTH, _PAIR_WIDTH)
+        self.as_cue = nn.Linear(_PAIR_WIDTH, _PAIR_WIDTH)
+        self.between = nn.Linear(width, _PAIR_WIDTH)
+        self.distance = nn.Embedding(2 * _MAX_DISTANCE + 1, _PAIR_WIDTH)
+        nn.init.normal_(self.distance.weight, std=0.1)
+        self.pair = nn.Sequential(nn.GELU(), nn.Linear(2 * _PAIR_WIDTH, _PAIR_WIDTH), nn.GELU())
+        self.label = nn.Linear(_PAIR_WIDTH, len(shape.labels))
+        self.flags = nn.Linear(_PAIR_WIDTH, len(FLAGS))
+
+    def encode(self, passage: Passage) -> Encoding:
+        words: list[Word | None] = [None]
+        pieces = [(self.tokenizer.cls_token_id, 0, 0)]
+        for text, in_question in ((passage.question, True), (passage.text, False)):
+            if in_question and not text:
+                continue
+            spans = split_words(text)
+            plain = [_plain(text[start:end]) for start, end in spans]
+            split = self.tokenizer.backend_tokenizer.encode_batch(plain, add_special_tokens=False)
+            for (start, end), encoded in zip(spans, split, strict=True):
+                ids = encoded.ids[:_MAX_PIECES_A_WORD] or [self.tokenizer.unk_token_id]
+                pieces += [(piece, len(words), _spelling(text[start:end])) for piece in ids]
+                words.append(Word(start, end, in_question))
+            pieces.append((self.tokenizer.sep_token_id, len(words), 0))
+            words.append(None)
+        return Encoding(words, pieces)
+
+    def forward(self, encodings: Sequence[Encoding]) -> Tensor:
+        """A vector for each word of each passage."""
+        length = max(len(encoding.pieces) for encoding in encodings)
+        padded = [e.pieces + [(0, -1, 0)] * (length - len(e.pieces)) for e in encodings]
+        ids, word_numbers, spellings = torch.tensor(padded).unbind(-1)
+        mask = torch.zeros(ids.shape).masked_fill(word_numbers < 0, -1e9)[:, None, None, :]
+        states = self.encoder.embeddings(input_ids=ids)
+        for depth, layer in enumerate(self.encoder.encoder.layer):
+            if depth == self.shape.frozen_layers:
+                states = states + self.spelling(spellings)
+            states = layer(states, attention_mask=mask)
+        members = word_numbers[:, None, :] == torch.arange(word_numbers.max() + 1)[None, :, None]
+        return (members / members.sum(-1, keepdim=True).clamp(min=1)) @ states
+
+    def mentions(self, words: Tensor, spans: Sequence[tuple[int, Span]]) -> Tensor:
+        """A vector for each span, given with the number of its passage."""
+        row, first, last = torch.tensor([(row, *span) for row, span in spans]).unbind(-1)
+        inside = _mean(words, row, first, last + 1)
+        return self.mention(torch.cat([words[row, first], words[row, last], inside], -1))
+
+    def pairs(
+        self,
+        words: Tensor,
+        spans: Sequence[tuple[int, Span]],
+        mentions: Tensor,
+        pairs: Sequence[tuple[int, int]],
+    ) -> Tensor:
+        """A vector for each (holder, value) pair of positions in `spans`, which are in order."""
+        row, first, last = torch.tensor([(row, *span) for row, span in spans]).unbind(-1)
+        holder, value = torch.tensor(pairs).unbind(-1)
+        left, right = torch.minimum(holder, value), torch.maximum(holder, value)
+        between = self.between(_mean(words, row[holder], last[left] + 1, first[right]))
+        distance = self.distance((value - holder).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE)
+        holders, values = self.as_holder(mentions)[holder], self.as_value(mentions)[value]
+        return self.pair(torch.cat([holders + values + between + distance, holders * values], -1))
+
+    def cue_scores(self, pairs: Tensor, mentions: Tensor) -> Tensor:
+        """How well each mention would serve to name each pair's relation."""
+        return pairs @ self.as_cue(mentions).T / _PAIR_WIDTH**0.5
+
+    def save(self, path: Path) -> None:
+        """Store how each tuned matrix differs from the base model's, in a byte a number."""
+        fresh = dict(Network(self.shape).named_parameters())
+        tensors = {}
+        for name, weight in self.named_parameters():
+            if weight.requires_grad and name.startswith("encoder.") and weight.dim() == 2:
+                change = weight.detach() - fresh[name].detach()
+                step = change.abs().amax(1, keepdim=True).clamp(min=1e-9) / 31
+                tensors |= {name: (change / step).round().to(torch.int8), f"{name}.step": step}
+            elif weight.requires_grad:
+                tensors[name] = weight.detach().half()
+        save_file(tensors, path, metadata={"shape": json.dumps(asdict(self.shape))})
+
+    @classmethod
+    def load(cls, path: Path) -> "Network":
+        with safe_open(path, "pt") as stored, torch.no_grad():
+            shape = json.loads(stored.metadata()["shape"])
+            network = cls(Shape(**shape | {"labels": tuple(shape["labels"])}))
+            for name, weight in network.named_parameters():
+                if not weight.requires_grad:
+                    continue
+                tensor = stored.get_tensor(name)
+                if tensor.dtype is torch.int8:
+                    tensor = weight + tensor * stored.get_tensor(f"{name}.step")
+                weight.copy_(tensor)
+        network.eval()
+        return network
+
+
+def _load_base(name: str) -> tuple[Any, Any]:
+    from transformers import AutoModel, AutoTokenizer
+
+    for local_only in (True, False):
+        try:
+            tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_only)
+            encoder = AutoModel.from_pretrained(name, local_files_only=local_only)
+        except (OSError, ValueError):
+            continue
+        encoder.pooler = None
+        return tokenizer, encoder
+    raise SetupError(
+        f"The local reasoner's base model {name!r} could not be downloaded. Check the network and "
+        "try again, or copy the model into the Hugging Face cache."
+    )
+
+
+def _mean(words: Tensor, row: Tensor, start: Tensor, stop: Tensor) -> Tensor:
+    """The mean of each run of words, or zeros where it is empty."""
+    sums = nn.functional.pad(words.cumsum(1), (0, 0, 1, 0))
+    stop = torch.maximum(start, stop)
+    return (sums[row, stop] - sums[row, start]) / (stop - start).clamp(min=1)[:, None]
+
+
+def _plain(word: str) -> str:
+    if "://" in word:
+        return "http"
+    if "@" in word[1:]:
+        return "@ com"
+    # "!!!" says no more than "!", and the base model knows only the straight apostrophe.
+    return (word if word[0].isalnum() or word[0] in "_'’" else word[0]).replace("’", "'")
+
+
+def _spelling(word: str) -> int:
+    return 3 if len(word) > 1 and word.isupper() else 2 if word[0].isupper() else 1
