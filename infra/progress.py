@@ -1,16 +1,23 @@
 """Show the slow things on standard error: loading models, and working off a backlog."""
 
 import asyncio
+import sys
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from core import upkeep
 from core.embedding import embed
+from core.reasoners.local.parser import load_english
+from core.search.indexing import catch_up
 from core.services import Services
 from core.store.messages import Lane
 from core.workspace import Workspace
 
+T = TypeVar("T")
+_BARS = ("Indexing", "Reading")
 _REFRESH_S = 0.5
 
 
@@ -19,27 +26,49 @@ async def load_embedder(services: Services) -> None:
     await embed(services.embedder, ["ready"])
 
 
+async def load_models(services: Services) -> None:
+    """Everything that the first message would otherwise wait for."""
+    if sys.stderr.isatty():
+        Console(stderr=True).print("Loading the models…", style="dim")
+    await load_embedder(services)
+    if not services.reasoner.remote:
+        await asyncio.to_thread(load_english)
+
+
 async def follow_backlog(workspace: Workspace) -> str | None:
     """Wait for running workers to finish both lanes. Gives the reason if reading is paused."""
-    if any((await _left(workspace)).values()):
-        await load_embedder(workspace.services)
-    totals = await _left(workspace)
+    return await _with_bars(workspace, upkeep.settle(workspace, tuple(Lane)), _BARS)
+
+
+async def index_here(workspace: Workspace) -> None:
+    """Bring the search index up to date in this process."""
+    await _with_bars(workspace, catch_up(workspace), _BARS[:1])
+
+
+async def _with_bars(
+    workspace: Workspace, work: Coroutine[Any, Any, T], names: tuple[str, ...]
+) -> T:
+    totals = {name: left for name, left in (await _left(workspace)).items() if name in names}
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    settling = asyncio.create_task(upkeep.settle(workspace, tuple(Lane)))
+    working = asyncio.create_task(work)
     try:
+        if totals[_BARS[0]]:
+            await load_embedder(workspace.services)
         with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
             bars = {name: progress.add_task(name, total=n) for name, n in totals.items() if n}
-            while not settling.done():
-                await asyncio.wait([settling], timeout=_REFRESH_S)
+            while not working.done():
+                await asyncio.wait([working], timeout=_REFRESH_S)
                 left = await _left(workspace)
                 for name, bar in bars.items():
                     progress.update(bar, completed=max(0, totals[name] - left[name]))
-        return settling.result()
+        return working.result()
     finally:
-        settling.cancel()
+        working.cancel()
 
 
 async def _left(workspace: Workspace) -> dict[str, int]:
     backlog = await workspace.messages.backlog()
-    return {"Indexing": sum(backlog.unindexed.values()), "Reading": sum(backlog.unread.values())}
+    return dict(
+        zip(_BARS, (sum(backlog.unindexed.values()), sum(backlog.unread.values())), strict=True)
+    )

@@ -1,15 +1,19 @@
-"""Looking after the stores' own files."""
+"""Looking after the servers themselves: their files, their health and their settings."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 from redis.asyncio import Redis
-from redis.exceptions import ResponseError
+from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
+from core.checks import Check
 from core.errors import StoreError
 from core.store.connection import Connections, command, store_errors
 
 _POLL_S = 0.05
+_SHORTEST_TIMEOUT_MS = 60_000
 
 
 async def compact(connections: Connections) -> bool:
@@ -81,3 +85,77 @@ async def ping(connections: Connections) -> None:
     with store_errors():
         for client in _clients(connections):
             await client.ping()
+
+
+async def check_stores(connections: Connections) -> list[Check]:
+    graph, redis = _clients(connections)
+    return [
+        await _check("Graph store", "CAIRN_GRAPH_URL", graph, _graph_fault),
+        await _check("Vector and queue store", "CAIRN_REDIS_URL", redis, _vector_fault),
+    ]
+
+
+async def _check(
+    name: str,
+    variable: str,
+    client: Redis,
+    find_fault: Callable[[Redis, str], Awaitable[Check | None]],
+) -> Check:
+    try:
+        await client.ping()
+        version = (await _info(client, "server"))["redis_version"]
+        fault = await find_fault(client, name) or await _durability_fault(client, name)
+    except AuthenticationError:
+        return Check(name, "failed", "the password was refused.", f"Mend it in {variable}.")
+    except (RedisError, OSError) as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            remedy = (
+                f"Use the name on it, and for your own CA add ?ssl_ca_certs=FILE to {variable}."
+            )
+            return Check(name, "failed", "its TLS certificate is not trusted.", remedy)
+        if "MISCONF" in str(error):
+            return Check(name, "failed", "it can't write its files.", "Free space on its disk.")
+        remedy = f"Start it, or mend the address in {variable}. TLS needs rediss://."
+        return Check(name, "failed", "it does not answer.", remedy)
+    return fault or Check(name, "ok", f"Redis {version} answers.")
+
+
+async def _graph_fault(client: Redis, name: str) -> Check | None:
+    if not await _has_command(client, "GRAPH.LIST"):
+        return Check(name, "failed", "it is not FalkorDB.", "Point CAIRN_GRAPH_URL at FalkorDB.")
+    with suppress(ResponseError):
+        limits = dict(await command(client, "GRAPH.CONFIG", "GET", "*"))
+        timeouts = [limits.get(key, 0) for key in (b"TIMEOUT", b"TIMEOUT_DEFAULT", b"TIMEOUT_MAX")]
+        if any(0 < ms < _SHORTEST_TIMEOUT_MS for ms in timeouts):
+            remedy = "Start it with no TIMEOUT in FALKORDB_ARGS, as infra/compose.yaml does."
+            return Check(name, "warning", "it cuts long queries short, such as a backup's.", remedy)
+    return None
+
+
+async def _vector_fault(client: Redis, name: str) -> Check | None:
+    if await _has_command(client, "VCARD", "cairn-probe"):
+        return None
+    return Check(name, "failed", "it has no vector sets.", "Point CAIRN_REDIS_URL at Redis 8.")
+
+
+async def _durability_fault(client: Redis, name: str) -> Check | None:
+    # A managed server may not show its settings.
+    with suppress(ResponseError):
+        config = await client.config_get("append*") | await client.config_get("maxmemory-policy")
+        if (config["appendonly"], config["appendfsync"]) != ("yes", "always"):
+            remedy = "Set `appendonly yes` and `appendfsync always` on it."
+            return Check(name, "warning", "a crash would lose its latest writes.", remedy)
+        if config["maxmemory-policy"].startswith("allkeys"):
+            remedy = "Set `maxmemory-policy noeviction` on it."
+            return Check(name, "warning", "it throws data away when memory is short.", remedy)
+    return None
+
+
+async def _has_command(client: Redis, *probe: str) -> bool:
+    try:
+        await command(client, *probe)
+    except ResponseError as error:
+        if "unknown command" not in str(error):
+            raise
+        return False
+    return True

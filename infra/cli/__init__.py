@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-_AREAS = ("running", "chatting", "transfer", "tracking", "rules", "privacy", "operating")
+_AREAS = ("running", "chatting", "transfer", "tracking", "pairing", "rules", "privacy", "operating")
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,131 @@
+"""A workspace's whole graph as plain data, for backups, and the way back."""
+
+import uuid
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from falkordb.asyncio.graph import AsyncGraph
+from pydantic import Field
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+
+from core.errors import InputError
+from core.store.connection import Connections, Graph, Rows, store_errors, workspace_key
+from core.store.schema import prepare
+
+# Labels and property names go into the text of a query, so they are held to this.
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Properties = dict[Identifier, Any]
+_PART_SIZE = 500
+# A restore that is killed leaves its half-built graph for no longer than this.
+_STAGE_LIFETIME_S = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Nodes:
+    kind: Literal["nodes"]
+    label: Identifier
+    rows: list[tuple[int, Properties]]
+
+
+@dataclass(frozen=True, slots=True)
+class Edges:
+    kind: Literal["edges"]
+    label: Identifier
+    rows: list[tuple[int, int, Properties]]
+
+
+Part = Annotated[Nodes | Edges, Field(discriminator="kind")]
+
+# One query sees one moment, whoever is writing. It gives few rows, since a server may cap them.
+# FalkorDB prints 15 digits of a number, too few for a time, so fractions travel apart.
+_EVERYTHING = """
+    MATCH (n)
+    RETURN 'nodes' AS kind, labels(n)[0] AS label, ID(n) / $page AS page,
+        collect([ID(n), properties(n), [k IN keys(n) WHERE typeOf(n[k]) = 'Float'
+            | [k, floor(n[k]), n[k] - floor(n[k])]]]) AS rows
+    UNION ALL
+    MATCH (a)-[e]->(b)
+    RETURN 'edges' AS kind, type(e) AS label, ID(e) / $page AS page,
+        collect([ID(a), ID(b), properties(e)]) AS rows"""
+
+
+async def read_snapshot(connections: Connections, workspace: str) -> Iterator[Part]:
+    """Nodes come before edges."""
+    return _parts(await Graph(connections.graph, workspace).read(_EVERYTHING, page=20_000))
+
+
+def _parts(groups: Rows) -> Iterator[Part]:
+    for kind, label, _, group in sorted(groups, key=lambda row: row[0] != "nodes"):
+        for start in range(0, len(group), _PART_SIZE):
+            rows = group[start : start + _PART_SIZE]
+            if kind == "edges":
+                yield Edges("edges", label, [(a, b, dict(values)) for a, b, values in rows])
+            else:
+                nodes = [
+                    (id_, dict(values) | {key: whole + fraction for key, whole, fraction in exact})
+                    for id_, values, exact in rows
+                ]
+                yield Nodes("nodes", label, nodes)
+
+
+class _StagedGraph(Graph):
+    def __init__(self, client: Redis) -> None:
+        # Outside the workspaces' prefix, so that no worker takes it for one.
+        self.key = f"cairn-restoring:{uuid.uuid4().hex}"
+        self._client = client
+        self._graph = AsyncGraph(client, self.key)
+
+
+class Stage:
+    """A graph that is built out of sight, and then takes a workspace's place."""
+
+    def __init__(self, connections: Connections, workspace: str) -> None:
+        self._client = connections.graph
+        self._target = workspace_key(workspace)
+        self.graph = _StagedGraph(self._client)
+        self._ids: dict[int, int] = {}
+
+    async def add(self, part: Part) -> None:
+        if isinstance(part, Nodes):
+            made = await self.graph.write(
+                f"UNWIND $rows AS row CREATE (n:{part.label}) SET n = row[1] RETURN row[0], ID(n)",
+                rows=[list(row) for row in part.rows],
+            )
+            self._ids.update((old, new) for old, new in made)
+        else:
+            if any(a not in self._ids or b not in self._ids for a, b, _ in part.rows):
+                raise InputError("The backup is damaged: it links records that it does not hold.")
+            await self.graph.write(
+                "UNWIND $rows AS row MATCH (a) WHERE ID(a) = row[0] WITH a, row "
+                "MATCH (b) WHERE ID(b) = row[1] "
+                f"CREATE (a)-[e:{part.label}]->(b) SET e = row[2]",
+                rows=[[self._ids[a], self._ids[b], values] for a, b, values in part.rows],
+            )
+        with store_errors():
+            await self._client.expire(self.graph.key, _STAGE_LIFETIME_S)
+
+    async def swap_in(self) -> None:
+        # The new epoch makes every running process read the workspace afresh.
+        query = "MATCH (w:Workspace) SET w.epoch = $epoch RETURN w.epoch"
+        if len(await self.graph.write(query, epoch=uuid.uuid4().hex)) != 1:
+            raise InputError("The backup is damaged: it holds no workspace.")
+        # What waited to be sent at the time of the backup has most likely been sent since.
+        await self.graph.write("MATCH (o:Outgoing) WHERE o.waiting > '' SET o.waiting = NULL")
+        with store_errors():
+            async with self._client.pipeline(transaction=True) as swap:
+                await swap.rename(self.graph.key, self._target).persist(self._target).execute()
+
+
+@asynccontextmanager
+async def staged(connections: Connections, workspace: str) -> AsyncIterator[Stage]:
+    stage = Stage(connections, workspace)
+    try:
+        await prepare(stage.graph)
+        await stage.graph.write("MATCH (w:Workspace) DELETE w")
+        yield stage
+    finally:
+        with suppress(RedisError, OSError):
+            await connections.graph.delete(stage.graph.key)

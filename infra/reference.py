@@ -1,0 +1,114 @@
+"""Generate docs/reference.md and .env.example from the code: `make reference`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import typer
+from pydantic.fields import FieldInfo
+
+from bots.slack.settings import SlackSettings
+from bots.telegram.settings import TelegramSettings
+from core.commands.registry import all_commands
+from core.reasoners.remote.settings import RemoteSettings
+from core.settings import EnvSettings, Settings
+from infra.cli import build_app
+from infra.settings import MonitoringSettings
+from workers.settings import WorkerSettings
+
+SETTINGS_GROUPS: dict[str, type[EnvSettings]] = {
+    "Slack": SlackSettings,
+    "Telegram": TelegramSettings,
+    "Remote models": RemoteSettings,
+    "General": Settings,
+    "Workers": WorkerSettings,
+    "Monitoring": MonitoringSettings,
+}
+
+
+def generated_files() -> dict[str, str]:
+    """Each file's text, by its path in the repository."""
+    return {"docs/reference.md": "\n".join(_reference()), ".env.example": "\n".join(_env_example())}
+
+
+def _reference() -> Iterator[str]:
+    yield "# Reference\n\n`make reference` generates this page from the code.\n"
+    yield "## Command line\n"
+    yield "A command exits with 0 on success, 1 on an error, 2 on wrong usage and 130 if stopped"
+    yield "part-way.\n"
+    yield from _commands(typer.main.get_command(build_app()), "cairn")
+    yield "## Chat commands\n\nSay them to the bot, with or without a leading `/`.\n"
+    listed = sorted((c for c in all_commands() if not c.hidden), key=lambda c: c.usage)
+    yield from _table(("Command", "What it does"), [(f"`{c.usage}`", c.summary) for c in listed])
+    yield "## Settings\n"
+    yield "They come from the environment, or else from `.env` in the working folder.\n"
+    for title, group in SETTINGS_GROUPS.items():
+        yield f"### {title}\n"
+        rows = [
+            (f"`{group.variable(name)}`", f"`{d}`" if (d := _default(field)) else "", _help(field))
+            for name, field in group.model_fields.items()
+        ]
+        yield from _table(("Variable", "Default", "Meaning"), rows)
+
+
+def _commands(group: Any, prefix: str) -> Iterator[str]:
+    for name, command in group.commands.items():
+        if command.hidden:
+            continue
+        if hasattr(command, "commands"):
+            yield from _commands(command, f"{prefix} {name}")
+            continue
+        shown = [p for p in command.params if not p.hidden]
+        arguments = [_usage(p) for p in shown if p.param_type_name == "argument"]
+        yield f"### `{' '.join([prefix, name, *arguments])}`\n\n{command.help}\n"
+        if rows := [(f"`{_usage(p)}`", _option_help(p)) for p in shown if p.help]:
+            yield from _table(("Argument", "Meaning"), rows)
+
+
+def _usage(parameter: Any) -> str:
+    choices = getattr(parameter.type, "choices", None)
+    value = parameter.metavar or ("|".join(choices) if choices else parameter.name.upper())
+    if parameter.param_type_name == "argument":
+        return str(value) if parameter.required else f"[{value}]"
+    return str(parameter.opts[0]) if parameter.is_flag else f"{parameter.opts[0]} {value}"
+
+
+def _option_help(parameter: Any) -> str:
+    default = getattr(parameter.default, "value", parameter.default)
+    return f"{parameter.help} Default: `{default}`." if default else str(parameter.help)
+
+
+def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> Iterator[str]:
+    for row in (header, ("---",) * len(header), *rows):
+        yield f"| {' | '.join(map(_cell, row))} |"
+    yield ""
+
+
+def _cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", r"\|")
+
+
+def _env_example() -> Iterator[str]:
+    yield "# Copy this to .env, run `chmod 600 .env`, and uncomment what you need."
+    yield "# `make reference` generates it from the code.\n"
+    for title, group in SETTINGS_GROUPS.items():
+        yield f"## {title}\n"
+        for name, field in group.model_fields.items():
+            yield f"# {_help(field)}\n#{group.variable(name)}={_default(field)}\n"
+
+
+def _default(field: FieldInfo) -> str:
+    if field.default_factory or field.default is None:
+        return ""
+    return str(field.default).lower() if isinstance(field.default, bool) else str(field.default)
+
+
+def _help(field: FieldInfo) -> str:
+    if get_origin(field.annotation) is not Literal:
+        return field.description or ""
+    return f"{field.description} One of: {', '.join(get_args(field.annotation))}."
+
+
+if __name__ == "__main__":
+    for path, text in generated_files().items():
+        Path(path).write_text(text, encoding="utf-8")

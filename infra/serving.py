@@ -1,0 +1,69 @@
+"""The long-running processes: any mix of bots, workers and the console, until stopped."""
+
+import asyncio
+from collections.abc import Coroutine, Sequence
+from typing import Any
+
+import structlog
+
+from core.errors import SetupError
+from core.reasoners.choice import chosen_reasoner
+from core.search.indexing import check_index
+from core.services import Services
+from infra.bots import Bot
+from infra.monitoring import monitored
+from infra.progress import load_models
+from infra.settings import MonitoringSettings
+from workers.running import run_workers
+from workers.settings import WorkerSettings
+
+log = structlog.get_logger()
+
+_RECANCEL_S = 2.0
+
+
+async def serve(services: Services, bots: Sequence[Bot], *, workers: bool) -> None:
+    await _check_setup(services)
+
+    async def warm_up() -> None:
+        # Beside the bots and not before them: they store and acknowledge with no model.
+        await load_models(services)
+        log.info("ready", reasoner=chosen_reasoner(services.settings))
+        await (run_workers(services) if workers else asyncio.Event().wait())
+
+    async with monitored(services, MonitoringSettings.load()):
+        log.info("starting", bots=[bot.name for bot in bots], workers=workers)
+        await _until_one_ends(warm_up(), *(bot.run(services) for bot in bots))
+
+
+async def serve_console(services: Services, *, monitor: bool = False) -> None:
+    from bots.console.terminal import chat
+
+    await _check_setup(services)
+    await load_models(services)
+    settings = MonitoringSettings.load() if monitor else MonitoringSettings(metrics_port=None)
+    async with monitored(services, settings):
+        await _until_one_ends(chat(await services.workspace()), run_workers(services))
+
+
+async def _check_setup(services: Services) -> None:
+    """Refuse to start with what would fail at every message."""
+    WorkerSettings.load()
+    index = await check_index(await services.workspace())
+    if index.outcome == "failed":
+        raise SetupError(f"{index.detail} {index.remedy}")
+
+
+async def _until_one_ends(*parts: Coroutine[Any, Any, object]) -> None:
+    """A process that has lost one of its parts must exit, so that its supervisor sees it."""
+    tasks = [asyncio.create_task(part) for part in parts]
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        # The Redis client can swallow a cancellation that lands in the middle of a command.
+        while running := [task for task in tasks if not task.done()]:
+            for task in running:
+                task.cancel()
+            await asyncio.wait(running, timeout=_RECANCEL_S)
+    for task in ended:
+        task.result()

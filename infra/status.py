@@ -1,0 +1,95 @@
+"""What is waiting, stuck or spent: read for `cairn status` and for Prometheus alike."""
+
+import time
+from dataclasses import dataclass
+
+from core.decisions.cards import is_open
+from core.learning.consolidation import EXTRACTION
+from core.records import DecisionKind
+from core.store.messages import Backlog, Lane
+from core.store.usage import Usage, UsageStore
+from core.workspace import Workspace
+
+_MOST_FAILURES_SHOWN = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    messages: int
+    backlog: Backlog
+    # By platform.
+    unsent: dict[str, int]
+    failed_sends: int
+    open_decisions: int
+    # Why reading is paused, while it is.
+    paused: str | None
+
+    @property
+    def lag_s(self) -> float:
+        oldest = self.backlog.oldest_live_at
+        return 0.0 if oldest is None else max(0.0, time.time() - oldest)
+
+
+async def read_status(workspace: Workspace) -> Status:
+    await workspace.sync()
+    unsent = await workspace.outbox.counts()
+    failed_sends = unsent.pop("failed", 0)
+    unanswered = (
+        d for kind in DecisionKind for d in workspace.ledger.index.decisions("open", kind)
+    )
+    open_decisions = sum(is_open(workspace.view_from(d.channel), d) for d in unanswered)
+    return Status(
+        messages=await workspace.messages.count(),
+        backlog=await workspace.messages.backlog(),
+        unsent=unsent,
+        failed_sends=failed_sends,
+        open_decisions=open_decisions,
+        paused=await workspace.coordination.paused(EXTRACTION),
+    )
+
+
+async def describe(workspace: Workspace) -> list[tuple[str, str]]:
+    """The lines of `cairn status`, each with its label. None quotes a message."""
+    status, services = await read_status(workspace), workspace.services
+    backlog = status.backlog
+    others = [name for name in await services.connections.workspaces() if name != workspace.name]
+    rows = [
+        ("Workspace", workspace.name + (f" (also: {', '.join(others)})" if others else "")),
+        ("Messages", f"{status.messages:,}"),
+    ]
+    for lane in Lane:
+        unindexed = backlog.unindexed.get(lane, 0)
+        waiting = f"{backlog.waiting(lane) - unindexed:,} to read, {unindexed:,} to index"
+        if lane is Lane.LIVE:
+            waiting += f", {backlog.unanswered:,} to answer"
+            waiting += f"; the oldest has waited {status.lag_s:,.0f} s" if status.lag_s else ""
+        rows.append((f"{lane.capitalize()} queue", waiting))
+    if status.paused is not None:
+        rows.append(("Reading paused", status.paused))
+    unsent = ", ".join(f"{count:,} for {platform}" for platform, count in status.unsent.items())
+    rows.append(("Unsent replies", unsent or "0"))
+    rows.append(("Open decisions", f"{status.open_decisions:,}"))
+    rows += await _failures(workspace, status)
+    usage = UsageStore(services.connections.redis)
+    rows.append(("Model use today", _spent(await usage.today())))
+    rows.append(("Model use in all", _spent(await usage.total())))
+    return rows
+
+
+async def _failures(workspace: Workspace, status: Status) -> list[tuple[str, str]]:
+    parked = status.backlog.parked
+    if not parked and not status.failed_sends:
+        return [("Failed jobs", "0")]
+    counts = f"{parked:,} to read, {status.failed_sends:,} to send. `cairn retry` tries them again."
+    shown = await workspace.messages.parked(_MOST_FAILURES_SHOWN)
+    return [("Failed jobs", counts), *(("", f"{message.id}: {why}") for message, why in shown)]
+
+
+def _spent(by_task: dict[str, Usage]) -> str:
+    usage = sum(by_task.values(), Usage())
+    if not usage.calls:
+        return "0 calls, 0 tokens"
+    return (
+        f"{usage.calls:,} calls ({usage.failures:,} failed); tokens: {usage.input_tokens:,} in, "
+        f"{usage.cached_tokens:,} cached, {usage.output_tokens:,} out"
+    )
