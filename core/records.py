@@ -157,6 +157,8 @@ class Term:
     joined: str = ""
     # The account behind a name, when the platform vouches for it.
     person: str = ""
+    # A known name that a reasoner thinks this one may be. It raises a question, and isn't stored.
+    resembles: str = ""
 
 
 class Modality(StrEnum):

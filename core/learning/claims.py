@@ -24,14 +24,16 @@ async def resolve(
     workspace: Workspace, draft: RecordIndex, message: Message, statements: list[Statement]
 ) -> Reading:
     """Make the claims and put them in the draft, where later statements can see their names."""
-    base = workspace.view_from(message.channel)
+    services, base = workspace.services, workspace.view_from(message.channel)
     review = workspace.directory.channels[message.channel].review
     reading = Reading([], [])
     linked: dict[str, Term] = {}
     draft.set_claims(message.id, [])
     for position, statement in enumerate(statements):
         view = base.over(draft)
-        linker = Linker(view, workspace.directory, workspace.services.embedder, message)
+        linker = Linker(
+            view, workspace.directory, services.embedder, message, services.reasoner.remote
+        )
         ends = []
         for term in (statement.subject, statement.object):
             key = name_key(term.text)

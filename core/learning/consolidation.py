@@ -26,7 +26,7 @@ log = structlog.get_logger()
 BATCH_MESSAGES = 20
 # The name of the pause that holds all extraction, as when the daily budget is spent.
 EXTRACTION = "extraction"
-_BATCH_CHARACTERS = 12_000
+BATCH_CHARACTERS = 12_000
 # The waits before a failing message's further tries. After the last it is parked.
 _BACKOFF_S = (0.5, 2.0, 8.0)
 _SETUP_PAUSE_S = 60.0
@@ -69,7 +69,7 @@ def _take(waiting: list[Stored]) -> list[Stored]:
     batch, size = waiting[:1], sum(len(stored.message.text) for stored in waiting[:1])
     for stored in waiting[1:]:
         size += len(stored.message.text)
-        if batch[0].attempts or size > _BATCH_CHARACTERS:
+        if batch[0].attempts or size > BATCH_CHARACTERS:
             break
         batch.append(stored)
     return batch

@@ -3,9 +3,10 @@
 from core.clock import DAY_S
 from core.consistency.entities import Entity
 from core.consistency.facts import State
+from core.consistency.index import named_terms
 from core.consistency.view import View
-from core.reasoners.interface import ExtractionRequest, KnownEntity
-from core.records import Message
+from core.reasoners.interface import ExtractionRequest, KnownEntity, KnownFact
+from core.records import Message, TermKind
 from core.text import name_words
 from core.wording import known_fact
 from core.workspace import Workspace
@@ -14,6 +15,9 @@ _RECENT_MESSAGES = 10
 _THREAD_MESSAGES = 8
 _MOST_ENTITIES = 40
 _MOST_FACTS = 60
+_MOST_AUTHOR_FACTS = 20
+_LATELY_MESSAGES = 100
+_LATELY_S = 365 * DAY_S
 _MOST_RELATIONS = 120
 # A word in more names than this, such as "project", points at none of them.
 _COMMON_WORD_NAMES = 12
@@ -33,6 +37,11 @@ async def build_request(workspace: Workspace, messages: list[Message]) -> Extrac
         for fact in view.facts_about(entity.id)
         if fact.state(now) is State.CURRENT
     ]
+    facts = [*_about_authors(view, messages), *facts]
+    if workspace.services.reasoner.remote:
+        # A synonym shares no word with the name that it stands for.
+        lately = [e for e in await _named_lately(workspace, view, messages[0]) if e not in entities]
+        entities += lately[: _MOST_ENTITIES - len(entities)]
     speakers = {message.author: message.author_name for message in (*context, *messages)}
     known = {name: KnownEntity(name, "person") for name in speakers.values()}
     known |= {e.name: KnownEntity(e.name, e.type, e.aliases) for e in entities}
@@ -70,6 +79,46 @@ async def _earlier_messages(workspace: Workspace, messages: list[Message]) -> li
         and not view.is_withheld(message.id)
     }
     return sorted(usable.values(), key=lambda message: message.order)
+
+
+def _about_authors(view: View, messages: list[Message]) -> list[KnownFact]:
+    """Whom "my sister" or "the dentist" means, since an author's name is not in their text."""
+    authors = {message.author: message.author_name for message in messages}
+    now = messages[0].at
+    facts = [
+        fact
+        for account, name in authors.items()
+        for entity in _author_entities(view, account, name)
+        for slot in view.slots_of(entity.id)
+        if slot.holder == entity.id
+        for fact in view.timeline(slot).at(now)
+        if fact.value.kind is TermKind.ENTITY
+    ]
+    return [known_fact(view, fact, now) for fact in facts[:_MOST_AUTHOR_FACTS]]
+
+
+def _author_entities(view: View, account: str, name: str) -> list[Entity]:
+    if entity := view.entities.of_account(account):
+        return [entity]
+    return [entity for entity in view.entities.named(name) if not entity.people]
+
+
+async def _named_lately(workspace: Workspace, view: View, first: Message) -> list[Entity]:
+    """What this channel last stated facts about, the latest first."""
+    audience = workspace.directory.of_channel(first.channel)
+    since = first.at - _LATELY_S
+    said = await workspace.messages.between(
+        audience, first.channel, since, first.at, _LATELY_MESSAGES
+    )
+    ids = (
+        view.entities.resolve(term)
+        for message in sorted(said, key=lambda message: message.order, reverse=True)
+        for claim in view.claims_from(message.id)
+        if message.order < first.order
+        for term in named_terms(claim)
+    )
+    latest = list(dict.fromkeys(ids))[:_MOST_ENTITIES]
+    return [entity for entity in map(view.entities.get, latest) if entity]
 
 
 def _mentioned(view: View, messages: list[Message]) -> list[Entity]:

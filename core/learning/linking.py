@@ -33,8 +33,11 @@ class Linker:
     directory: Directory
     embedder: Embedder
     message: Message
+    # The reasoner says itself which names resemble known ones, and better than vectors can.
+    reasoner_compares_names: bool = False
 
     async def link(self, term: Term) -> Link:
+        resembles, term = term.resembles, replace(term, resembles="")
         if person := self._account(term):
             return Link(self._link_account(term, person))
         term = replace(term, entity=self._guid(term.text))
@@ -52,7 +55,7 @@ class Linker:
                 found |= {entity.id: entity for entity in fitting}
             if found:
                 return await self._choose(term, list(found.values()))
-        doubts = await self._doubts(term, likeness)
+        doubts = self._suggested(term, resembles) or await self._doubts(term, likeness)
         return self._ask(term, (await self._rank(term, doubts))[0]) if doubts else Link(term)
 
     def _account(self, term: Term) -> str | None:
@@ -104,8 +107,18 @@ class Linker:
         }
         return [(entity, _likeness(term, entity)) for entity in candidates.values()]
 
+    def _suggested(self, term: Term, name: str) -> list[Entity]:
+        entities = self.view.entities
+        return [
+            entity
+            for entity in (entities.named(name) if name else ())
+            if not entities.kept_apart(term.entity, entity.id)
+            and not spelling.kinds_clash(term.type, entity.type)
+        ]
+
     async def _doubts(self, term: Term, likeness: list[tuple[Entity, Likeness]]) -> list[Entity]:
-        if plain := [entity for entity, alike in likeness if alike is Likeness.MAYBE]:
+        plain = [entity for entity, alike in likeness if alike is Likeness.MAYBE]
+        if plain or self.reasoner_compares_names:
             return plain
         near = [entity for entity, alike in likeness if alike is Likeness.ONE_WORD_APART]
         pairs = [spelling.differing_words(term.text, entity.name) for entity in near]

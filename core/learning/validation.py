@@ -60,7 +60,9 @@ def _clean(statement: Statement, view: View) -> Statement | None:
     subject, value = statement.subject, statement.object
     if inverted:
         subject, value = value, subject
-    holder = _term(Term(subject.text, TermKind.ENTITY, subject.type or relation.holder_type))
+    holder = _term(
+        replace(subject, kind=TermKind.ENTITY, type=subject.type or relation.holder_type)
+    )
     held = _term(_as_value(value, relation, inverted=inverted, opinion=statement.opinion))
     if holder is None or held is None:
         return None
@@ -84,10 +86,10 @@ def _as_value(value: Term, relation: Relation, *, inverted: bool, opinion: bool)
     if value.kind in (TermKind.DATE, TermKind.AMOUNT) and not inverted:
         return Term(value.text, value.kind, value.type)
     if inverted or (relation.value is TermKind.ENTITY and not opinion):
-        return Term(value.text, TermKind.ENTITY, value.type or relation.value_type)
+        return replace(value, kind=TermKind.ENTITY, type=value.type or relation.value_type)
     if opinion or relation.value is not None:
         return Term(value.text, TermKind.TEXT)
-    return Term(value.text, value.kind, value.type)
+    return value
 
 
 def _term(term: Term) -> Term | None:
@@ -95,7 +97,8 @@ def _term(term: Term) -> Term | None:
     if term.kind is TermKind.ENTITY:
         named = any(character.isalnum() for character in text)
         fits = len(text) <= limits.NAME_CHARACTERS
-        return Term(text, term.kind, kind.casefold()) if named and fits else None
+        name = Term(text, term.kind, kind.casefold(), resembles=_line(term.resembles))
+        return name if named and fits else None
     if not 0 < len(text) <= limits.VALUE_CHARACTERS:
         return None
     try:
