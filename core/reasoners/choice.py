@@ -1,12 +1,33 @@
-"""Pick the reasoner that the settings ask for."""
+"""Pick the reasoner that the settings ask for. An SDK is imported only once it is chosen."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
+from typing import Literal
 
 from core.embedding import Embedder
 from core.reasoners.interface import Reasoner
+from core.reasoners.remote.reasoner import RemoteReasoner
+from core.reasoners.remote.server import ModelServer
+from core.reasoners.remote.settings import RemoteSettings
 from core.settings import Settings
 from core.store.connection import Connections
+from core.store.usage import UsageStore
+
+
+def chosen_reasoner(settings: Settings) -> Literal["local", "claude", "openai"]:
+    if settings.reasoner != "auto":
+        return settings.reasoner
+    return "claude" if RemoteSettings.load().anthropic_api_key else "local"
+
+
+def model_server(kind: Literal["claude", "openai"], remote: RemoteSettings) -> ModelServer:
+    if kind == "claude":
+        from core.reasoners.remote.claude import Claude
+
+        return Claude(remote)
+    from core.reasoners.remote.openai_compatible import OpenAICompatible
+
+    return OpenAICompatible(remote)
 
 
 @asynccontextmanager
@@ -17,4 +38,10 @@ async def open_reasoner(
     from core.reasoners.local.reasoner import LocalReasoner
 
     local = LocalReasoner(embedder)
-    yield local, local
+    kind = chosen_reasoner(settings)
+    if kind == "local":
+        yield local, local
+        return
+    remote = RemoteSettings.load()
+    async with aclosing(model_server(kind, remote)) as server:
+        yield RemoteReasoner(server, remote, UsageStore(connections.redis)), local

@@ -1,0 +1,1 @@
+"""Claude and OpenAI-compatible servers, behind one set of prompts."""

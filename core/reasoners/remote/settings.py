@@ -1,0 +1,50 @@
+"""Settings of the remote reasoners."""
+
+from pydantic import Field, HttpUrl, SecretStr, field_validator
+
+from core.settings import EnvSettings
+
+CLAUDE_EXTRACTION_MODEL = "claude-haiku-5-5"
+CLAUDE_ANSWER_MODEL = "claude-sonnet-5-6"
+
+
+class RemoteSettings(EnvSettings):
+    anthropic_api_key: SecretStr | None = Field(
+        None, validation_alias="ANTHROPIC_API_KEY", description="Makes Claude the reasoner."
+    )
+    anthropic_base_url: HttpUrl | None = Field(
+        None,
+        validation_alias="ANTHROPIC_BASE_URL",
+        description="A gateway to use in place of Anthropic's API, without `/v1`.",
+    )
+    openai_base_url: HttpUrl | None = Field(
+        None,
+        validation_alias="OPENAI_BASE_URL",
+        description="The server of `CAIRN_REASONER=openai`, with `/v1`.",
+    )
+    openai_api_key: SecretStr | None = Field(
+        None, validation_alias="OPENAI_API_KEY", description="That server's key, if it wants one."
+    )
+    extraction_model: str | None = Field(
+        None, description=f"The model that reads messages. For Claude, `{CLAUDE_EXTRACTION_MODEL}`."
+    )
+    answer_model: str | None = Field(
+        None, description=f"The model that answers questions. For Claude, `{CLAUDE_ANSWER_MODEL}`."
+    )
+    model_timeout_s: float = Field(
+        120,
+        gt=0,
+        allow_inf_nan=False,
+        description="The longest wait for a model. A person's question waits a quarter of it.",
+    )
+    daily_token_budget: int | None = Field(
+        None, ge=0, description="Extraction pauses for the rest of the UTC day at this many tokens."
+    )
+
+    @field_validator("anthropic_api_key", "openai_api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value().strip() if key else ""
+        if not (text.isascii() and text.isprintable()):
+            raise ValueError("the key holds a character that no key has; copy it again")
+        return SecretStr(text) if text else None

@@ -1,0 +1,186 @@
+"""What the fake Anthropic and OpenAI servers share: a loopback port, a script, and a toy model.
+
+`script` holds what to do with the next completion requests, one step each:
+
+    429, 500, 529, ...   that HTTP status
+    "spend_limit"        the 429 that waiting does not clear
+    "timeout"            no reply until the client gives up
+    "drop"               the connection closes
+    "html"               a 200 that is a proxy's page
+    "truncated"          half of the reply, with the stop reason that says so
+    "refusal"            the model declines
+    "malformed"          prose in place of JSON
+    {...}                this JSON, as the model's reply
+
+`always` is the step for every request after those. Another process sets both by posting
+`{"script": [...], "always": ...}` to `/_fake`, and reads the counts with a GET of it.
+
+With no step, the toy model replies. It reads the notation of `tests.fakes.reasoner`, without flags
+that take a value, and the sentences of its story.
+"""
+
+import json
+import re
+import threading
+from collections import deque
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.fakes.reasoner import STORY
+
+KEY = "test-key"
+_STRING = r'"(?:[^"\\]|\\.)*"'
+
+
+class RefusedError(Exception):
+    """The real service would answer this request with an error."""
+
+    def __init__(self, status, message):
+        super().__init__(message)
+        self.status = status
+
+
+def require(condition, message, status=400):
+    if not condition:
+        raise RefusedError(status, message)
+
+
+class FakeModelServer:
+    """Subclasses give the wire format: `COMPLETIONS`, `prompt_of`, `completion`, `get`, `error`."""
+
+    def __init__(self, port=0):
+        self.script = deque()
+        self.always = None
+        self.readings = dict(STORY)
+        self.retry_after = "1"
+        self.requests = []
+        # Requests that broke the API's rules, as opposed to scripted failures.
+        self.violations = []
+        self._closing = threading.Event()
+        self._http = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
+        self._http.fake = self
+        self.origin = f"http://127.0.0.1:{self._http.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._closing.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+    def serve_until_stopped(self):
+        with self, suppress(KeyboardInterrupt):
+            print(*(f"{name}={value}" for name, value in self.environment.items()), flush=True)
+            self._closing.wait()
+
+    def prompts(self, section):
+        """The data of each request that had this section, such as `new_messages`."""
+        data = (request["messages"][-1]["content"] for request in self.requests)
+        return [text for text in data if f"<{section}>" in text]
+
+    def handle(self, method, path, headers, body):
+        """A status and a body, or None to close the connection."""
+        if path == "/_fake":
+            if method == "POST":
+                orders = json.loads(body)
+                self.script, self.always = deque(orders.get("script", ())), orders.get("always")
+            return 200, {"requests": len(self.requests), "violations": self.violations}
+        try:
+            require(headers.get("Authorization") == f"Bearer {KEY}", "invalid key", 401)
+            if method == "GET":
+                return 200, self.get(path)
+            require(path == self.COMPLETIONS, "no such route", 404)
+            request = json.loads(body)
+            data = self.prompt_of(request, headers)
+        except RefusedError as refusal:
+            if refusal.status == 400:
+                self.violations.append(str(refusal))
+            return refusal.status, self.error(refusal.status, str(refusal))
+        self.requests.append(request)
+        return self._play(self.script.popleft() if self.script else self.always, request, data)
+
+    def _play(self, step, request, data):
+        if isinstance(step, int):
+            # Real servers' errors may quote the request.
+            return step, self.error(step, f"failed on: {data}")
+        if step == "spend_limit":
+            return 429, self.error(429, "spend limit reached", spend_limit=True)
+        if step == "html":
+            return 200, "<html>Sign in to continue</html>"
+        if step in ("timeout", "drop"):
+            self._closing.wait(3600 if step == "timeout" else 0)
+            return None
+        reply = step if isinstance(step, dict) else toy_reply(data, self.readings)
+        text = json.dumps(reply)
+        spoiled = {"truncated": text[: len(text) // 2], "refusal": "", "malformed": "Sure! Here:"}
+        ending = step if isinstance(step, str) else None
+        return 200, self.completion(request, spoiled.get(ending, text), ending)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        fake = self.server.fake
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        outcome = fake.handle(self.command, self.path.partition("?")[0], self.headers, body)
+        if outcome is None:
+            return
+        status, reply = outcome
+        is_page = isinstance(reply, str)
+        content = (reply if is_page else json.dumps(reply)).encode()
+        with suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("Content-Type", "text/html" if is_page else "application/json")
+            self.send_header("Content-Length", str(len(content)))
+            self.send_header("request-id", "req_fake")
+            if status == 429:
+                self.send_header("retry-after", fake.retry_after)
+            self.end_headers()
+            self.wfile.write(content)
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass
+
+
+def toy_reply(data, readings):
+    def reading(strings):
+        return readings.get(strings[-1], strings[-1])
+
+    if rows := _rows(data, "new_messages"):
+        parts = [(n, part) for n, strings, _ in rows for part in reading(strings).split(";;")]
+        return {"facts": [_fact(number, part) for number, part in parts if part.count("|") >= 2]}
+    if rows := _rows(data, "question"):
+        holder, _, relation = (part.strip(" ?") for part in reading(rows[0][1]).partition("|"))
+        found = {
+            number: strings[2]
+            for number, strings, line in _rows(data, "facts")
+            if strings[:2] == [holder, relation] and '" current' in line
+        }
+        values = list(found.values())
+        text = " and ".join(values)
+        return {"sources": list(found), "known": bool(found), "text": text, "values": values}
+    if rows := _rows(data, "message"):
+        asks = re.match(r"(?i)(who|what|when|where|which|how)\b", rows[0][1][0])
+        return {"intent": "question" if asks else "statement"}
+    return {"merges": [], "policies": []}
+
+
+def _rows(data, section):
+    """Each line of a section as its number, its quoted strings and itself."""
+    body = re.search(rf"^<{section}>\n(.*?)\n</{section}>$", data, re.MULTILINE | re.DOTALL)
+    return [
+        (int(re.match(r"\d*", line)[0] or 0), [*map(json.loads, re.findall(_STRING, line))], line)
+        for line in (body[1].split("\n") if body else ())
+    ]
+
+
+def _fact(number, text):
+    subject, relation, value, *flags = (part.strip() for part in text.split("|"))
+    kind = "text" if relation == "status" else "name"
+    if re.fullmatch(r"[\d.]+|\d{4}-\d\d-\d\d", value):
+        kind = "date" if "-" in value else "amount"
+    fact = {"message": number, "subject": subject, "subject_type": "", "relation": relation}
+    return fact | {"object": value, "kind": kind, "flags": " ".join(flags).split()}
