@@ -3,6 +3,9 @@
 import asyncio
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +14,9 @@ from numpy.typing import NDArray
 from core.errors import SetupError
 
 Vectors = NDArray[np.float32]
+_BATCH = 16
+# transformers changes process-wide state while it loads a model.
+_loading = threading.Lock()
 
 
 class Embedder(Protocol):
@@ -26,38 +32,92 @@ async def embed(embedder: Embedder, texts: Sequence[str], *, queries: bool = Fal
 
 
 class SentenceEmbedder:
-    """A sentence-transformers model, loaded at first use."""
+    """A sentence-transformers model, loaded at first use. Any number of threads may share it."""
 
     def __init__(self, model_name: str) -> None:
         self.model_name = model_name
         self._model: Any = None
-        # Fast tokenizers fail when two threads share one.
+        # Fast tokenizers fail when two threads share one. The network itself runs unlocked, so
+        # that a question never waits for an import's batch.
         self._lock = threading.Lock()
 
     def encode(self, texts: Sequence[str], *, queries: bool = False) -> Vectors:
-        # E5 models are trained with these prefixes and lose accuracy without them.
-        prefix = ("query: " if queries else "passage: ") if "e5-" in self.model_name else ""
+        if not texts:
+            return np.empty((0, 0), dtype=np.float32)
         with self._lock:
             if self._model is None:
-                self._model = self._load()
-            vectors = self._model.encode(
-                [prefix + text for text in texts],
-                normalize_embeddings=True,
+                self._model = _load("SentenceTransformer", self.model_name, "CAIRN_EMBEDDING_MODEL")
+        # Texts of like length go together, since a batch is padded to its longest.
+        order = np.argsort([len(text) for text in texts], kind="stable")
+        batches = np.split(order, range(_BATCH, len(order), _BATCH))
+        prompt = self._prompt(queries)
+        rows = [self._run([texts[at] for at in batch], prompt) for batch in batches]
+        vectors: Vectors = np.concatenate(rows)[np.argsort(order)]
+        return vectors
+
+    def _prompt(self, queries: bool) -> str:
+        if prompt := self._model.prompts.get("query" if queries else "document"):
+            return str(prompt)
+        # E5 models are trained with these prefixes, and their configuration doesn't say so.
+        if "e5-" in Path(self.model_name).name.lower():
+            return "query: " if queries else "passage: "
+        return ""
+
+    def _run(self, texts: list[str], prompt: str) -> Vectors:
+        import torch
+
+        with self._lock:
+            features = self._model.preprocess(texts, prompt=prompt or None)
+        with torch.inference_mode():
+            inputs = {
+                name: value.to(self._model.device) if torch.is_tensor(value) else value
+                for name, value in features.items()
+            }
+            output = self._model(inputs)["sentence_embedding"].float()
+            return np.asarray(torch.nn.functional.normalize(output).cpu().numpy(), dtype=np.float32)
+
+
+class CrossEncoder:
+    """A model that reads a question and a text together, loaded at first use."""
+
+    def __init__(self, model_name: str) -> None:
+        self._model_name = model_name
+        self._model: Any = None
+        self._lock = threading.Lock()
+
+    def score(self, question: str, texts: Sequence[str]) -> Vectors:
+        """A logit for each text. It blocks."""
+        with self._lock:
+            if self._model is None:
+                self._model = _load("CrossEncoder", self._model_name, "CAIRN_RERANK_MODEL")
+            logits = self._model.predict(
+                [(question, text) for text in texts],
+                batch_size=8,
+                activation_fn=lambda raw: raw,
                 show_progress_bar=False,
             )
-        return np.asarray(vectors, dtype=np.float32)
+        return np.asarray(logits, dtype=np.float32)
 
-    def _load(self) -> Any:
-        from sentence_transformers import SentenceTransformer
 
+@cache
+def cross_encoder(model_name: str) -> CrossEncoder:
+    return CrossEncoder(model_name)
+
+
+def _load(kind: str, name: str, variable: str) -> Any:
+    """From the disk if it is there, so that a start needs no network."""
+    with _loading:
+        import sentence_transformers
+        from transformers.utils import logging
+
+        loader = getattr(sentence_transformers, kind)
+        logging.disable_progress_bar()
+        with suppress(OSError, ValueError):
+            return loader(name, local_files_only=True).eval()
         try:
-            return SentenceTransformer(self.model_name, local_files_only=True)
-        except (OSError, ValueError):
-            pass
-        try:
-            return SentenceTransformer(self.model_name)
+            return loader(name).eval()
         except (OSError, ValueError) as error:
             raise SetupError(
-                f"The embedding model {self.model_name!r} could not be downloaded. Check the "
-                "network, or set CAIRN_EMBEDDING_MODEL to a model name or a folder."
+                f"The model {name!r} could not be loaded. Check the network, or set {variable} "
+                "to a sentence-transformers model's name or folder."
             ) from error

@@ -1,0 +1,128 @@
+"""What a question asks the index for: terms, speakers and times."""
+
+import math
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from zoneinfo import ZoneInfo
+
+from core.clock import DAY_S
+from core.literals import FoundDate, find_dates
+from core.search.passages import NAME_WORDS, day_term, speaker_term
+from core.search.terms import terms_of, words_of
+from core.text import storable
+
+# People tell of a thing for some days after it happens.
+AFTERMATH_S = 10 * DAY_S
+_LONGEST_QUESTION = 1000
+_MOST_TERMS = 48
+# A longer period still counts in the ranking, but narrows too little to find candidates by.
+_MOST_DAYS = 110
+_ASKS_WHEN = re.compile(r"\b(when|how long|what (day|date|time|month|year))\b", re.IGNORECASE)
+_OPEN_ENDED = re.compile(
+    r"\b(?:(?P<since>since)|(?P<after>after)|(?P<before>before)|(?P<until>until|as of)) $",
+    re.IGNORECASE,
+)
+_POSSESSIVE = re.compile(r"['’]s\b")
+_NEAR = re.compile(r"\b(?:day|night|week|weekend|[a-z]+day)\s+(?:before|after) $", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """Words of the question that may name a speaker."""
+
+    term: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    terms: tuple[str, ...]
+    names: tuple[Name, ...]
+    periods: tuple[Period, ...]
+    day_terms: tuple[str, ...]
+    asks_when: bool
+
+    @property
+    def lookups(self) -> list[str]:
+        names = (name.term for name in self.names)
+        return list(dict.fromkeys([*self.terms, *names, *self.day_terms]))
+
+    def speakers(self, known: Collection[str]) -> list[Name]:
+        """The names with one of these terms, in order, the longest where they overlap."""
+        found: list[Name] = []
+        for name in self.names:
+            if name.term in known and (not found or name.start >= found[-1].end):
+                found.append(name)
+        return found
+
+    def without(self, speakers: list[Name]) -> str:
+        """The text to embed. A name would pull it towards all that the person ever said."""
+        text = self.text
+        for name in reversed(speakers):
+            # In lower case it may be an ordinary word: "mark", "bill".
+            if text[name.start].isupper():
+                owns = _POSSESSIVE.match(text, name.end)
+                rest = f"their{text[owns.end() :]}" if owns else f"they{text[name.end :]}"
+                text = text[: name.start] + rest
+        return text
+
+
+def read_query(question: str, now: float, zone: str) -> Query:
+    text = storable(question)[:_LONGEST_QUESTION].strip()
+    periods = tuple(
+        _period(text, found, now, zone) for found in find_dates(text, now, zone, prefer_past=True)
+    )
+    days = (day for period in periods for day in _day_terms(period))
+    return Query(
+        text,
+        terms=tuple(dict.fromkeys(terms_of(text)))[:_MOST_TERMS],
+        names=tuple(_possible_names(text)),
+        periods=periods,
+        day_terms=tuple(dict.fromkeys(days))[:_MOST_DAYS],
+        asks_when=bool(_ASKS_WHEN.search(text)),
+    )
+
+
+def _possible_names(text: str) -> Iterator[Name]:
+    words = words_of(text)[:_MOST_TERMS]
+    for first, (_, start, end) in enumerate(words):
+        # "Will" is a name in "What did Will say?", and not in "Will it ship?".
+        if terms_of(text[start:end]) or (first and text[start].isupper()):
+            for last in reversed(range(first, min(first + NAME_WORDS, len(words)))):
+                term = speaker_term([word for word, _, _ in words[first : last + 1]])
+                yield Name(term, start, words[last][2])
+
+
+def _period(text: str, found: FoundDate, now: float, zone: str) -> Period:
+    start, end = _midnight(found.day, zone), _midnight(found.last_day, zone) + DAY_S
+    lead = text[: found.start]
+    # "The week before 3 May" is about then, not about all earlier time.
+    bound = None if _NEAR.search(lead) else _OPEN_ENDED.search(lead)
+    return {
+        None: Period(start, end),
+        "since": Period(start, max(now, end)),
+        "after": Period(end, max(now, end)),
+        "before": Period(-math.inf, start),
+        "until": Period(-math.inf, end),
+    }[bound.lastgroup if bound else None]
+
+
+def _midnight(day: date, zone: str) -> float:
+    return datetime.combine(day, time(), ZoneInfo(zone)).timestamp()
+
+
+def _day_terms(period: Period) -> list[str]:
+    days = (period.end + AFTERMATH_S - period.start) / DAY_S
+    if days >= _MOST_DAYS:
+        return []
+    return [day_term(period.start + n * DAY_S) for n in range(math.ceil(days) + 1)]

@@ -1,0 +1,193 @@
+"""Scoring passages. Pure functions of what one audience may read.
+
+A passage's score is a weighted sum of signals, each about 1 for a good match. The strongest
+matches are the seeds; they and the turns around them are then scored in their context.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.clock import HOUR_S
+from core.search.query import AFTERMATH_S, Query
+from core.store.timeline import Places, times_of
+from core.store.words import Keys, Postings
+
+Scores = NDArray[np.float64]
+
+NEAREST = 150
+SEEDS = 100
+# How many turns either side of a seed are read.
+REACH = 4
+# `python -m evals.retrieval.tuning` fits these.
+WEIGHTS = {
+    "meaning": 1.4,
+    "meaning_of_question_before": 0.85,
+    "meaning_nearby": 1.9,
+    "words": 0.3,
+    "words_in_context": 3.2,
+    "speaker": 2.3,
+    "mention": 1.5,
+    "in_period": 1.4,
+    "near_period": 1.4,
+    "date_for_when": 1.5,
+    "date": 0.4,
+    "length": 0.25,
+}
+# The share of a term's credit that a passage gets from the turn this many places before it.
+_BORROWED = {1: 0.7, 2: 0.5, -1: 0.4, -2: 0.3}
+# In a channel's own flow, a longer silence ends a conversation.
+_LONGEST_PAUSE_S = 6 * HOUR_S
+# BM25's k1 and b.
+_SATURATION, _LENGTH_PENALTY = 1.2, 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """A number for some passages, and 0 for the rest."""
+
+    # In ascending order.
+    passages: Keys
+    values: Scores
+
+    @classmethod
+    def of(cls, passages: Keys, values: Scores | None = None) -> "Signal":
+        if values is None:
+            return cls(np.sort(passages), np.ones(len(passages)))
+        order = np.argsort(passages)
+        return cls(passages[order], values[order])
+
+    def at(self, passages: Keys) -> Scores:
+        if not len(self.passages):
+            return np.zeros(passages.shape)
+        found = np.searchsorted(self.passages, passages).clip(max=len(self.passages) - 1)
+        return np.where(self.passages[found] == passages, self.values[found], 0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """How passages match a query, each taken alone."""
+
+    meaning: Signal
+    # One for each term, scaled so that the best passage's sum is 1.
+    terms: Sequence[Signal]
+    words: Signal
+    speaker: Signal
+    mention: Signal
+    days: Signal
+
+
+def bm25(postings: Postings, passages: int, mean_length: float) -> Signal:
+    """One term's score in each passage that has it, among so many passages."""
+    rarity = math.log(1 + (max(passages - len(postings), 0) + 0.5) / (len(postings) + 0.5))
+    counts = postings["count"].astype(np.float64)
+    damping = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * postings["length"] / max(mean_length, 1)
+    scores = rarity * counts * (_SATURATION + 1) / (counts + _SATURATION * damping)
+    return Signal.of(postings["passage"], scores)
+
+
+def summed(signals: Sequence[Signal]) -> Signal:
+    passages = np.concatenate([np.empty(0, np.uint64), *(s.passages for s in signals)])
+    values = np.concatenate([np.empty(0), *(s.values for s in signals)])
+    # A stable sort merges runs that are already in order.
+    order = np.argsort(passages, kind="stable")
+    passages, values = passages[order], values[order]
+    starts = np.flatnonzero(_is_first(passages))
+    return Signal(passages[starts], np.add.reduceat(values, starts))
+
+
+def closeness(cosines: Signal) -> Signal:
+    """Cosines on a scale that suits any model: the best few average 1, the last found is 0."""
+    if not len(cosines.values):
+        return cosines
+    best = np.sort(cosines.values)[::-1][:NEAREST]
+    floor = best[-1]
+    # Which of several equals made the cut is chance, so none of them does.
+    kept = cosines.values > floor if len(best) == NEAREST else cosines.values >= floor
+    spread = max(best[: math.ceil(len(best) / 15)].mean() - floor, 1e-6)
+    return Signal(cosines.passages[kept], (cosines.values[kept] - floor) / spread)
+
+
+def seeds(matches: Matches) -> Keys:
+    """The passages that are worth reading in context."""
+    meaning = WEIGHTS["meaning"] + WEIGHTS["meaning_nearby"]
+    words = WEIGHTS["words"] + WEIGHTS["words_in_context"]
+    found = summed(
+        [
+            Signal(matches.meaning.passages, meaning * matches.meaning.values),
+            Signal(matches.words.passages, words * matches.words.values),
+            Signal(matches.days.passages, WEIGHTS["near_period"] * matches.days.values),
+        ]
+    )
+    # Half, since the answer is often the named person's reply to someone else's words.
+    scores = found.values + WEIGHTS["speaker"] / 2 * matches.speaker.at(found.passages)
+    return found.passages[np.argsort(-scores, kind="stable")[:SEEDS]]
+
+
+def conversations(windows: Places) -> Places:
+    """Blank whatever a long silence parts from each window's middle."""
+    silent = (np.abs(np.diff(times_of(windows))) > _LONGEST_PAUSE_S) & ~windows["threaded"][:, 1:]
+    stretch = np.pad(silent.cumsum(axis=1), ((0, 0), (1, 0)))
+    windows = windows.copy()
+    windows[stretch != stretch[:, [REACH]]] = np.zeros(1, windows.dtype)
+    return windows
+
+
+def signals_in(windows: Places, query: Query, matches: Matches) -> dict[str, Scores]:
+    """Every signal for every place of these windows."""
+    passages, times = windows["passage"].astype(np.uint64), times_of(windows)
+    meaning, dated = matches.meaning.at(passages), windows["dated"].astype(np.float64)
+    in_context = np.zeros(passages.shape)
+    for term in matches.terms:
+        own = term.at(passages)
+        in_context += np.max([own, *(s * _shifted(own, by) for by, s in _BORROWED.items())], axis=0)
+    in_period, near_period = np.zeros(passages.shape), np.zeros(passages.shape)
+    for period in query.periods:
+        in_period[(period.start <= times) & (times < period.end)] = 1
+        near_period[(period.start <= times) & (times < period.end + AFTERMATH_S)] = 1
+    speaker = matches.speaker.at(passages)
+    return {
+        "meaning": meaning,
+        "meaning_of_question_before": _shifted(meaning * windows["asks"], 1),
+        "meaning_nearby": np.max([_shifted(meaning, by) for by in range(-REACH, REACH + 1)], 0),
+        "words": matches.words.at(passages),
+        "words_in_context": in_context,
+        "speaker": speaker,
+        "mention": matches.mention.at(passages) * (1 - speaker),
+        "in_period": in_period,
+        "near_period": near_period,
+        "date_for_when": dated * query.asks_when,
+        "date": dated,
+        "length": np.log1p(windows["length"].astype(np.float64)),
+    }
+
+
+def fuse(signals: Mapping[str, Scores]) -> Scores:
+    scores: Scores = np.sum([WEIGHTS[name] * values for name, values in signals.items()], axis=0)
+    return scores
+
+
+def best_first(groups: Keys, scores: Scores, times: Scores) -> NDArray[np.intp]:
+    """The position of each group's highest score, from the best group down. Newer wins a tie."""
+    order = np.lexsort((groups, -times, -scores.round(9)))
+    firsts = np.unique(groups[order], return_index=True)[1]
+    return order[np.sort(firsts)]
+
+
+def _is_first(ordered: Keys) -> NDArray[np.bool_]:
+    first = np.ones(len(ordered), dtype=bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return first
+
+
+def _shifted(values: Scores, by: int) -> Scores:
+    """At each place, the value of the one `by` places before it."""
+    moved = np.zeros_like(values)
+    if by > 0:
+        moved[:, by:] = values[:, :-by]
+    else:
+        moved[:, : values.shape[1] + by] = values[:, -by:]
+    return moved

@@ -1,0 +1,93 @@
+"""Finding the messages that bear on a question."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.audience import Audience
+from core.embedding import cross_encoder
+from core.records import Message
+from core.search import ranking
+from core.search.candidates import Candidates, gather_candidates
+from core.search.indexing import index_of
+from core.search.passages import chunks_of
+from core.search.query import Query, read_query
+from core.store.search_index import MOST_CHUNKS, message_keys
+from core.workspace import Workspace
+
+RERANKED = 30
+# What a point of the cross-encoder's logit counts for beside the fused score.
+RERANK_WEIGHT = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    message: Message
+    # It orders one search's hits, and means nothing across searches.
+    score: float
+    # The whole text, or the best chunk of a long one.
+    excerpt: str
+    # Its cosine with the question, or 0 if it was not among the nearest.
+    similarity: float
+
+
+async def search_messages(
+    workspace: Workspace,
+    audience: Audience,
+    question: str,
+    *,
+    now: float,
+    zone: str = "UTC",
+    limit: int = 50,
+    vector_only: bool = False,
+) -> list[Hit]:
+    """The best evidence that the audience may read, best first. `vector_only` is for ablations."""
+    query = read_query(question, now, zone)
+    if not query.text or not audience.channels:
+        return []
+    if vector_only:
+        query = Query(query.text, terms=(), names=(), periods=(), day_terms=(), asks_when=False)
+    candidates = await gather_candidates(workspace, audience, query)
+    if not len(candidates.passages):
+        return []
+    scores = candidates.cosines if vector_only else ranking.fuse(candidates.signals)
+    model = "" if vector_only else workspace.services.settings.rerank_model
+    hits = await _hits(workspace, audience, candidates, scores, max(limit, RERANKED * bool(model)))
+    return (await _reranked(model, query, hits) if model and hits else hits)[:limit]
+
+
+async def _hits(
+    workspace: Workspace,
+    audience: Audience,
+    candidates: Candidates,
+    scores: ranking.Scores,
+    limit: int,
+) -> list[Hit]:
+    keys = message_keys(candidates.passages)
+    order = ranking.best_first(keys, scores, candidates.times)
+    hits: list[Hit] = []
+    # The graph has the last word on what may be shown, so a page can come up short.
+    while len(order) and len(hits) < limit:
+        page, order = np.split(order, [max(limit - len(hits), 10)])
+        ids = await index_of(workspace).message_ids(keys[page].tolist()) | candidates.waiting
+        rows = {ids[key]: row for row in page if (key := int(keys[row])) in ids}
+        messages = await workspace.messages.get(audience, rows)
+        view = workspace.view(audience)
+        for message in messages:
+            if not view.is_withheld(message.id):
+                row, chunks = rows[message.id], chunks_of(message.text)
+                position = min(int(candidates.passages[row]) % MOST_CHUNKS, len(chunks) - 1)
+                similarity = float(candidates.cosines[row])
+                hits.append(Hit(message, float(scores[row]), chunks[position], similarity))
+    return hits
+
+
+async def _reranked(model: str, query: Query, hits: list[Hit]) -> list[Hit]:
+    head = hits[:RERANKED]
+    texts = [f"{hit.message.author_name}: {hit.excerpt}" for hit in head]
+    logits = await asyncio.to_thread(cross_encoder(model).score, query.text, texts)
+    # Counted up from the lowest, so that none falls below a hit that was not reranked.
+    gains = RERANK_WEIGHT * (logits - logits.min())
+    head = [replace(h, score=h.score + float(gain)) for h, gain in zip(head, gains, strict=True)]
+    return sorted(head, key=lambda hit: -hit.score) + hits[RERANKED:]

@@ -1,0 +1,77 @@
+"""Passage vectors, in Redis vector sets.
+
+Channels that are public when first indexed share one set, the pool, so that a search costs the
+same however many there are. Every other channel has its own. Who may read a channel is never
+stored: a reader who may not read the whole pool scans exactly the part that they may.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from redis.asyncio import Redis
+from redis.asyncio.client import Pipeline
+
+from core.embedding import Vectors
+from core.store.connection import store_errors
+from core.store.words import Keys
+
+Totals = NDArray[np.void]
+# What one channel has in the index. `slot` is its number in the pool, or 0 if it has its own set.
+TOTAL = np.dtype([("channel", "<u8"), ("slot", "<u4"), ("passages", "<i8"), ("terms", "<i8")])
+# Up to here a full scan takes about a millisecond, and it has none of HNSW's chance in it.
+_EXACT_UP_TO = 15_000
+_SEARCH_EFFORT = 400
+
+
+class VectorIndex:
+    def __init__(self, redis: Redis, prefix: str) -> None:
+        self._redis = redis
+        self._prefix = f"{prefix}:vectors:"
+
+    async def nearest(
+        self, vector: Vectors, totals: Totals, channels: Keys, count: int
+    ) -> tuple[Keys, NDArray[np.float64]]:
+        """The closest passages in these channels and their cosines: `count` from each set."""
+        query = ("FP32", vector.astype("<f4").tobytes(), "WITHSCORES", "COUNT", count)
+        with store_errors():
+            async with self._redis.pipeline(transaction=False) as pipeline:
+                for key, options in self._searches(totals, channels):
+                    _stage(pipeline, "VSIM", key, *query, *options)
+                replies = [item for reply in await pipeline.execute() for item in reply]
+        passages = np.array([int(name) for name in replies[::2]], dtype=np.uint64)
+        # Redis maps cosines onto 0 to 1.
+        return passages, np.array([2 * float(score) - 1 for score in replies[1::2]])
+
+    def stage_addition(
+        self, transaction: Pipeline, channel: int, slot: int, passage: int, vector: Vectors
+    ) -> None:
+        values = vector.astype("<f4").tobytes()
+        label = ("SETATTR", f'{{"slot":{slot}}}') if slot else ()
+        _stage(transaction, "VADD", self._key(channel, slot), "FP32", values, passage, *label)
+
+    def stage_removal(self, transaction: Pipeline, channel: int, slot: int, passage: int) -> None:
+        _stage(transaction, "VREM", self._key(channel, slot), passage)
+
+    def _searches(self, totals: Totals, channels: Keys) -> Iterator[tuple[str, tuple[object, ...]]]:
+        readable, pooled = np.isin(totals["channel"], channels), totals["slot"] > 0
+        for own in totals[readable & ~pooled]:
+            yield self._key(int(own["channel"]), 0), _method(int(own["passages"]))
+        shared = totals[readable & pooled]
+        if len(shared) and len(shared) < pooled.sum():
+            # Without TRUTH a filter starves when it lets little through.
+            yield self._key(0, 1), ("TRUTH", "FILTER", f".slot in {shared['slot'].tolist()}")
+        elif len(shared):
+            yield self._key(0, 1), _method(int(shared["passages"].sum()))
+
+    def _key(self, channel: int, slot: int) -> str:
+        return self._prefix + ("pool" if slot else f"{channel:x}")
+
+
+def _method(size: int) -> tuple[object, ...]:
+    # For so little work, starting a thread costs the server more than the search.
+    return ("TRUTH", "NOTHREAD") if size <= _EXACT_UP_TO else ("EF", _SEARCH_EFFORT, "NOTHREAD")
+
+
+def _stage(pipeline: Pipeline, *arguments: object) -> None:
+    pipeline.execute_command(*arguments)
