@@ -1,0 +1,1 @@
+"""The Telegram adapter: it translates updates in and renders replies out."""

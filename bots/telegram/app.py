@@ -1,0 +1,101 @@
+"""Run the Telegram bot: take updates in, deliver the outbox, and keep membership confirmed."""
+
+import asyncio
+import re
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import structlog
+from telegram import Bot, BotCommand
+
+from bots.telegram.client import RefusedError, open_bot, persistently
+from bots.telegram.courier import TelegramCourier
+from bots.telegram.followups import FollowUps
+from bots.telegram.polling import poll
+from bots.telegram.roster import ROUND_S, Roster
+from bots.telegram.settings import TelegramSettings
+from bots.telegram.updates import Dispatcher
+from bots.telegram.webhook import serve
+from core import admission
+from core.chat.delivery import Delivery
+from core.commands.registry import all_commands
+from core.errors import CairnError
+from core.services import Services
+from core.text import shorten
+from core.workspace import Workspace
+
+log = structlog.get_logger()
+
+_OWNER_CHECK_S = 60.0
+# Questions that waited through a restart should see their groups, but presses can't wait long.
+_FIRST_ROUND_S = 10.0
+_DESCRIPTION_CHARACTERS = 256
+
+
+async def run(services: Services, settings: TelegramSettings) -> None:
+    """Runs until cancelled. Raises `SetupError` for what only the operator can mend."""
+    workspace = services.handle(services.settings.workspace)
+    async with open_bot(settings) as bot:
+        await persistently(bot.get_me)
+        await persistently(workspace.sync)
+        log.info("telegram started", bot=bot.username, webhook=bool(settings.webhook_url))
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                await _work(workspace, bot, settings, tasks)
+        except* CairnError as errors:
+            raise errors.exceptions[0] from None
+
+
+async def _work(
+    workspace: Workspace, bot: Bot, settings: TelegramSettings, tasks: asyncio.TaskGroup
+) -> None:
+    roster = Roster(workspace, bot)
+    dispatcher = Dispatcher(workspace, bot, roster, FollowUps(workspace, bot, tasks))
+    tasks.create_task(Delivery(workspace, TelegramCourier(workspace, bot)).run())
+    tasks.create_task(_publish_menu(bot))
+    tasks.create_task(_offer_pairing(workspace, bot))
+    first_round = tasks.create_task(persistently(roster.confirm_all))
+    tasks.create_task(_every(ROUND_S, roster.confirm_all))
+    await asyncio.wait([first_round], timeout=_FIRST_ROUND_S)
+    await (serve(bot, dispatcher, settings) if settings.webhook_url else poll(bot, dispatcher))
+
+
+async def _publish_menu(bot: Bot) -> None:
+    menu = [
+        BotCommand(name, shorten(command.summary, _DESCRIPTION_CHARACTERS))
+        for command in all_commands()
+        if command.featured
+        and re.fullmatch(r"[a-z_]{1,32}", name := command.name.replace(" ", "_"))
+    ]
+    # The commands work without a menu.
+    with suppress(RefusedError):
+        await persistently(lambda: bot.set_my_commands(menu))
+
+
+async def _offer_pairing(workspace: Workspace, bot: Bot) -> None:
+    """While the bot has no owner, keep a working code on the operator's terminal."""
+    code = ""
+
+    async def offer() -> None:
+        nonlocal code
+        await workspace.sync()
+        if not admission.has_owner(workspace) and not await admission.is_pairing_code(
+            workspace, code
+        ):
+            code = await admission.issue_pairing_code(workspace)
+            print(
+                f"The Telegram bot has no owner yet. To pair, open "
+                f"https://t.me/{bot.username}?start={code} or send it this code: {code}",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    await persistently(offer)
+    await _every(_OWNER_CHECK_S, offer)
+
+
+async def _every(period_s: float, work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(period_s)
+        await persistently(work)

@@ -1,0 +1,106 @@
+"""The SDK's client, with its errors translated so that none can carry the token."""
+
+import asyncio
+import logging
+import warnings
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from datetime import timedelta
+
+import structlog
+from telegram import Bot, error
+from telegram.request import HTTPXRequest
+
+from bots.telegram.settings import TelegramSettings
+from core.errors import PermanentError, RateLimitedError, SetupError, TransientError
+
+log = structlog.get_logger()
+
+# `chat_member` comes only when asked for, and only where the bot is an admin.
+WANTED_UPDATES = ("message", "edited_message", "callback_query", "my_chat_member", "chat_member")
+_TIMEOUT_S = 15.0
+_FIRST_BACKOFF_S = 0.25
+# Telegram keeps a button press for only 150 s, so an outage is probed often.
+_LONGEST_BACKOFF_S = 10.0
+
+
+class RefusedError(PermanentError):
+    """Telegram understood the request and will not do it."""
+
+    def mentions(self, *reasons: str) -> bool:
+        return any(reason in str(self).casefold() for reason in reasons)
+
+
+class UpgradedError(TransientError):
+    """The group has become a supergroup, under a new id."""
+
+    def __init__(self, chat: int) -> None:
+        super().__init__("The Telegram group has become a supergroup.")
+        self.chat = chat
+
+
+class ContestedError(TransientError):
+    """Another poller, or a webhook, is taking this bot's updates."""
+
+
+@asynccontextmanager
+async def open_bot(settings: TelegramSettings) -> AsyncIterator[Bot]:
+    """Nothing is sent yet. `get_me` must succeed before the bot knows its own name."""
+    if settings.bot_token is None:
+        raise SetupError("TELEGRAM_BOT_TOKEN is not set. Get a token from @BotFather.")
+    # The token is part of every URL, and these libraries log URLs below this level.
+    for name in ("httpx", "httpcore", "telegram"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    base = settings.api_url.rstrip("/")
+    async with HTTPXRequest(read_timeout=_TIMEOUT_S, write_timeout=_TIMEOUT_S) as request:
+        yield Bot(
+            settings.bot_token.get_secret_value(),
+            base_url=f"{base}/bot",
+            base_file_url=f"{base}/file/bot",
+            request=request,
+            get_updates_request=request,
+        )
+
+
+@contextmanager
+def telegram_errors() -> Iterator[None]:
+    """The causes are dropped, since they may quote a URL."""
+    try:
+        yield
+    except error.RetryAfter as limited:
+        raise RateLimitedError("Telegram asks for a pause.", _delay_s(limited)) from None
+    except error.ChatMigrated as migrated:
+        raise UpgradedError(migrated.new_chat_id) from None
+    except error.InvalidToken:
+        raise SetupError(
+            "Telegram refused the token. Copy it again from @BotFather into TELEGRAM_BOT_TOKEN."
+        ) from None
+    except error.Conflict:
+        raise ContestedError("Another copy of this Telegram bot is running.") from None
+    except (error.BadRequest, error.Forbidden) as refused:
+        raise RefusedError(f"Telegram refused: {refused.message}") from None
+    except error.TelegramError as failure:
+        raise TransientError(f"Telegram can't be reached ({type(failure).__name__}).") from None
+
+
+async def persistently(attempt: Callable[[], Awaitable[object]]) -> None:
+    """Try until it works, through outages of Telegram and of the store."""
+    backoff_s = _FIRST_BACKOFF_S
+    while True:
+        try:
+            with telegram_errors():
+                await attempt()
+        except TransientError as failure:
+            log.warning("telegram waiting", reason=str(failure))
+            limited = isinstance(failure, RateLimitedError) and failure.retry_after_s
+            await asyncio.sleep(limited or backoff_s)
+            backoff_s = min(2 * backoff_s, _LONGEST_BACKOFF_S)
+        else:
+            return
+
+
+def _delay_s(limited: error.RetryAfter) -> float:
+    # The SDK warns that this is becoming a timedelta. Both forms are read.
+    with warnings.catch_warnings(action="ignore"):
+        delay = limited.retry_after
+    return delay.total_seconds() if isinstance(delay, timedelta) else delay

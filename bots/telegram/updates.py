@@ -1,0 +1,254 @@
+"""Take each update to the core. When `dispatch` returns, it is safe to confirm."""
+
+import asyncio
+import time
+from collections import deque
+from dataclasses import dataclass, replace
+from typing import Any
+
+import structlog
+import telegram
+from telegram import Bot, CallbackQuery, Chat, ChatMemberUpdated, Update
+
+from bots.telegram import ids, inbound
+from bots.telegram.followups import FollowUps
+from bots.telegram.render import read_button
+from bots.telegram.roster import Roster, is_present
+from core import admission
+from core.chat import intake
+from core.chat.membership import update_directory
+from core.chat.pressing import press
+from core.chat.responding import respond
+from core.chat.sending import send
+from core.chat.upgrades import home_channel, record_upgrade
+from core.clock import DAY_S
+from core.commands.admitting import ADMIT
+from core.commands.helping import introduce
+from core.commands.registry import parse
+from core.errors import SetupError, TransientError
+from core.records import Channel, ChannelKind, Document, Message, Person
+from core.replies import say
+from core.store.changes import Changes
+from core.store.outbox import Destination
+from core.workspace import Workspace
+
+log = structlog.get_logger()
+
+_CHATS = (Chat.PRIVATE, Chat.GROUP, Chat.SUPERGROUP)
+_NO_OWNER = "This bot has no owner yet. If it is yours, send the code that `cairn pair` prints."
+_STRANGER = (
+    "This bot is private, and keeps nothing you send. Its owner can let you in with: /admit {}"
+)
+_STRANGE_GROUP = "I'm not listening here, and keep nothing. My owner can change that with /admit."
+_TEXT_ONLY = say("I read only text and captions, so I haven't kept that.")
+_DEAF = say(
+    "Telegram's privacy mode hides most of this group's messages from me. "
+    "Make me an admin here, or turn the mode off with @BotFather and add me again."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handled(Document):
+    """A press or a join that has had its effect. A redelivery must not redo what was undone since."""
+
+    KIND = "handled"
+
+
+class Dispatcher:
+    def __init__(self, workspace: Workspace, bot: Bot, roster: Roster, after: FollowUps) -> None:
+        self._workspace = workspace
+        self._bot = bot
+        self._roster = roster
+        self._after = after
+        self._one_at_a_time = asyncio.Lock()
+        # Unknown supergroups that have been found to be no admitted group's successor.
+        self._unrelated: deque[int] = deque(maxlen=1000)
+
+    async def dispatch(self, payload: dict[str, Any]) -> None:
+        """Raises `TransientError` when the update must be delivered again."""
+        async with self._one_at_a_time:
+            try:
+                await self._workspace.sync()
+                await self._route(Update.de_json(payload, self._bot))
+            except (TransientError, SetupError):
+                raise
+            except Exception as error:
+                # It would fail every time, and every later update would wait behind it.
+                log.error("update skipped", update=payload.get("update_id"), exc_info=error)
+
+    async def _route(self, update: Update) -> None:
+        chat = update.effective_chat
+        if chat is None or chat.type not in _CHATS:
+            if update.callback_query:
+                self._after.answer_press(update.callback_query.id)
+        elif message := update.message or update.edited_message:
+            await self._on_message(message, edited=update.message is None)
+        elif change := update.chat_member:
+            await self._on_member(
+                chat, change.new_chat_member.user, is_present(change.new_chat_member)
+            )
+        elif query := update.callback_query:
+            await self._on_press(query, chat)
+        elif (change := update.my_chat_member) and chat.type != Chat.PRIVATE:
+            await self._on_own_membership(change, f"{chat.id}:{update.update_id}")
+
+    async def _on_message(self, source: telegram.Message, *, edited: bool) -> None:
+        workspace, chat = self._workspace, source.chat
+        if source.migrate_to_chat_id or source.migrate_from_chat_id:
+            old, new = source.migrate_from_chat_id or chat.id, source.migrate_to_chat_id or chat.id
+            return await record_upgrade(workspace, ids.id_of(old), ids.id_of(new))
+        for user in source.new_chat_members:
+            await self._on_member(chat, user, present=True)
+        if source.left_chat_member:
+            await self._on_member(chat, source.left_chat_member, present=False)
+        if source.new_chat_members or source.left_chat_member:
+            return None
+        channel, person = await self._channel(chat), inbound.sender_of(source)
+        # Usernames are looked up only for those who are let in.
+        message = inbound.message_of(source, channel.id, self._bot.bot, {})
+        if message is None or not await self._lets_in(source, message, channel, person):
+            return None
+        await self._meet(source.from_user if person else None, channel)
+        people = await self._roster.people_called(inbound.usernames_in(source))
+        message = inbound.message_of(source, channel.id, self._bot.bot, people) or message
+        message = replace(message, reply_to=self._card_answered(source) or message.reply_to)
+        if message.text.partition(" ")[0] == "/start":
+            message = replace(message, text="/help")
+        if edited:
+            await intake.edit(workspace, message)
+        elif await intake.receive(workspace, message):
+            self._after.answer(message.id, message.sender, chat.id, inbound.topic_of(source))
+        elif channel.kind is ChannelKind.DIRECT and not message.text and _has_media(source):
+            changes = Changes()
+            send(
+                changes, f"media:{message.id}", Destination(channel.id, message.thread), _TEXT_ONLY
+            )
+            await workspace.commit(changes)
+        return None
+
+    async def _lets_in(
+        self, source: telegram.Message, message: Message, channel: Channel, person: Person | None
+    ) -> bool:
+        """False also when the message was a way in, and has had its effect."""
+        workspace, direct = self._workspace, channel.kind is ChannelKind.DIRECT
+        if direct and person and await admission.pair(workspace, person, channel, message):
+            return False
+        if await admission.is_admitted(workspace, channel.id):
+            return True
+        if direct and person and await admission.admit_by_link(workspace, person, message.text):
+            return True
+        if not direct and _is_admit(message) and admission.is_admin(workspace, message.sender):
+            await update_directory(workspace, channels=[channel])
+            await self._roster.reset(channel.id)
+            # Run at once, so that the group's very next message is heard.
+            if await intake.receive(workspace, message):
+                await respond(workspace, message.id)
+        elif message.addressed and not message.edited_at:
+            self._turn_away(source.chat, inbound.topic_of(source))
+        return False
+
+    async def _on_press(self, query: CallbackQuery, chat: Chat) -> None:
+        workspace, channel = self._workspace, await self._channel(chat)
+        person = inbound.person_of(query.from_user)
+        if person is None or not await admission.may_press(workspace, person.id, channel):
+            return self._after.answer_press(query.id, "This bot is private.", alert=True)
+        if await workspace.documents.get(Handled, query.id):
+            return self._after.answer_press(query.id)
+        await self._meet(query.from_user, channel)
+        pressed = await press(
+            workspace, *read_button(query.data), person.id, time.time(), channel.id
+        )
+        await self._mark_handled(query.id)
+        self._after.answer_press(query.id, pressed.notice, alert=pressed.refused)
+        if pressed.respond_to:
+            shown = query.message
+            topic = inbound.topic_of(shown) if isinstance(shown, telegram.Message) else None
+            self._after.answer(pressed.respond_to, person.id, chat.id, topic)
+        return None
+
+    async def _on_member(self, chat: Chat, user: telegram.User, present: bool) -> None:
+        channel = await self._channel(chat)
+        if channel.kind is ChannelKind.DIRECT or user.is_bot:
+            return
+        if not present:
+            await self._roster.left(channel.id, ids.id_of(user.id))
+        elif await admission.is_admitted(self._workspace, channel.id):
+            await self._roster.joined(channel.id, ids.id_of(user.id))
+
+    async def _on_own_membership(self, change: ChatMemberUpdated, occasion: str) -> None:
+        workspace, group = self._workspace, await self._channel(change.chat)
+        was_in, is_in = is_present(change.old_chat_member), is_present(change.new_chat_member)
+        if was_in == is_in or await workspace.documents.get(Handled, occasion):
+            return
+        adder = ids.id_of(change.from_user.id)
+        if is_in:
+            await admission.admit_group_added_by(workspace, group, adder)
+        if not await admission.is_admitted(workspace, group.id):
+            if is_in:
+                self._turn_away(change.chat, None)
+            return
+        await self._roster.reset(group.id)
+        if is_in:
+            await self._roster.joined(group.id, adder)
+            await introduce(workspace, group.id, occasion)
+            is_admin = change.new_chat_member.status == telegram.ChatMember.ADMINISTRATOR
+            if not is_admin and not self._bot.bot.can_read_all_group_messages:
+                changes = Changes()
+                send(changes, f"privacy-mode:{occasion}", Destination(group.id), _DEAF)
+                await workspace.commit(changes)
+        await self._mark_handled(occasion)
+
+    async def _channel(self, chat: Chat) -> Channel:
+        """The chat as the core would hold it. Nothing is stored."""
+        workspace, channel_id = self._workspace, ids.id_of(chat.id)
+        if chat.type == Chat.SUPERGROUP:
+            channel_id = await home_channel(workspace, channel_id)
+            if channel_id not in workspace.directory.channels and chat.id not in self._unrelated:
+                await self._roster.find_upgrades()
+                self._unrelated.append(chat.id)
+                channel_id = await home_channel(workspace, channel_id)
+        return inbound.channel_of(chat, channel_id, workspace.directory.channels.get(channel_id))
+
+    async def _meet(self, user: telegram.User | None, channel: Channel) -> None:
+        """Bring the directory up to date with someone who is heard, and with where they are."""
+        person = inbound.person_of(user)
+        await update_directory(self._workspace, people=[person] if person else [])
+        await self._roster.describe(channel)
+        if user is None or person is None:
+            return
+        await self._roster.note_username(user)
+        if channel.kind is ChannelKind.DIRECT:
+            await self._roster.confirm_groups_of(person.id)
+        else:
+            await self._roster.seen(channel.id, person.id)
+
+    def _card_answered(self, source: telegram.Message) -> str | None:
+        """For a reply to a card, the message that raised its question."""
+        markup = source.reply_to_message.reply_markup if source.reply_to_message else None
+        if not markup or not markup.inline_keyboard:
+            return None
+        prompt_id, _ = read_button(markup.inline_keyboard[0][0].callback_data)
+        decisions = self._workspace.ledger.index.decisions("id", prompt_id)
+        return decisions[0].message_id if decisions else None
+
+    def _turn_away(self, chat: Chat, topic: int | None) -> None:
+        if not admission.has_owner(self._workspace):
+            text = _NO_OWNER
+        else:
+            text = _STRANGER.format(chat.id) if chat.type == Chat.PRIVATE else _STRANGE_GROUP
+        self._after.turn_away(chat.id, topic, text)
+
+    async def _mark_handled(self, key: str) -> None:
+        changes = Changes()
+        changes.put(Handled(id=key, expires_at=time.time() + 2 * DAY_S))
+        await self._workspace.commit(changes)
+
+
+def _is_admit(message: Message) -> bool:
+    return message.addressed and any(call.command is ADMIT for call in parse(message.text))
+
+
+def _has_media(source: telegram.Message) -> bool:
+    """An album's caption is on one of its items only, so albums are passed over in silence."""
+    media = source.photo or source.document or source.voice or source.video or source.audio
+    return bool(media or source.video_note) and not (source.media_group_id or source.animation)
