@@ -1,0 +1,1 @@
+"""Cairn as a Model Context Protocol server, for coding assistants."""

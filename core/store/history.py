@@ -1,0 +1,36 @@
+"""The queries that only imports need."""
+
+from collections.abc import Iterable
+
+from core.records import Message
+from core.store.connection import Graph, load
+
+
+async def said_at_times(graph: Graph, moments: Iterable[tuple[str, float]]) -> list[Message]:
+    """Every stored message, questions too, at these pairs of channel and time."""
+    rows = await graph.read(
+        "UNWIND $rows AS row MATCH (m:Message {at: row.at}) WITH m, row "
+        "WHERE m.channel = row.channel RETURN m.data",
+        rows=[{"channel": channel, "at": at} for channel, at in moments],
+    )
+    return [load(Message, row[0]) for row in rows]
+
+
+async def forwards_in(graph: Graph, channel: str) -> list[Message]:
+    rows = await graph.read(
+        "MATCH (m:Message {channel: $channel}) WHERE m.data CONTAINS $field RETURN collect(m.data)",
+        channel=channel,
+        field='"forwarded_by":"',
+    )
+    return [load(Message, data) for data in rows[0][0]]
+
+
+async def link_replies(graph: Graph, messages: Iterable[Message]) -> None:
+    """Draw the edges that `MessageStore.add` draws, for messages stored through `Changes`."""
+    rows = [{"id": m.id, "parent": p} for m in messages if (p := m.reply_to or m.thread)]
+    if rows:
+        await graph.write(
+            "UNWIND $rows AS row MATCH (m:Message {id: row.id}) WITH m, row "
+            "MATCH (parent:Message {id: row.parent}) MERGE (m)-[:REPLIES_TO]->(parent)",
+            rows=rows,
+        )

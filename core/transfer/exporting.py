@@ -1,0 +1,59 @@
+"""Write a workspace out: every record as JSON, or its facts alone in another format."""
+
+import time
+from collections.abc import AsyncIterator
+from enum import StrEnum
+
+from core.errors import InputError
+from core.records import OPERATOR
+from core.store.changes import Changes
+from core.transfer.facts import fact_rows
+from core.transfer.graphml import write_graphml
+from core.transfer.pseudonyms import pseudonymised
+from core.transfer.snapshot import snapshot
+from core.transfer.tables import write_csv
+from core.transfer.turtle import write_turtle
+from core.workspace import Workspace
+
+
+class Format(StrEnum):
+    JSON = "json"
+    GRAPHML = "graphml"
+    TURTLE = "turtle"
+    CSV = "csv"
+
+
+async def export(
+    workspace: Workspace,
+    format_: Format,
+    *,
+    reader: str | None = None,
+    pseudonymise: bool = False,
+) -> AsyncIterator[str]:
+    """The export's text, in pieces. With `reader`, only the facts that this person may read."""
+    if format_ is Format.JSON and (pseudonymise or reader):
+        raise InputError(
+            "The JSON export holds every message, so it can't be narrowed or pseudonymised. "
+            "Choose --format csv, turtle or graphml."
+        )
+    # Written first: an export that is cut short has still shown something.
+    changes = Changes()
+    changes.audit(
+        OPERATOR, "exported", f"{format_}, pseudonymised" if pseudonymise else format_.value
+    )
+    await workspace.commit(changes)
+    if format_ is Format.JSON:
+        async for piece in snapshot(workspace):
+            yield piece
+        return
+    await workspace.sync()
+    directory = workspace.directory
+    view = workspace.view(directory.of_person(reader) if reader else directory.everything())
+    rows = fact_rows(view, directory, time.time())
+    if pseudonymise:
+        rows = pseudonymised(rows, view, directory)
+    if format_ is Format.TURTLE:
+        used = {row.relation for row in rows}
+        yield write_turtle(rows, [r for r in view.relations.all() if r.name in used])
+    else:
+        yield write_csv(rows) if format_ is Format.CSV else write_graphml(rows)

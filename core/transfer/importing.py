@@ -1,0 +1,104 @@
+"""Tell what a file, folder or archive holds, and import it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from core.errors import InputError
+from core.records import OPERATOR
+from core.store.changes import Changes
+from core.transfer.files import InputFile, mended_name, open_files
+from core.transfer.history import History
+from core.transfer.json_stream import open_json
+from core.transfer.loading import FactsFile
+from core.transfer.notes import NOTE_SUFFIXES, note_entries
+from core.transfer.restoring import Snapshot
+from core.transfer.slack import SlackExport, is_slack_export
+from core.transfer.snapshot import FORMAT_NAME
+from core.transfer.source import IMPORTED, Advance, Source
+from core.transfer.tables import read_csv
+from core.transfer.telegram import TelegramExport
+from core.transfer.turtle import read_turtle
+from core.workspace import Workspace
+
+_READERS = {".csv": read_csv, ".tsv": read_csv, ".ttl": read_turtle}
+_KNOWN = (
+    "Cairn imports a Slack export, a Telegram Desktop export in JSON, its own JSON export, "
+    "notes (.txt, .md) and facts (.csv, .ttl)."
+)
+
+
+@contextmanager
+def open_source(
+    path: Path, *, chats: Sequence[str] = (), zone: str = "UTC", telegram_bot: int | None = None
+) -> Iterator[Source]:
+    """`chats` chooses among a Telegram account's, and `telegram_bot` is Cairn's own id there."""
+    with open_files(path) as files:
+        name = mended_name(path.resolve().name)
+        if (document := _main_json(files)) and not _is_snapshot(document):
+            export = TelegramExport(document, chats, zone, telegram_bot)
+            yield History("a Telegram export", export.entries)
+        elif chats:
+            raise InputError("--chat chooses chats of a Telegram export, and this is not one.")
+        else:
+            yield Snapshot(document) if document else _other_source(name, files)
+
+
+async def run_import(
+    workspace: Workspace, source: Source, advance: Advance = lambda _: None
+) -> Counter[str]:
+    """Store what a surveyed source holds. Workers then index it and read it."""
+    counts = await source.load(workspace, advance)
+    if counts[IMPORTED]:
+        changes = Changes()
+        changes.audit(OPERATOR, "imported", source.description)
+        await workspace.commit(changes)
+    return +counts
+
+
+def _main_json(files: list[InputFile]) -> InputFile | None:
+    """The one JSON file of a Telegram or Cairn export. Those sent in its chats lie deeper."""
+    results = [file for file in files if file.path.name == "result.json"]
+    if results:
+        depth = min(len(file.path.parts) for file in results)
+        results = [file for file in results if len(file.path.parts) == depth]
+        if len(results) > 1:
+            raise InputError(f"That holds {len(results)} Telegram exports. Import one at a time.")
+        return results[0]
+    if len(files) == 1 and files[0].suffix == ".json" and not is_slack_export(files):
+        return files[0]
+    return None
+
+
+def _is_snapshot(file: InputFile) -> bool:
+    """Whether it is Cairn's export rather than Telegram's. Anything else is refused."""
+    with open_json(file) as stream:
+        for key in stream.fields() if stream.at_object else ():
+            if key == "format" and stream.value() == FORMAT_NAME:
+                return True
+            if key in ("chats", "left_chats", "messages"):
+                return False
+    raise InputError(f"{file.name} is JSON, but not an export that Cairn knows. {_KNOWN}")
+
+
+def _other_source(name: str, files: list[InputFile]) -> Source:
+    if is_slack_export(files):
+        if len(files) == 1 and files[0].name == name:
+            raise InputError(
+                f"{name} is one file of a Slack export. Import the whole ZIP or folder."
+            )
+        return History("a Slack export", SlackExport(files).entries)
+    if any(file.path.name in ("messages.html", "export_results.html") for file in files):
+        raise InputError(
+            "This is a Telegram export in HTML. Export it again, with the format set to "
+            "Machine-readable JSON."
+        )
+    if len(files) == 1 and files[0].suffix in _READERS:
+        return FactsFile(files[0], _READERS[files[0].suffix])
+    if notes := [file for file in files if file.suffix in NOTE_SUFFIXES]:
+        return History("notes", partial(note_entries, name, notes))
+    if any(file.suffix in (".json", *_READERS) for file in files):
+        raise InputError(f"{name} holds several data files. Import one at a time.")
+    raise InputError(f"{name} is not something that Cairn can import. {_KNOWN}")

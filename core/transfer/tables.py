@@ -1,0 +1,144 @@
+"""Facts as CSV, both ways, and a team's relations from CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from core.consistency.facts import State
+from core.consistency.ontology import Ontology, Relation
+from core.errors import InputError
+from core.records import Term, TermKind
+from core.transfer.facts import FactRow, iso_time
+from core.transfer.files import InputFile
+from core.transfer.loading import Knowledge, amended, expected_kind
+from core.transfer.values import read_time, read_value
+
+E = TypeVar("E", bound=StrEnum)
+Cells = dict[str, str]
+
+_COLUMNS = (
+    *("subject", "subject_type", "relation", "object", "object_kind", "object_type", "state"),
+    *("valid_from", "valid_until", "author", "said_at", "channel", "visibility", "source"),
+)
+_FACT_COLUMNS = ("subject", "relation", "object")
+_RELATION_COLUMNS = ("relation", "policy")
+_RELATION_FIELDS = ("policy", "acyclic", "value", "holder_type", "value_type")
+# A spreadsheet would run a cell that starts like this as a formula.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+@＝＋－＠-])(?!(?<=^-)\d+(?:\.\d+)?\Z)")
+_TITLE_ROWS = 20
+
+
+class _Visibility(StrEnum):
+    PUBLIC = "public"
+    PRIVATE = "private"
+
+
+def write_csv(rows: list[FactRow]) -> str:
+    output = io.StringIO()
+    writer = csv.writer(output)
+    writer.writerow(_COLUMNS)
+    for row in rows:
+        cells = (
+            *(row.subject.text, row.subject.type, row.relation),
+            *(row.object.text, row.object.kind, row.object.type, row.state),
+            *(iso_time(row.valid_from), iso_time(row.valid_until)),
+            *(row.author, iso_time(row.said_at), row.channel),
+            *(_Visibility.PRIVATE if row.private else _Visibility.PUBLIC, row.source),
+        )
+        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
+    return output.getvalue()
+
+
+def read_csv(file: InputFile, ontology: Ontology, zone: str) -> Knowledge:
+    """The header tells a table of facts from one of relations."""
+    text, knowledge = file.read_text(), Knowledge()
+    delimiter, header_line, header = _find_header(file, text)
+    for line, values in _rows(file, text, delimiter):
+        if line <= header_line or not any(values) or list(map(_column, values)) == header:
+            continue
+        cells = dict(zip(header, values, strict=False))
+        try:
+            if any(values[len(header) :]):
+                raise InputError("it has more cells than the header; quote those that hold commas")
+            if "subject" in header:
+                knowledge.facts.append(_fact(cells, ontology, zone, delimiter == ";"))
+            else:
+                knowledge.relations.append(_relation(cells, ontology))
+        except InputError as error:
+            raise file.fault(f"has a fault in line {line}: {error}") from None
+    return knowledge
+
+
+def _find_header(file: InputFile, text: str) -> tuple[str, int, list[str]]:
+    top = text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
+    for line, words in enumerate(top, 1):
+        for delimiter in ",;\t|":
+            header = [_column(cell) for cell in words.split(delimiter)]
+            if set(header) >= set(_FACT_COLUMNS) or set(header) >= set(_RELATION_COLUMNS):
+                return delimiter, line, header
+    raise file.fault(
+        f"has no header that Cairn knows. Facts need the columns {', '.join(_FACT_COLUMNS)}; "
+        f"relations need {', '.join(_RELATION_COLUMNS)}"
+    )
+
+
+def _column(cell: str) -> str:
+    name = "_".join(re.findall(r"[^\W_]+", cell.casefold()))
+    return {"predicate": "relation"}.get(name, name)
+
+
+def _rows(file: InputFile, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for values in reader:
+            yield reader.line_num, [_unguarded(" ".join(value.split())) for value in values]
+    except csv.Error as error:
+        raise file.fault(f"is not valid CSV at line {reader.line_num}: {error}") from None
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def _fact(cells: Cells, ontology: Ontology, zone: str, decimal_comma: bool) -> FactRow:
+    if missing := [name for name in _FACT_COLUMNS if not cells.get(name)]:
+        raise InputError(f"its {missing[0]} is empty")
+    wording = cells["relation"].replace("_", " ")
+    kind = _choice(TermKind, cells, "object_kind") or expected_kind(ontology, wording)
+    value = read_value(cells["object"], kind, decimal_comma=decimal_comma)
+    return FactRow(
+        subject=Term(cells["subject"], TermKind.ENTITY, cells.get("subject_type", "")),
+        relation=wording,
+        object=replace(value, type=cells.get("object_type") or value.type),
+        state=_choice(State, cells, "state") or State.CURRENT,
+        valid_from=read_time(cells.get("valid_from", ""), zone),
+        valid_until=read_time(cells.get("valid_until", ""), zone),
+        author=cells.get("author", ""),
+        said_at=read_time(cells.get("said_at", ""), zone),
+        source=cells.get("source", ""),
+        private=_choice(_Visibility, cells, "visibility") is _Visibility.PRIVATE,
+    )
+
+
+def _relation(cells: Cells, ontology: Ontology) -> Relation:
+    if not cells.get("relation"):
+        raise InputError("its relation is empty")
+    fields: dict[str, Any] = {k: cells[k].casefold() for k in _RELATION_FIELDS if cells.get(k)}
+    for key in ("synonyms", "inverses"):
+        fields[key] = tuple(filter(None, map(str.strip, re.split("[,;|]", cells.get(key, "")))))
+    if cells.get("phrase"):
+        fields["phrase"] = cells["phrase"]
+    return amended(ontology, cells["relation"].replace("_", " "), fields)
+
+
+def _choice(options: type[E], cells: Cells, column: str) -> E | None:
+    try:
+        return options(cells[column].casefold()) if cells.get(column) else None
+    except ValueError:
+        raise InputError(
+            f"its {column} is {cells[column]!r}, and must be one of {', '.join(options)}"
+        ) from None

@@ -1,0 +1,211 @@
+"""`cairn import`, `cairn export` and `cairn mcp`."""
+
+import json
+import os
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from core.errors import InputError
+from infra.cli.common import (
+    WorkspaceOption,
+    YesOption,
+    confirm,
+    find_person,
+    load_settings,
+    opened_workspace,
+    run,
+    work_off,
+)
+
+if TYPE_CHECKING:
+    from core.transfer.source import Source
+    from core.workspace import Workspace
+
+app = typer.Typer()
+
+
+@app.command("import")
+def import_(
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help="A file, a folder or a ZIP archive.")
+    ],
+    chats: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--chat",
+            metavar="NAME",
+            help="A chat of a Telegram account's export, by name or id, or `all`. May be repeated.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
+    yes: YesOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Import a Slack, Telegram or Cairn export, notes, or facts in CSV or Turtle.
+
+    It is safe to stop and to repeat: a second run adds only what is missing.
+    """
+    run(_import(path, chats or [], workspace, as_json=as_json, yes=yes))
+
+
+@app.command()
+def export(
+    format_: Annotated[
+        Literal["json", "graphml", "turtle", "csv"],
+        typer.Option("--format", help="JSON holds every record; the others, the facts alone."),
+    ] = "json",
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", metavar="FILE", help="Write here, not to standard output."),
+    ] = None,
+    person: Annotated[
+        str | None,
+        typer.Option("--as", metavar="PERSON", help="Only the facts that this person may read."),
+    ] = None,
+    pseudonymise: Annotated[
+        bool, typer.Option("--pseudonymise", help="Replace people in the facts with numbers.")
+    ] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Export a workspace, private channels included."""
+    run(_export(format_, output, person, workspace, pseudonymise=pseudonymise))
+
+
+@app.command()
+def mcp(
+    person: Annotated[
+        str, typer.Option("--as", metavar="PERSON", help="The person whom the assistant acts for.")
+    ],
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Serve a coding assistant over the Model Context Protocol, on standard input and output."""
+    run(_serve_mcp(person, workspace), until_stopped=True)
+
+
+async def _import(
+    path: Path, chats: list[str], name: str | None, *, as_json: bool, yes: bool
+) -> None:
+    from core.transfer.importing import open_source
+    from infra.progress import index_here
+
+    zone = load_settings(name).timezone
+    with open_source(path, chats=chats, zone=zone, telegram_bot=_telegram_bot()) as source:
+        async with opened_workspace(name, create=True) as workspace:
+            counts = await _store(workspace, source, yes=yes)
+            _show_counts(counts, source.description, as_json=as_json)
+            # Searchable first: reading takes far longer, and would compete for the processor.
+            await index_here(workspace)
+            if (await workspace.messages.backlog()).unread:
+                await work_off(workspace)
+            await _show_what_waits(workspace)
+
+
+async def _store(workspace: "Workspace", source: "Source", *, yes: bool) -> Counter[str]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from core.transfer.importing import run_import
+
+    console = Console(stderr=True)
+    with console.status("Checking the files"):
+        survey = await source.survey(workspace)
+    if workspace.services.reasoner.remote and survey.estimate.calls:
+        typer.echo(survey.estimate.describe(), err=True)
+        confirm("Import them?", yes)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("Storing", total=survey.total)
+        return await run_import(workspace, source, lambda done: progress.advance(bar, done))
+
+
+def _telegram_bot() -> int | None:
+    from bots.telegram.settings import TelegramSettings
+
+    token = TelegramSettings.load().bot_token
+    return int(token.get_secret_value().partition(":")[0]) if token else None
+
+
+def _show_counts(counts: Counter[str], description: str, *, as_json: bool) -> None:
+    skipped = dict(counts.most_common())
+    imported = skipped.pop("imported", 0)
+    if as_json:
+        typer.echo(json.dumps({"imported": imported, "skipped": skipped}))
+        return
+    reasons = ", ".join(f"{n:,} {reason.replace('_', ' ')}" for reason, n in skipped.items())
+    typer.echo(
+        f"Imported {imported:,} from {description}." + f" Skipped: {reasons}." * bool(reasons)
+    )
+
+
+async def _show_what_waits(workspace: "Workspace") -> None:
+    from core.decisions.cards import is_open
+    from core.records import DecisionKind
+
+    await workspace.sync()
+    unanswered = (
+        d for kind in DecisionKind for d in workspace.ledger.index.decisions("open", kind)
+    )
+    if waiting := sum(is_open(workspace.view_from(d.channel), d) for d in unanswered):
+        typer.echo(f"Open questions: {waiting:,}. Say `pending` to the bot to see them.", err=True)
+    if parked := (await workspace.messages.backlog()).parked:
+        typer.echo(f"Messages that could not be read: {parked:,}. See `cairn status`.", err=True)
+
+
+async def _export(
+    format_: str, output: Path | None, person: str | None, name: str | None, *, pseudonymise: bool
+) -> None:
+    from core.transfer import exporting
+
+    async with opened_workspace(name) as workspace:
+        reader = None if person is None else find_person(workspace, person).id
+        pieces = exporting.export(
+            workspace, exporting.Format(format_), reader=reader, pseudonymise=pseudonymise
+        )
+        await _write(pieces, output)
+
+
+async def _write(pieces: AsyncIterator[str], output: Path | None) -> None:
+    try:
+        with _destination(output) as stream:
+            async for piece in pieces:
+                stream.write(piece.encode())
+            stream.flush()
+    except BrokenPipeError:
+        # As with `| head`. Python would report it again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        raise InputError(f"Can't write {output or 'the export'}: {error.strerror}.") from None
+
+
+@contextmanager
+def _destination(output: Path | None) -> Iterator[IO[bytes]]:
+    """A file appears only when it is whole, and only its owner may read it."""
+    if output is None:
+        yield sys.stdout.buffer
+    elif output.exists() and not output.is_file():
+        with output.open("wb") as device:
+            yield device
+    else:
+        descriptor, draft = tempfile.mkstemp(dir=output.resolve().parent)
+        try:
+            with os.fdopen(descriptor, "wb") as stream:
+                yield stream
+            Path(draft).replace(output.resolve())
+        finally:
+            Path(draft).unlink(missing_ok=True)
+
+
+async def _serve_mcp(person: str, name: str | None) -> None:
+    from bots.mcp.server import build_server
+    from core.chat.assistant import Assistant
+
+    async with opened_workspace(name) as workspace:
+        assistant = Assistant(workspace, find_person(workspace, person).id)
+        await build_server(assistant).run_stdio_async()
