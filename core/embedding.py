@@ -114,6 +114,7 @@ def _load(kind: str, name: str, variable: str) -> Any:
         logging.disable_progress_bar()
         with suppress(OSError, ValueError):
             return loader(name, local_files_only=True).eval()
+        logging.enable_progress_bar()
         try:
             return loader(name).eval()
         except (OSError, ValueError) as error:

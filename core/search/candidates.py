@@ -26,6 +26,8 @@ from core.workspace import Workspace
 # embedded while the asker waits.
 _MOST_WAITING = 40
 _MOST_EMBEDDED = 6
+# The wording of "what happened yesterday?" says little about what is wanted.
+_OPEN_QUESTION_SHARE = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +130,7 @@ async def _with_fresh(
 
 def _matches(
     query: Query,
-    speakers: Sequence[Name],
+    speakers: list[Name],
     postings: Mapping[str, Postings],
     terms: Sequence[Signal],
     words: Signal,
@@ -137,13 +139,14 @@ def _matches(
     def having(found: Sequence[Postings]) -> Signal:
         return Signal.of(np.concatenate([np.empty(0, np.uint64), *(f["passage"] for f in found)]))
 
-    best = words.values.max(initial=1e-9)
+    share = _OPEN_QUESTION_SHARE if query.is_open(speakers) else 1.0
+    scale = share / words.values.max(initial=1e-9)
     first_names = [t for name in speakers for t in terms_of(query.text[name.start : name.end])[:1]]
     mentions = [postings[term] for term in first_names if term in postings]
     return Matches(
-        meaning=ranking.closeness(cosines),
-        terms=[Signal(term.passages, term.values / best) for term in terms],
-        words=Signal(words.passages, words.values / best),
+        meaning=ranking.closeness(cosines).times(share),
+        terms=[term.times(scale) for term in terms],
+        words=words.times(scale),
         speaker=having([postings[name.term] for name in speakers]),
         mention=having([found[~found["vocative"]] for found in mentions]),
         days=having([postings[term] for term in query.day_terms]),

@@ -40,9 +40,7 @@ async def index_batch(workspace: Workspace, lane: Lane) -> int:
     # Removals go first, since they must work even when the model doesn't.
     await _remove(workspace, [task for task in tasks if task.message is None])
     if messages := [task.message for task in tasks if task.message]:
-        header, _ = await index_of(workspace).summary()
-        if header and header != DROPPING:
-            require_match(workspace, header)
+        await require_usable(workspace)
         await workspace.sync()
         additions = await asyncio.to_thread(_additions, workspace, messages)
         for start in range(0, len(messages), _PER_TRANSACTION):
@@ -94,6 +92,13 @@ async def check_index(workspace: Workspace) -> Check:
     if held < expected:
         return Check(name, "failed", f"It holds {held:,} of {expected:,} messages.", _REMEDY)
     return Check(name, "ok", f"It holds {held:,} messages.")
+
+
+async def require_usable(workspace: Workspace) -> None:
+    """Refuse an index that another embedding model built."""
+    header, _ = await index_of(workspace).summary()
+    if header and header != DROPPING:
+        require_match(workspace, header)
 
 
 def require_match(workspace: Workspace, header: Header) -> None:

@@ -24,6 +24,10 @@ _OPEN_ENDED = re.compile(
     r"\b(?:(?P<since>since)|(?P<after>after)|(?P<before>before)|(?P<until>until|as of)) $",
     re.IGNORECASE,
 )
+_NO_TOPIC = frozenset(
+    terms_of("happen say said tell told talk discuss mention post write wrote")
+    + terms_of("anything new news going since until")
+)
 _POSSESSIVE = re.compile(r"['’]s\b")
 _NEAR = re.compile(r"\b(?:day|night|week|weekend|[a-z]+day)\s+(?:before|after) $", re.IGNORECASE)
 
@@ -46,11 +50,13 @@ class Name:
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
-    terms: tuple[str, ...]
-    names: tuple[Name, ...]
-    periods: tuple[Period, ...]
-    day_terms: tuple[str, ...]
-    asks_when: bool
+    terms: tuple[str, ...] = ()
+    names: tuple[Name, ...] = ()
+    periods: tuple[Period, ...] = ()
+    day_terms: tuple[str, ...] = ()
+    asks_when: bool = False
+    # Its terms apart from dates and words such as "happen" and "say".
+    topic: frozenset[str] = frozenset()
 
     @property
     def lookups(self) -> list[str]:
@@ -65,10 +71,15 @@ class Query:
                 found.append(name)
         return found
 
+    def is_open(self, speakers: list[Name]) -> bool:
+        """Whether it asks for whatever was said by someone or at some time."""
+        names = terms_of(" ".join(self.text[name.start : name.end] for name in speakers))
+        return bool(speakers or self.periods) and self.topic.issubset(names)
+
     def without(self, speakers: list[Name]) -> str:
         """The text to embed. A name would pull it towards all that the person ever said."""
         text = self.text
-        for name in reversed(speakers):
+        for name in () if self.is_open(speakers) else reversed(speakers):
             # In lower case it may be an ordinary word: "mark", "bill".
             if text[name.start].isupper():
                 owns = _POSSESSIVE.match(text, name.end)
@@ -79,9 +90,9 @@ class Query:
 
 def read_query(question: str, now: float, zone: str) -> Query:
     text = storable(question)[:_LONGEST_QUESTION].strip()
-    periods = tuple(
-        _period(text, found, now, zone) for found in find_dates(text, now, zone, prefer_past=True)
-    )
+    dates = find_dates(text, now, zone, prefer_past=True)
+    periods = tuple(_period(text, found, now, zone) for found in dates)
+    date_terms = terms_of(" ".join(text[found.start : found.end] for found in dates))
     days = (day for period in periods for day in _day_terms(period))
     return Query(
         text,
@@ -90,6 +101,7 @@ def read_query(question: str, now: float, zone: str) -> Query:
         periods=periods,
         day_terms=tuple(dict.fromkeys(days))[:_MOST_DAYS],
         asks_when=bool(_ASKS_WHEN.search(text)),
+        topic=frozenset(terms_of(text)).difference(date_terms, _NO_TOPIC),
     )
 
 

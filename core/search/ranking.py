@@ -41,6 +41,8 @@ WEIGHTS = {
 _BORROWED = {1: 0.7, 2: 0.5, -1: 0.4, -2: 0.3}
 # In a channel's own flow, a longer silence ends a conversation.
 _LONGEST_PAUSE_S = 6 * HOUR_S
+# Cosines that differ by less than this are not stretched over the whole scale.
+_LEAST_SPREAD = 0.02
 # BM25's k1 and b.
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.5
 
@@ -59,6 +61,9 @@ class Signal:
             return cls(np.sort(passages), np.ones(len(passages)))
         order = np.argsort(passages)
         return cls(passages[order], values[order])
+
+    def times(self, factor: float) -> "Signal":
+        return Signal(self.passages, self.values * factor)
 
     def at(self, passages: Keys) -> Scores:
         if not len(self.passages):
@@ -107,7 +112,7 @@ def closeness(cosines: Signal) -> Signal:
     floor = best[-1]
     # Which of several equals made the cut is chance, so none of them does.
     kept = cosines.values > floor if len(best) == NEAREST else cosines.values >= floor
-    spread = max(best[: math.ceil(len(best) / 15)].mean() - floor, 1e-6)
+    spread = max(best[: math.ceil(len(best) / 15)].mean() - floor, _LEAST_SPREAD)
     return Signal(cosines.passages[kept], (cosines.values[kept] - floor) / spread)
 
 
@@ -117,9 +122,9 @@ def seeds(matches: Matches) -> Keys:
     words = WEIGHTS["words"] + WEIGHTS["words_in_context"]
     found = summed(
         [
-            Signal(matches.meaning.passages, meaning * matches.meaning.values),
-            Signal(matches.words.passages, words * matches.words.values),
-            Signal(matches.days.passages, WEIGHTS["near_period"] * matches.days.values),
+            matches.meaning.times(meaning),
+            matches.words.times(words),
+            matches.days.times(WEIGHTS["near_period"]),
         ]
     )
     # Half, since the answer is often the named person's reply to someone else's words.

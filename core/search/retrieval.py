@@ -47,7 +47,7 @@ async def search_messages(
     if not query.text or not audience.channels:
         return []
     if vector_only:
-        query = Query(query.text, terms=(), names=(), periods=(), day_terms=(), asks_when=False)
+        query = Query(query.text)
     candidates = await gather_candidates(workspace, audience, query)
     if not len(candidates.passages):
         return []

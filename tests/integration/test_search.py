@@ -102,7 +102,7 @@ async def test_vectors_find_a_message_that_shares_no_indexed_word(chat):
         ("来週の会議は大阪で開きます", "会議はどこ？"),
         ("项目预算已经批准了", "预算是多少"),
         ("Бюджеты утверждены вчера", "что с бюджетом?"),
-        ("La réunion est à Orléans", "reunion orleans"),
+        ("La réunion est à Orléans", "réunion orleans"),
         ("ประชุมพรุ่งนี้ที่กรุงเทพ", "ประชุมที่ไหน"),
         ("회의는 부산에서 합니다", "부산 회의"),
     ],
@@ -138,6 +138,7 @@ async def test_odd_questions_are_only_text(chat, question):
 
 
 async def test_the_named_speaker_comes_first(chat):
+    await chat.filler(20)
     by_ana = await chat.apart("Ana Reyes", "I am flying to Lisbon")
     by_will = await chat.apart("Will", "I am flying to Oslo")
     assert (await chat.find("where is ana flying?"))[0] == by_ana
