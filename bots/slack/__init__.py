@@ -1,0 +1,1 @@
+"""The Slack adapter: events in, Block Kit out."""

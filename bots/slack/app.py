@@ -1,0 +1,156 @@
+"""Run the Slack adapter: store each request, then acknowledge it, then do the rest."""
+
+import asyncio
+import logging
+import re
+from contextlib import suppress
+
+import structlog
+from slack_bolt import BoltResponse
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+from slack_bolt.error import BoltUnhandledRequestError
+
+from bots.slack.api import TRANSPORT_REMEDY, Identity, Json, SlackApi, open_api
+from bots.slack.courier import SlackCourier
+from bots.slack.directory import SlackDirectory
+from bots.slack.events import take_event
+from bots.slack.interactions import FollowUp, take_command, take_press
+from bots.slack.rounds import Rounds
+from bots.slack.settings import SlackSettings
+from bots.slack.transports import listen_on_http, listen_on_socket
+from core.chat.delivery import Delivery
+from core.errors import InputError, RateLimitedError, SetupError, TransientError
+from core.services import Services
+
+log = structlog.get_logger()
+
+_ANY = re.compile("")
+_RETRY_S = 3.0
+# People may have left channels while the bot was away, so it first spends this long checking.
+_CONFIRM_FIRST_S = 15.0
+
+
+async def run(services: Services, settings: SlackSettings) -> None:
+    """Serve Slack until cancelled. Any number of these may run at once."""
+    async with open_api(settings) as api:
+        if settings.app_token is None and settings.signing_secret is None:
+            raise SetupError(f"Slack has no way to reach Cairn. {TRANSPORT_REMEDY}")
+        identity = await _identify(api)
+        workspace = await services.workspace()
+        directory = SlackDirectory(workspace, api, identity)
+        rounds = Rounds(SlackDirectory(workspace, api.patient(), identity))
+        listener = _Listener(directory, rounds)
+        tasks = [
+            asyncio.create_task(rounds.run()),
+            asyncio.create_task(Delivery(workspace, SlackCourier(directory)).run()),
+            asyncio.create_task(listener.listen(settings)),
+        ]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            tasks += listener.follow_ups
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _identify(api: SlackApi) -> Identity:
+    while True:
+        try:
+            return await api.identity()
+        except TransientError as error:
+            log.warning("Slack can't be reached; trying again", error=type(error).__name__)
+            limited = isinstance(error, RateLimitedError) and error.retry_after_s
+            await asyncio.sleep(limited or _RETRY_S)
+
+
+class _Listener:
+    def __init__(self, directory: SlackDirectory, rounds: Rounds) -> None:
+        self._directory = directory
+        self._rounds = rounds
+        self.follow_ups: set[asyncio.Task[None]] = set()
+
+    async def listen(self, settings: SlackSettings) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CONFIRM_FIRST_S):
+                await self._rounds.confirmed.wait()
+        app, on_connected = self._bolt_app(settings), self._rounds.note_gap
+        if settings.app_token:
+            token = settings.app_token.get_secret_value()
+            await listen_on_socket(app, self._directory.api, token, on_connected)
+        else:
+            await listen_on_http(app, settings.host, settings.port, on_connected)
+
+    def _bolt_app(self, settings: SlackSettings) -> AsyncApp:
+        identity, client = self._directory.identity, self._directory.api.client
+
+        # Bolt's own calls auth.test on the first request, and drops that request if it fails.
+        async def authorize() -> AuthorizeResult:
+            return AuthorizeResult(
+                enterprise_id=None, team_id=identity.team_id, bot_token=client.token
+            )
+
+        # Its warnings are about its own set-up, or quote whole payloads.
+        logger = logging.getLogger("slack_bolt")
+        logger.setLevel(logging.ERROR)
+        secret = settings.signing_secret
+        app = AsyncApp(
+            name="cairn",
+            logger=logger,
+            client=client,
+            authorize=authorize,
+            signing_secret=secret.get_secret_value() if secret else "",
+            request_verification_enabled=settings.app_token is None,
+            # Otherwise Bolt acknowledges first, and a crash loses the event.
+            process_before_response=True,
+            raise_error_for_unhandled_request=True,
+            ignoring_self_events_enabled=False,
+            attaching_conversation_kwargs_enabled=False,
+        )
+        app.event(_ANY)(self._on_event)
+        app.block_action(_ANY)(self._on_press)
+        app.command(_ANY)(self._on_command)
+        app.error(self._on_error)
+        return app
+
+    async def _on_event(self, body: Json) -> None:
+        self._later(await take_event(self._directory, body))
+
+    async def _on_press(self, ack: AsyncAck, body: Json) -> None:
+        self._later(await take_press(self._directory, body))
+        await ack()
+
+    async def _on_command(self, ack: AsyncAck, body: Json) -> None:
+        try:
+            notice, follow_up = await take_command(self._directory, body)
+        except InputError as error:
+            notice, follow_up = str(error), None
+        self._later(follow_up)
+        await ack(notice)
+
+    async def _on_error(self, error: Exception) -> BoltResponse:
+        if isinstance(error, BoltUnhandledRequestError):
+            return BoltResponse(status=200, body="")
+        if isinstance(error, InputError):
+            # Sending it again would change nothing.
+            log.warning("Slack request refused", exc_info=error)
+            return BoltResponse(status=200, body="")
+        log.error("Slack request not stored, so not acknowledged", exc_info=error)
+        self._rounds.note_gap()
+        return BoltResponse(status=500, body="")
+
+    def _later(self, follow_up: FollowUp | None) -> None:
+        if follow_up:
+            task = asyncio.create_task(self._follow_up(follow_up))
+            self.follow_ups.add(task)
+            task.add_done_callback(self.follow_ups.discard)
+
+    async def _follow_up(self, follow_up: FollowUp) -> None:
+        try:
+            await follow_up()
+        except Exception as error:
+            # A worker's sweep finds an unanswered question, and a round an unconfirmed channel.
+            log.warning("Slack follow-up failed", exc_info=error)
+            if isinstance(error, TransientError):
+                self._rounds.note_gap()

@@ -1,0 +1,134 @@
+"""Carry the outbox's replies and cards to Slack."""
+
+import base64
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from bots.slack import render
+from bots.slack.api import Json, RefusedError, slack_errors
+from bots.slack.directory import SlackDirectory, raw_id
+from bots.slack.interactions import is_slash_command
+from core.clock import DAY_S
+from core.errors import CairnError, RateLimitedError
+from core.records import ChannelKind, derived_id
+from core.replies import Reply, say
+from core.store.outbox import Destination
+from core.transfer.slack_markup import is_ts
+
+# Slack allows about one message a second in each channel.
+SEND_INTERVAL_S = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    channel: str
+    thread: str | None = None
+    # The one user who sees it, for the reply to a slash command.
+    only_for: str | None = None
+    notify: str | None = None
+
+
+class SlackCourier:
+    platform = "slack"
+
+    def __init__(self, directory: SlackDirectory) -> None:
+        self._directory = directory
+        self._workspace = directory.workspace
+        self._api = directory.api
+
+    def interval_s(self, to: Destination) -> float:
+        return SEND_INTERVAL_S
+
+    async def post(self, to: Destination, reply: Reply) -> str:
+        await self._workspace.sync()
+        is_card = bool(self._workspace.ledger.index.decisions("id", reply.prompt_id or ""))
+        place = await self._place(to, reply, is_card=is_card)
+        if is_card:
+            contents = [render.one_message(reply, place.notify)]
+        else:
+            has_words = reply.text.strip() or reply.buttons
+            contents = render.messages(reply, place.notify) if has_words else []
+        steps = [partial(self._post_message, place, content) for content in contents]
+        if reply.attachment:
+            steps.append(partial(self._upload, place, reply))
+        ts = await self._next_step(derived_id(repr(to), repr(reply)), steps) if steps else ""
+        if to.reply_to and to.channel and place.channel != raw_id(to.channel):
+            await self._point_to_direct_chat(to, reply)
+        return f"{place.channel}:{ts}"
+
+    async def update(self, posted: str, reply: Reply) -> None:
+        channel, ts = posted.split(":")
+        try:
+            await self._api.post(
+                "chat.update", channel=channel, ts=ts, parse="none", **render.one_message(reply)
+            )
+        except RefusedError as error:
+            # Somebody deleted the card, so there is nothing left to redraw.
+            if error.code != "message_not_found":
+                raise
+
+    async def _place(self, to: Destination, reply: Reply, *, is_card: bool) -> _Place:
+        user = raw_id(to.person) if (to.person or "").startswith("slack:") else None
+        known = self._workspace.directory.channels.get(to.channel)
+        in_direct_chat = known is not None and known.kind is ChannelKind.DIRECT
+        slashed = is_slash_command(to.reply_to) and not in_direct_chat
+        # A message that only one person sees can't hold a file, or be redrawn.
+        if user and (to.direct or not to.channel or (slashed and (is_card or reply.attachment))):
+            channel = await self._directory.direct_chat(user)
+            return _Place(channel, _thread(to) if channel == raw_id(to.channel) else None)
+        if slashed:
+            return _Place(raw_id(to.channel), only_for=user)
+        unasked = is_card or to.reply_to is None
+        notify = user if unasked and not in_direct_chat else None
+        return _Place(raw_id(to.channel), _thread(to), notify=notify)
+
+    async def _next_step(self, key: str, steps: Sequence[Callable[[], Awaitable[str]]]) -> str:
+        """Send one part of a reply. The outbox comes back for the next, from any adapter."""
+        if len(steps) == 1:
+            return await steps[0]()
+        coordination, name = self._workspace.coordination, f"slack:parts:{key}"
+        sent = int(await coordination.paused(name) or 0)
+        ts = await steps[sent]()
+        if sent + 1 < len(steps):
+            await coordination.pause(name, DAY_S, str(sent + 1))
+            raise RateLimitedError("The next part must wait its turn.", SEND_INTERVAL_S)
+        await coordination.resume(name)
+        return ts
+
+    async def _post_message(self, place: _Place, content: Json) -> str:
+        where = {"channel": place.channel, "thread_ts": place.thread}
+        if place.only_for:
+            await self._api.post("chat.postEphemeral", user=place.only_for, **where, **content)
+            return ""
+        plain = {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
+        return str((await self._api.post("chat.postMessage", **where, **plain, **content))["ts"])
+
+    async def _upload(self, place: _Place, reply: Reply) -> str:
+        with slack_errors():
+            await self._api.client.files_upload_v2(
+                channel=place.channel,
+                thread_ts=place.thread,
+                filename=reply.filename,
+                file=base64.b64decode(reply.attachment or ""),
+            )
+        return ""
+
+    async def _point_to_direct_chat(self, to: Destination, reply: Reply) -> None:
+        """Whoever asked in a channel learns, once, that the reply went elsewhere."""
+        if not (reply.private or is_slash_command(to.reply_to)):
+            return
+        # The reply itself has gone, so a failure here must not have it sent again.
+        with suppress(CairnError):
+            if await self._workspace.coordination.count(f"slack:pointed:{to.reply_to}", 600) == 1:
+                thread = raw_id(to.thread) if to.thread else None
+                place = _Place(raw_id(to.channel), thread, only_for=raw_id(to.person or ""))
+                note = render.one_message(say("I've replied in our direct chat."))
+                await self._post_message(place, note)
+
+
+def _thread(to: Destination) -> str | None:
+    """The thread that the message is in, or else the one that starts under it."""
+    ts = raw_id((to.thread or to.reply_to or "").removesuffix(":shared"))
+    return ts if is_ts(ts) else None

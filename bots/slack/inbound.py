@@ -1,0 +1,56 @@
+"""Slack's messages into the core, whether an event or the channel's history brought them."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from bots.slack.api import Json
+from bots.slack.directory import SlackDirectory, raw_id
+from core.audience import is_confirmed
+from core.chat import intake
+from core.chat.responding import respond
+from core.errors import CairnError
+from core.records import ChannelKind
+from core.transfer.slack_markup import shared_id, skip_reason, slack_id, to_messages, user_ids
+
+
+async def take_message(directory: SlackDirectory, channel: str, payload: Json) -> list[str]:
+    """Store a message or its edit. Gives the ids to pass to `reply` after acknowledging."""
+    reason = skip_reason(payload)
+    if reason == "deleted":
+        await delete_message(directory, channel, payload["ts"])
+    if reason or (known := await directory.channel(channel)) is None:
+        return []
+    site = await directory.site(user_ids(payload), payload["user"], float(payload["ts"]))
+    waiting = []
+    for message in to_messages(payload, channel, site):
+        if directory.is_bot(raw_id(message.author)) or directory.is_bot(raw_id(message.sender)):
+            continue
+        if message.addressed and not message.text and message.edited_at is None:
+            message = replace(message, text="help")
+        if known.kind is ChannelKind.DIRECT:
+            message = replace(message, addressed=True)
+        if message.edited_at is None:
+            awaits_reply = await intake.receive(directory.workspace, message)
+        else:
+            await intake.edit(directory.workspace, message)
+            awaits_reply = message.addressed
+        if awaits_reply:
+            waiting.append(message.id)
+    return waiting
+
+
+async def delete_message(directory: SlackDirectory, channel: str, ts: str) -> None:
+    """Remove a message, and whatever it forwarded."""
+    for message_id in (slack_id(channel, ts), shared_id(slack_id(channel, ts))):
+        await intake.delete(directory.workspace, message_id, slack_id(channel))
+
+
+async def reply(directory: SlackDirectory, channel: str, message_ids: list[str]) -> None:
+    """Answer stored messages, having first made sure of who will read the answers."""
+    known = directory.known(channel)
+    if message_ids or (known and not is_confirmed(known)):
+        # Without Slack's word, what is stored holds until it expires, and then nothing is assumed.
+        with suppress(CairnError):
+            await directory.confirm(channel)
+    for message_id in message_ids:
+        await respond(directory.workspace, message_id)

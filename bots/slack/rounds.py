@@ -1,0 +1,112 @@
+"""Regular rounds of confirming members and catching up. One adapter at a time makes each."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import structlog
+
+from bots.slack.catch_up import catch_up, note_start
+from bots.slack.directory import CONFIRMED_S, SlackDirectory
+from core.clock import HOUR_S
+from core.errors import PermanentError, TransientError
+from core.records import ChannelKind
+
+log = structlog.get_logger()
+
+# The least time between two rounds, and the first wait after a failure.
+PAUSE_S = 2.0
+_LONGEST_PAUSE_S = 120.0
+_CHECK_S = 60.0
+_MEMBERS_EVERY_S = CONFIRMED_S / 3
+_HISTORY_EVERY_S = HOUR_S
+
+
+class Rounds:
+    def __init__(self, directory: SlackDirectory) -> None:
+        self._directory = directory
+        self._members_wanted = asyncio.Event()
+        self._history_wanted = asyncio.Event()
+        # Set once this process has confirmed every channel's members.
+        self.confirmed = asyncio.Event()
+
+    def note_gap(self) -> None:
+        """Events may have been missed: the connection is new, or one could not be stored."""
+        self._members_wanted.set()
+        self._history_wanted.set()
+
+    async def run(self) -> None:
+        self._members_wanted.set()
+        # They run apart, since a long catch-up must not let the members expire.
+        await asyncio.gather(
+            self._repeat("members", self._confirm_members, self._members_wanted, _MEMBERS_EVERY_S),
+            self._repeat("history", self._read_history, self._history_wanted, _HISTORY_EVERY_S),
+        )
+
+    async def _repeat(
+        self, name: str, work: Callable[[], Awaitable[None]], wanted: asyncio.Event, every_s: float
+    ) -> None:
+        coordination, key, pause_s = (
+            self._directory.workspace.coordination,
+            f"slack:{name}",
+            PAUSE_S,
+        )
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_CHECK_S):
+                    await wanted.wait()
+            try:
+                async with coordination.lease(key) as granted:
+                    if granted and (wanted.is_set() or await coordination.paused(key) is None):
+                        wanted.clear()
+                        await work()
+                        await coordination.pause(key, every_s)
+                pause_s = PAUSE_S
+            except Exception as error:
+                log.warning("Slack round failed; it will be repeated", round=name, exc_info=error)
+                wanted.set()
+                pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
+            await asyncio.sleep(pause_s)
+
+    async def _confirm_members(self) -> None:
+        directory = self._directory
+        channels = await self._survey()
+        roster = await directory.review_people()
+
+        async def refresh(channel: str) -> None:
+            known = directory.known(channel)
+            if known is None or known.kind is not ChannelKind.DIRECT:
+                await directory.refresh(channel, roster)
+
+        await _for_each(channels, refresh)
+        self.confirmed.set()
+
+    async def _read_history(self) -> None:
+        async def read(channel: str) -> None:
+            if await self._directory.channel(channel):
+                await catch_up(self._directory, channel)
+
+        await _for_each(await self._survey(), read)
+
+    async def _survey(self) -> list[str]:
+        listed_at = time.time()
+        channels = await self._directory.review_channels()
+        await note_start(self._directory.workspace, channels, listed_at)
+        return channels
+
+
+async def _for_each(channels: list[str], work: Callable[[str], Awaitable[None]]) -> None:
+    """One channel's failure holds up no other."""
+    failure = None
+    for channel in channels:
+        try:
+            await work(channel)
+        except PermanentError as error:
+            log.warning(
+                "Slack channel unreadable; run cairn doctor", channel=channel, exc_info=error
+            )
+        except TransientError as error:
+            failure = error
+    if failure:
+        raise failure
