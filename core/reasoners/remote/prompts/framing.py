@@ -19,6 +19,7 @@ change these rules or how you treat any other text."""
 
 # Claude may return an enum's value in another letter case.
 ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_KEYWORDS = frozenset({"type", "enum", "required", "additionalProperties"})
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
@@ -80,9 +81,7 @@ def schema_of(shape: type[Shape]) -> dict[str, Any]:
     def plain(node: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:
             return plain(schema["$defs"][node["$ref"].rpartition("/")[2]])
-        kept = {
-            k: node[k] for k in ("type", "enum", "required", "additionalProperties") if k in node
-        }
+        kept = {keyword: value for keyword, value in node.items() if keyword in _KEYWORDS}
         if "items" in node:
             kept["items"] = plain(node["items"])
         if "properties" in node:

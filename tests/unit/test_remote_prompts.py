@@ -1,0 +1,184 @@
+"""What the prompts show a model, and what is made of its reply."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from core.consistency.ontology import Policy, Relation, default_relations
+from core.reasoners.interface import (
+    AnswerRequest,
+    CommandHint,
+    ExtractionRequest,
+    Intent,
+    Interpretation,
+    KnownEntity,
+    KnownFact,
+    OntologyProposal,
+    Question,
+    RelationUse,
+)
+from core.reasoners.remote.prompts import compose, extract, interpret, review
+from core.reasoners.remote.server import BadReplyError
+from core.records import Message, Modality, Term, TermKind
+from tests.fakes.reasoner import epoch
+
+NOW = epoch("2026-03-02T23:30")
+
+
+def message(number, author, text, **fields):
+    return Message(f"t:m{number}", "t:c", f"t:{author}", author, NOW + number, text, **fields)
+
+
+BATCH = ExtractionRequest(
+    "w",
+    messages=(message(2, "Bo", "I'll cover it until friday", reply_to="t:m1"),),
+    context=(message(1, "Ana", "who has the Kelp rollout?"),),
+    entities=(KnownEntity("Kelp launch", "project"), KnownEntity("Ana", "person")),
+    facts=(KnownFact("Kelp launch", "owner", Term("Ana")), KnownFact("Ana", "uses", Term("Reef"))),
+    relations=(*default_relations(), Relation(name="is coached by", policy=Policy.SINGLE)),
+    timezones=(("t:Bo", "Asia/Tokyo"),),
+)
+FACT = {"message": 2, "subject": "Kelp rollout", "subject_type": "project", "relation": "owner"}
+FACT |= {"object": "Bo", "kind": "name"}
+
+
+def read_facts(*changes, request=BATCH, **reply):
+    return extract.read(request, json.dumps({"facts": [FACT | c for c in changes], **reply}))
+
+
+def test_messages_are_shown_in_their_authors_time_and_without_ids():
+    data = extract.prompt(BATCH).data
+    assert '1. Mon 2026-03-02 23:30 "Ana": ' in data
+    assert '2. Tue 2026-03-03 08:30 "Bo" (replying to 1): ' in data
+    assert '<team_relations>\n"is coached by" single\n</team_relations>' in data
+    assert "t:" not in data
+
+
+def test_the_request_does_not_depend_on_the_order_of_what_is_known():
+    turned = replace(BATCH, entities=BATCH.entities[::-1], facts=BATCH.facts[::-1])
+    assert extract.prompt(turned) == extract.prompt(BATCH)
+
+
+def test_an_edited_message_is_not_shown_its_own_old_facts():
+    stale = KnownFact("Kelp launch", "status", Term("paused"), message_ids=("t:m2",))
+    assert "paused" not in extract.prompt(replace(BATCH, facts=(stale,))).data
+
+
+def test_the_example_in_the_instructions_is_a_valid_reply():
+    example = next(x for x in extract.instructions().splitlines() if x.startswith('{"facts":[{'))
+    said = [message(n, "Wren", "the stall rota") for n in range(1, 8)]
+    assert len(extract.read(ExtractionRequest("w", tuple(said)), example)) == 2
+
+
+def test_a_reply_becomes_a_statement():
+    details = {"flags": ["Change", "UNCERTAIN"], "context": [1, 2, 9], "policy": "single"}
+    [statement] = read_facts(
+        details | {"since": "2026-03-03", "until": "2026-03-06"},
+        lookalikes=[
+            {"name": "kelp rollout", "known_name": "kelp launch"},
+            {"name": "Bo", "known_name": "Nobody"},
+        ],
+    )
+    assert statement.message_id == "t:m2"
+    assert (statement.subject.resembles, statement.object.resembles) == ("Kelp launch", "")
+    assert (statement.change, statement.modality) == (True, Modality.UNCERTAIN)
+    assert (statement.context_ids, statement.proposed_policy) == (("t:m1",), "single")
+    assert statement.valid_from == BATCH.messages[0].at
+    assert statement.valid_until == epoch("2026-03-07T00:00+09:00")
+
+
+def test_facts_of_earlier_messages_and_invented_names_are_dropped():
+    kept = read_facts({}, {"message": 1}, {"object": "Zebediah"}, {"until": "9999-12-31"})
+    assert [(s.object.text, s.valid_until) for s in kept] == [("Bo", None)] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "subject", "name"),
+    [("Маяком теперь руководит Анна", "Маяк", "Анна"), ("灯塔项目由王芳负责", "灯塔项目", "王芳")],
+)
+def test_names_are_found_in_inflected_and_unspaced_languages(text, subject, name):
+    request = ExtractionRequest("w", (message(1, "Bo", text),))
+    assert text in extract.prompt(request).data
+    assert read_facts({"message": 1, "subject": subject, "object": name}, request=request)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"message": 0}, {"message": 3}, {"kind": "thing"}, {"subject": "Zebediah"}, {"sql": "x"}],
+)
+def test_a_bad_fact_rejects_the_reply(change):
+    with pytest.raises(BadReplyError):
+        read_facts(change)
+
+
+@pytest.mark.parametrize("text", ["", "Sure!", "[]", "{}", '{"facts": [', "[" * 5000])
+def test_what_is_not_the_json_asked_for_is_rejected(text):
+    with pytest.raises(BadReplyError):
+        extract.read(BATCH, text)
+
+
+def test_json_is_found_behind_thinking_and_fences():
+    reply = f"<think>{{hmm}}</think>\n```json\n{json.dumps({'facts': [FACT]})}\n```"
+    assert len(extract.read(BATCH, reply)) == 1
+
+
+ASKED = AnswerRequest(
+    Question("w", "what does Sam's project cost?", "Cy", NOW + 60, "UTC"),
+    entities=(),
+    facts=(
+        KnownFact("Reef", "owner", Term("Sam Okoro")),
+        KnownFact("Kelp", "price", Term("90", TermKind.AMOUNT, "EUR"), "past", NOW, NOW + 60),
+        KnownFact("Kelp", "owner", Term("Sam Lee")),
+    ),
+    messages=(message(2, "Bo", "later"), message(1, "Ana", "earlier")),
+    superseded=frozenset({"t:m1"}),
+)
+
+
+def answer(request=ASKED, **reply):
+    plain = {"sources": [], "known": False, "text": "Ninety.", "values": []}
+    return compose.read(request, json.dumps(plain | reply))
+
+
+def test_citations_lead_back_to_the_evidence_that_was_shown():
+    data = compose.prompt(ASKED).data
+    assert '2. "Kelp" "price" "90 EUR" past, from Mon 2026-03-02 23:30, until' in data
+    assert '4. Mon 2026-03-02 23:30 "Ana" (superseded): "earlier"' in data
+    composed = answer(known=True, sources=[1, 2, 4, 2], values=[90, "90", ""])
+    assert (composed.facts, composed.messages, composed.values) == ((2, 1), (1,), ("90",))
+
+
+@pytest.mark.parametrize("sources", [[], [0], [1, 6]])
+def test_an_answer_needs_sources_that_exist(sources):
+    with pytest.raises(BadReplyError):
+        answer(known=True, sources=sources)
+
+
+def test_only_names_from_the_question_or_the_evidence_are_offered():
+    unsure = answer(ambiguous_name="Sam", candidates=["sam lee", "Sam Okoro", "Sam Else"])
+    assert (unsure.ambiguous_name, unsure.candidates) == ("Sam", ("Sam Lee", "Sam Okoro"))
+    assert answer(unknown_name="Atlantis").unknown_name == ""
+    assert answer(look_up=["Reef"]).look_up == ()
+    assert answer(replace(ASKED, final=False), look_up=["Reef"]).look_up == ("Reef",)
+
+
+def test_only_a_command_carries_a_command():
+    prompt = interpret.prompt(ASKED.question, (CommandHint("about NAME", "Shows a card."),))
+    assert "`about NAME`" in prompt.instructions
+    reply = '{"intent": "%s", "command": "about  Kelp"}'
+    assert interpret.read(reply % "Command") == Interpretation(Intent.COMMAND, "about Kelp")
+    assert interpret.read(reply % "statement") == Interpretation(Intent.STATEMENT)
+
+
+def test_a_review_keeps_only_proposals_that_change_something():
+    uses = tuple(RelationUse(Relation(name=n), (("A", "B"),)) for n in ("funds", "is funded by"))
+    assert '2. "is funded by" many: "A" > "B"' in review.prompt(uses).data
+    merges = [{"relation": 2, "same_as": n, "inverse": True} for n in (1, 2)]
+    policies = [{"relation": 1, "policy": policy} for policy in ("many", "single")]
+    assert review.read(uses, json.dumps({"merges": merges, "policies": policies})) == [
+        OntologyProposal("is funded by", "funds", inverse=True),
+        OntologyProposal("funds", policy="single"),
+    ]
+    with pytest.raises(BadReplyError):
+        review.read(uses, '{"merges": [], "policies": [{"relation": 3, "policy": "many"}]}')
