@@ -1,6 +1,6 @@
 """Score the local extractor on dialogue scripts, with no store and no workers.
 
-python -m evals.extraction.score [tune|held-out] [--reader parse] [-v]
+python -m evals.extraction.score [-v]
 """
 
 import argparse
@@ -13,7 +13,6 @@ from pathlib import Path
 
 from rapidfuzz import fuzz
 
-from core.embedding import SentenceEmbedder
 from core.reasoners.interface import ExtractionRequest, KnownEntity, KnownFact
 from core.reasoners.local.extraction import LocalExtractor
 from core.records import Message, Statement, Term, TermKind
@@ -100,17 +99,17 @@ def score(extractor: LocalExtractor, paths: list[Path], verbose: bool = False) -
     for path in paths:
         replay = Replay(extractor)
         for step, message in messages(path):
-            found = [_as_printed(statement) for statement in replay.hear(message)]
+            found = replay.hear(message)
             n["found"] += len(found)
             faults = []
             for gold in step.expect.get("fact", []):
                 n["facts"] += 1
-                if match := next((fact for fact in found if same_fact(gold, fact)), None):
+                if match := next((s for s in found if same_fact(gold, _as_printed(s))), None):
                     found.remove(match)
                     n["right"] += 1
                 else:
                     faults.append(f"missed {gold}")
-            faults += [f"extra {' | '.join(str(v) for v in fact.values() if v)}" for fact in found]
+            faults += [f"extra {describe(statement)}" for statement in found]
             if verbose and faults:
                 print(f"{message.author_name}: {message.text}", *faults, sep="\n    ")
     return {
@@ -125,19 +124,23 @@ def score(extractor: LocalExtractor, paths: list[Path], verbose: bool = False) -
 def _as_printed(statement: Statement) -> dict[str, object]:
     return {
         "subject": statement.subject.text,
-        "relation": statement.relation,
         "object": statement.object.text,
         "modality": statement.modality.value,
         "negated": statement.negated,
-        "confidence": statement.confidence,
     }
+
+
+def describe(statement: Statement) -> str:
+    flags = [flag for flag in ("negated", "change", "past") if getattr(statement, flag)]
+    triple = f"{statement.subject.text} | {statement.relation} | {statement.object.text}"
+    return f"{triple} ({', '.join([statement.modality, *flags, str(statement.confidence)])})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("-v", "--verbose", action="store_true", help="print the tuning faults")
     args = parser.parse_args()
-    extractor = LocalExtractor(SentenceEmbedder("intfloat/e5-small-v2"))
+    extractor = LocalExtractor()
     for split in ("tune", "held-out"):
         scores = score(extractor, scripts(split), args.verbose and split == "tune")
         print(json.dumps({"split": split, **scores}))

@@ -1,5 +1,6 @@
 """Reading one batch of messages in order, each in the light of those before it."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from core.clock import HOUR_S
 from core.reasoners.interface import ExtractionRequest
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.reading import (
+    MIN_CONFIDENCE,
     NAMED_KINDS,
     Kind,
     Link,
@@ -17,7 +19,7 @@ from core.reasoners.local.extraction.reading import (
 from core.reasoners.local.extraction.references import Referent, Scene
 from core.reasoners.local.extraction.sentences import split_sentences
 from core.reasoners.local.extraction.statements import StatementWriter
-from core.records import Message, Modality, Statement, Term, TermKind
+from core.records import Message, Statement, Term, TermKind
 from core.text import name_key
 
 Read = Callable[[Sequence[Passage]], list[Reading]]
@@ -26,8 +28,9 @@ Read = Callable[[Sequence[Passage]], list[Reading]]
 _MAX_TURNS_BACK = 4
 _MAX_SILENCE_S = 6 * HOUR_S
 _MAX_QUESTION_WORDS = 30
-_MAX_BARE_ANSWER_WORDS = 5
-_HELD_BY_PEOPLE = frozenset({"email", "phone", "role"})
+_HELD_BY_PEOPLE = frozenset({"email", "phone", "role", "likes", "dislikes", "allergic to"})
+# The more that was said in between, the likelier that the talk has moved on.
+_TRUST_A_WORD_BETWEEN = 0.985
 
 
 class Conversation:
@@ -57,10 +60,12 @@ class Conversation:
             return []
         history = self._history(message)
         writer = StatementWriter(message, self._request.zone_of(message), self._memory)
-        earlier = [referents for past in history if (referents := self._referents(past))]
+        earlier = self._earlier(history)
         if message.topic:
             earlier.insert(0, [self._referent(Term(message.topic), "")])
         found = list(self._answers(message, sentences[0], history, writer))
+        # What a reply is about is what its question was about.
+        earlier = [self._topics(found, message), *earlier] if found else earlier
         answered = {(s.subject.text, s.object.text) for s in found}
         for sentence, reading in self._readings(sentences):
             scene = Scene(message, sentence, reading, tuple(earlier), self._memory)
@@ -68,8 +73,6 @@ class Conversation:
             found += [s for s in stated if (s.subject.text, s.object.text) not in answered]
             if referents := self._topics(stated, message) or scene.named():
                 earlier = [referents, *earlier[:_MAX_TURNS_BACK]]
-        if not found and message.topic and message.topic_relation:
-            found = self._bare_answer(message, sentences, writer)
         unique = {(name_key(s.subject.text), s.relation, name_key(s.object.text)): s for s in found}
         return list(unique.values())
 
@@ -79,7 +82,7 @@ class Conversation:
     def _state(
         self, link: Link, scene: Scene, asked: Scene, writer: StatementWriter
     ) -> Statement | None:
-        if scene.sentence.rstrip("!").endswith("?") and link.modality is not Modality.UNCERTAIN:
+        if link.confidence < MIN_CONFIDENCE or _is_question(scene.sentence):
             return None
         relation, _ = self._memory.ontology.find(link.label) or (None, False)
         held_by_person = bool(relation and relation.holder_type == "person")
@@ -95,56 +98,67 @@ class Conversation:
 
         holder = resolve(link.holder, held_by_person)
         value = resolve(link.value, bool(relation and relation.family == "responsibility"))
-        return holder and value and writer.write(link, holder, value, scene.reading.links)
+        if not (holder and value):
+            return None
+        link = replace(link, confidence=link.confidence * holder.sureness * value.sureness)
+        if link.confidence < MIN_CONFIDENCE:
+            return None
+        return writer.write(link, holder, value, scene.reading.links)
 
     def _answers(
         self, message: Message, sentence: str, history: list[Message], writer: StatementWriter
     ) -> Iterator[Statement]:
         """What a reply such as "postgres" or "on it" states, together with its question."""
+        asked = self._question(message, history)
+        if asked is None:
+            return
+        (reading,) = self._read([Passage(sentence, asked.sentence)])
+        asked = replace(asked, reading=Reading(tuple(m for m in reading.mentions if m.in_question)))
+        own = replace(reading, mentions=tuple(m for m in reading.mentions if not m.in_question))
+        scene = Scene(message, sentence, own, (), self._memory)
+        for link in reading.links:
+            # A link that lies wholly in either is that message's own.
+            answers = link.holder.in_question != link.value.in_question
+            if answers and (statement := self._state(link, scene, asked, writer)):
+                sources = dict.fromkeys((asked.message.id, *statement.context_ids))
+                yield replace(statement, context_ids=tuple(s for s in sources if s != message.id))
+
+    def _question(self, message: Message, history: list[Message]) -> Scene | None:
+        """The open question that a message may answer: the bot's, or someone else's just before."""
+        if message.topic:
+            about = f"the {message.topic_relation} of " if message.topic_relation else ""
+            return Scene(message, f"what is {about}{message.topic}?", Reading(), (), self._memory)
         for turns_back, asker in enumerate(history[:2], 1):
             if asker.author == message.author:
-                return
+                return None
             readings = self._readings(split_sentences(asker.text)[-2:])
-            if not any(reading.asks or text.endswith("?") for text, reading in readings):
-                continue
-            words = " ".join(text for text, _ in readings).split()
-            question = " ".join(words[-_MAX_QUESTION_WORDS:])
-            (reading,) = self._read([Passage(sentence, question)])
-            earlier = [found for past in history[turns_back:] if (found := self._referents(past))]
-            in_question = tuple(m for m in reading.mentions if m.in_question)
-            asked = Scene(asker, question, Reading(in_question), earlier, self._memory)
-            own = replace(reading, mentions=tuple(m for m in reading.mentions if not m.in_question))
-            scene = Scene(message, sentence, own, (), self._memory)
-            for link in reading.links:
-                answers = link.holder.in_question or link.value.in_question
-                if answers and (statement := self._state(link, scene, asked, writer)):
-                    sources = dict.fromkeys((asker.id, *statement.context_ids))
-                    yield replace(statement, context_ids=tuple(sources))
-            return
-
-    def _bare_answer(
-        self, message: Message, sentences: list[str], writer: StatementWriter
-    ) -> list[Statement]:
-        """The bot asked for one value, and got little more than that: "Tova", "it's me"."""
-        assert message.topic and message.topic_relation
-        question = f"what is the {message.topic_relation} of {message.topic}?"
-        (reading,) = self._read([Passage(sentences[0], question)])
-        values = [m for m in reading.mentions if not m.in_question and m.kind is not Kind.CUE]
-        if not values or len(sentences[0].split()) > _MAX_BARE_ANSWER_WORDS or "?" in sentences[0]:
-            return []
-        value = Scene(message, sentences[0], Reading(), (), self._memory).resolve(values[-1])
-        topic = self._referent(Term(message.topic), "")
-        link = Link(Mention(topic.name, topic.kind), message.topic_relation, values[-1], 0.9)
-        statement = value and writer.write(link, topic, value)
-        return [statement] if statement else []
+            if any(reading.asks or _is_question(text) for text, reading in readings):
+                words = " ".join(text for text, _ in readings).split()
+                question = " ".join(words[-_MAX_QUESTION_WORDS:])
+                earlier = self._earlier(history[turns_back:])
+                return Scene(asker, question, Reading(), earlier, self._memory)
+        return None
 
     def _history(self, message: Message) -> list[Message]:
-        """The messages that this one may point back to, the latest first."""
+        """The messages that this one may point back to, the likeliest first."""
         earlier = [said for said in self._said if said.order < message.order]
-        thread = [said for said in earlier if message.thread in (said.id, said.thread or said.id)]
+        thread = [
+            said for said in earlier if message.thread and message.thread in (said.id, said.thread)
+        ]
         recent = thread or [said for said in earlier if message.at - said.at <= _MAX_SILENCE_S]
+        if answered := [said for said in earlier if said.id == message.reply_to]:
+            recent = [said for said in recent if said.order < answered[0].order] + answered
         history = recent[: -_MAX_TURNS_BACK - 1 : -1]
         return history + [said for said in thread[:1] if said not in history]
+
+    def _earlier(self, history: list[Message]) -> list[list[Referent]]:
+        """What each of these messages was about, less surely the further back it lies."""
+        turns, trust = [], 1.0
+        for message in history:
+            if referents := self._referents(message):
+                turns.append([replace(r, sureness=r.sureness * trust) for r in referents])
+            trust *= _TRUST_A_WORD_BETWEEN ** len(message.text.split())
+        return turns
 
     def _referents(self, message: Message) -> list[Referent]:
         if stated := self._stated.get(message.id):
@@ -158,13 +172,19 @@ class Conversation:
         return [replace(referent, source=message.id) for referent in found]
 
     def _topics(self, statements: list[Statement], message: Message) -> list[Referent]:
-        """The entities of some statements: the last one's holder first, and the author last."""
+        """The entities of some statements, the likeliest to be spoken of next first."""
         latest_first = statements[::-1]
-        terms = [s.subject for s in latest_first] + [s.object for s in latest_first]
+        # After "Dad's carer is Ama", "she" is Ama.
+        terms = [s.object for s in latest_first if s.object.type == Kind.PERSON]
+        terms += [s.subject for s in latest_first] + [s.object for s in latest_first]
         terms.sort(key=lambda term: term.text == message.author_name)
         sources = {t.text: s.context_ids for s in statements for t in (s.subject, s.object)}
+        awaited = {s.object.text for s in statements[-1:] if s.relation == "depends on"}
         return [
-            self._referent(term, next(iter(sources[term.text]), ""))
+            replace(
+                self._referent(term, next(iter(sources[term.text]), "")),
+                is_awaited=term.text in awaited,
+            )
             for term in terms
             if term.kind is TermKind.ENTITY
         ]
@@ -174,3 +194,8 @@ class Conversation:
         return Referent(
             term.text, Kind.PERSON if self._memory.is_person(term.text) else kind, source
         )
+
+
+def _is_question(sentence: str) -> bool:
+    """Whether it ends in a question mark, but for any emoji or other punctuation."""
+    return bool(re.search(r"\?\W*$", sentence[-20:]))

@@ -36,6 +36,8 @@ class Shape:
     frozen_layers: int
     # A pair with no link has label 0.
     labels: tuple[str, ...]
+    # The weights are differences from the base model's, so they fit only this commit of it.
+    base_revision: str = "main"
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,7 @@ class Network(nn.Module):  # type: ignore[misc]
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
-        self.tokenizer, self.encoder = _load_base(shape.base_model)
+        self.tokenizer, self.encoder = _load_base(shape.base_model, shape.base_revision)
         self.encoder.encoder.layer = self.encoder.encoder.layer[: shape.layers]
         self.encoder.embeddings.requires_grad_(False)
         self.encoder.encoder.layer[: shape.frozen_layers].requires_grad_(False)
@@ -128,7 +130,9 @@ class Network(nn.Module):  # type: ignore[misc]
         holder, value = torch.tensor(pairs).unbind(-1)
         left, right = torch.minimum(holder, value), torch.maximum(holder, value)
         between = self.between(_mean(words, row[holder], last[left] + 1, first[right]))
-        distance = self.distance((value - holder).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE)
+        distance = self.distance(
+            (value - holder).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE
+        )
         holders, values = self.as_holder(mentions)[holder], self.as_value(mentions)[value]
         return self.pair(torch.cat([holders + values + between + distance, holders * values], -1))
 
@@ -165,13 +169,16 @@ class Network(nn.Module):  # type: ignore[misc]
         return network
 
 
-def _load_base(name: str) -> tuple[Any, Any]:
+def _load_base(name: str, revision: str) -> tuple[Any, Any]:
     from transformers import AutoModel, AutoTokenizer
+    from transformers.utils import logging
 
+    logging.disable_progress_bar()
     for local_only in (True, False):
+        source = {"revision": revision, "local_files_only": local_only}
         try:
-            tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_only)
-            encoder = AutoModel.from_pretrained(name, local_files_only=local_only)
+            tokenizer = AutoTokenizer.from_pretrained(name, **source)
+            encoder = AutoModel.from_pretrained(name, **source)
         except (OSError, ValueError):
             continue
         encoder.pooler = None

@@ -1,8 +1,8 @@
 """Working out who or what a pronoun, a dropped subject or "my dad" stands for."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.reading import NAMED_KINDS, Kind, Mention, Reading
@@ -13,7 +13,8 @@ _FIRST_PERSON = frozenset({"i", "im", "ive", "ill", "id", "me", "my", "mine", "m
 _SECOND_PERSON = frozenset({"you", "u", "your", "yours", "youre", "ur", "yourself"})
 _PERSONAL = frozenset({"he", "hes", "him", "his", "she", "shes", "her", "hers"})
 _PLURAL = frozenset({"they", "theyre", "theyve", "them", "their", "theirs"})
-_NEUTER = frozenset({"it", "its", "itll", "that", "thats", "this", "those", "these", "there"})
+_DEMONSTRATIVE = frozenset({"that", "thats", "those"})
+_NEUTER = frozenset({"it", "its", "itll", "this", "these", "there"}) | _DEMONSTRATIVE
 _NOBODY = frozenset(
     {"we", "us", "our", "ours", "who", "what", "which", "someone", "somebody", "anyone", "anybody"}
     | {"everyone", "everybody", "nobody", "noone", "no one", "something", "anything", "nothing"}
@@ -25,6 +26,7 @@ _RELATIVES = {"dad": "father", "mum": "mother", "mom": "mother", "mam": "mother"
 _RELATIVES |= dict.fromkeys(("gran", "granny", "grandma", "nan"), "grandmother")
 _RELATIVES |= dict.fromkeys(("grandad", "granddad", "grandpa"), "grandfather")
 _NOT_PEOPLE = NAMED_KINDS - {Kind.PERSON}
+_SURENESS_OF_A_NAME = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,10 @@ class Referent:
     kind: Kind
     # The other message that the name came from.
     source: str = ""
+    # How sure it is that a word which points back means this one.
+    sureness: float = 1.0
+    # Something else was just said to depend on it, which makes it the "that" of the next turn.
+    is_awaited: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,27 +58,30 @@ class Scene:
             return Referent(self.message.author_name, Kind.PERSON)
         if mention.kind is Kind.IMPLIED:
             kinds = {Kind.PERSON} if wants_person else _NOT_PEOPLE
-            return _first(self._before(mention, turns=2), kinds)
+            return _nearest(self._before(mention, turns=2), kinds)
         if not is_pronoun(mention):
             return self._named(mention)
         if word in _SECOND_PERSON:
-            return _first(
-                (r for r in self._before(mention, turns=1) if not r.source), {Kind.PERSON}
-            )
-        others = [r for r in self._before(mention) if r.name != self.message.author_name]
-        if word in _PERSONAL:
-            return _first(others, {Kind.PERSON})
-        if word in _PLURAL and wants_person:
-            return _first(others, {Kind.PERSON})
+            own = (r for r in self._before(mention, turns=1) if not r.source)
+            return _nearest(own, {Kind.PERSON})
+        present = (self.message.author_name, _addressee(self.message.text))
+        others = [r for r in self._before(mention) if r.name not in present]
+        if word in _PERSONAL or (word in _PLURAL and wants_person):
+            return _nearest(others, {Kind.PERSON})
         if word in _PLURAL or word == "there":
-            nearest = _first(others, _NOT_PEOPLE)
-            beside_it = (r for r in others if nearest and r.source == nearest.source)
-            return _first(beside_it, {Kind.ORGANISATION}) or nearest
-        return _first(others, _NOT_PEOPLE) if word in _NEUTER and not wants_person else None
+            return _nearest(others, _NOT_PEOPLE, lambda r: r.kind is Kind.ORGANISATION)
+        if word not in _NEUTER or wants_person:
+            return None
+        if word in _DEMONSTRATIVE and any(r.is_awaited for r in others):
+            return _nearest(others, _NOT_PEOPLE, lambda r: r.is_awaited)
+        return _nearest(others, _NOT_PEOPLE)
 
     def named(self) -> list[Referent]:
-        """The sentence's own names, holders first."""
-        return [self._named(m) for m in _by_salience(self.reading, len(self.sentence))]
+        """The sentence's own names, holders first. Among several, none is sure to be meant."""
+        names = [self._named(m) for m in _by_salience(self.reading, len(self.sentence))]
+        things = sum(name.kind is not Kind.PERSON for name in names)
+        sureness = _SURENESS_OF_A_NAME ** max(things, 1)
+        return [replace(name, sureness=sureness) for name in names]
 
     def _before(self, mention: Mention, turns: int | None = None) -> Iterator[Referent]:
         # "That" and "she" take the nearest name; "it" takes what the sentence is about.
@@ -114,5 +123,18 @@ def _by_salience(reading: Reading, before: int) -> list[Mention]:
     return sorted(names, key=lambda mention: (mention not in holders, -mention.start))
 
 
-def _first(referents: Iterable[Referent], kinds: Iterable[Kind]) -> Referent | None:
-    return next((referent for referent in referents if referent.kind in kinds), None)
+def _addressee(text: str) -> str:
+    """The "Ana" of "Ana: he owns it", who is therefore not the "he"."""
+    match = re.match(r"@?(\S+): ", text)
+    return match[1] if match else ""
+
+
+def _nearest(
+    referents: Iterable[Referent],
+    kinds: Collection[Kind],
+    preferred: Callable[[Referent], bool] = lambda referent: referent.kind is Kind.THING,
+) -> Referent | None:
+    """The first of these kinds, or a preferred one from the same message."""
+    fitting = [referent for referent in referents if referent.kind in kinds]
+    beside_it = (r for r in fitting if r.source == fitting[0].source and preferred(r))
+    return next(beside_it, fitting[0]) if fitting else None

@@ -21,7 +21,7 @@ _ABBREVIATION = re.compile(
 _WORD = re.compile(
     r"https?://\S+|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|['’](?:s|m|re|ll|ve|d)\b"
     r"|(?:[^\W\d_]\.){2,}|\w+(?:(?:[-./&]|(?<=\d)[,:](?=\d)|['’](?!(?:s|m|re|ll|ve|d)\b))\w+)*"
-    r"(?:\+\+|#)?|([^\w\s])\1*",
+    r"(?:\+\+|#)?|\.(?=\.(?:\s|$))(?<=\w\.)|([^\w\s])\1*",
     re.IGNORECASE,
 )
 # A quotation or a piece of code this short is a name: "Salt Road", `sync_job`.
@@ -47,10 +47,14 @@ def split_sentences(text: str) -> list[str]:
                 pieces[-1] += f" {piece}"
             else:
                 pieces.append(piece)
-        sentences += pieces
-    return [
-        s for s in sentences if re.search(r"\w", s) and len(split_words(s)) <= MAX_SENTENCE_WORDS
-    ]
+        sentences += (part for piece in pieces for part in _within_limit(piece))
+    return [sentence for sentence in sentences if re.search(r"\w", sentence)]
+
+
+def _within_limit(sentence: str) -> list[str]:
+    """A sentence that is too long may still have clauses that are not."""
+    parts = [sentence] if len(split_words(sentence)) <= MAX_SENTENCE_WORDS else sentence.split("; ")
+    return [part for part in parts if len(split_words(part)) <= MAX_SENTENCE_WORDS]
 
 
 def _starts_afresh(piece: str) -> bool:

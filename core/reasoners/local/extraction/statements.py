@@ -1,6 +1,7 @@
 """Turning a link, with its ends resolved, into a statement: or into nothing, when it is unsound."""
 
 import re
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -22,6 +23,7 @@ from core.text import name_key
 
 _STANCES: dict[str, int] = {Label.PRAISE: 1, Label.CRITICISM: -1}
 _SCHEDULE = ("deadline", "date", "start date", "end date")
+_HELD_BY_THINGS = frozenset({"owner", "assignee", "deadline", "date", "version", "part of"})
 _SHAPES = {
     "email": re.compile(r"\S+@\S+\.\w+"),
     "phone": re.compile(r"[+(]*\d[\d ().-]{3,}\d"),
@@ -44,6 +46,11 @@ class StatementWriter:
         relation = self._relation(link)
         if not relation or holder.kind not in NAMED_KINDS or not _is_name(holder.name):
             return None
+        if relation in _HELD_BY_THINGS and holder.kind is Kind.PERSON:
+            if self._memory.is_person(holder.name):
+                return None
+            # Projects are often given names that a person could have.
+            holder = replace(holder, kind=Kind.THING)
         term = self._value(link, relation, holder, value)
         if term is None or name_key(term.text) == name_key(holder.name):
             return None

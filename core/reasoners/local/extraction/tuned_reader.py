@@ -1,6 +1,7 @@
 """The reader that runs the tuned network and decodes its mentions and links."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 
@@ -27,16 +28,39 @@ from core.reasoners.local.extraction.reading import (
 from core.records import Modality
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
-# Saying nothing is better than learning something false.
-MIN_CONFIDENCE = 0.6
 _BATCH_SIZE = 32
 _MAX_MENTIONS = 16
+# Weaker links are of no use even for telling what a sentence is about.
+_LEAST_CONFIDENCE = 0.3
+# A sentence is more often misread the more words it has beyond those that its links explain.
+_WORDS_FOR_FREE = 6
+_WORDS_A_LINK = 8
+_TRUST_A_SPARE_WORD = 0.99
+# Labels that people use for one another: doubt between these is not doubt about the link.
+_KINDRED = (
+    frozenset({"owner", "manager", "assignee"}),
+    frozenset({"deadline", "date"}),
+    frozenset({"price", "amount", "budget"}),
+    CUED_LABELS,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Tagged:
+    """A passage's mentions in order, from the implied subject to the speaker."""
+
+    mentions: list[Mention]
+    sureness: list[float]
+    spans: list[tuple[int, Span]]
+    vectors: Tensor
 
 
 class TunedReader:
-    def __init__(self, weights: Path = WEIGHTS, min_confidence: float = MIN_CONFIDENCE) -> None:
+    def __init__(self, weights: Path = WEIGHTS) -> None:
         self._network = Network.load(weights)
-        self._min_confidence = min_confidence
+        labels = self._network.shape.labels
+        # How far the odds of each label count towards each other one.
+        self._support = torch.tensor([[_kinship(a, b) for a in labels] for b in labels])
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         encodings = {passage: self._network.encode(passage) for passage in passages}
@@ -65,45 +89,59 @@ class TunedReader:
             _mention(passage, encoding, span, KINDS[kind])
             for span, kind in zip(sureness, kinds, strict=True)
         ]
-        links = self._links(words, spans, vectors, mentions, list(sureness.values()))
+        links = list(self._links(words, _Tagged(mentions, [*sureness.values()], spans, vectors)))
+        own_words = len(passage.text.split())
+        spare = max(0, own_words - _WORDS_FOR_FREE - _WORDS_A_LINK * min(len(links), 2))
+        trust = _TRUST_A_SPARE_WORD**spare
+        links = [replace(link, confidence=link.confidence * trust) for link in links]
         return Reading(tuple(mentions[1:-1]), tuple(links), asks)
 
-    def _links(
-        self,
-        words: Tensor,
-        spans: list[tuple[int, Span]],
-        vectors: Tensor,
-        mentions: list[Mention],
-        sureness: list[float],
-    ) -> Iterator[Link]:
-        network = self._network
+    def _links(self, words: Tensor, tagged: _Tagged) -> Iterator[Link]:
+        network, mentions = self._network, tagged.mentions
         cues = [i for i, mention in enumerate(mentions) if mention.kind is Kind.CUE]
         pairs = list(permutations((i for i in range(len(mentions)) if i not in cues), 2))
-        pair_vectors = network.pairs(words, spans, vectors, pairs)
-        chances = network.label(pair_vectors).softmax(-1)
-        for (holder, value), vector, chance in zip(pairs, pair_vectors, chances, strict=True):
-            # Two labels that share the odds, such as owner and manager, still agree on the link.
-            linked, best = 1 - float(chance[0]), int(chance[1:].argmax()) + 1
-            confidence = (linked + float(chance[best])) / 2 * min(sureness[holder], sureness[value])
-            label = network.shape.labels[best]
-            if confidence < self._min_confidence or (label in CUED_LABELS and not cues):
-                continue
-            cue = ""
+        vectors = network.pairs(words, tagged.spans, tagged.vectors, pairs)
+        chances = network.label(vectors).softmax(-1)
+        best = chances[:, 1:].argmax(-1) + 1
+        odds = (chances * self._support[best]).sum(-1)
+        for number in (odds >= _LEAST_CONFIDENCE).nonzero()[:, 0].tolist():
+            holder, value = pairs[number]
+            label, cue = network.shape.labels[best[number]], ""
+            confidence = float(odds[number]) * tagged.sureness[holder] * tagged.sureness[value]
             if label in CUED_LABELS:
-                cue = mentions[cues[int(network.cue_scores(vector, vectors[cues]).argmax())]].text
-            raised = zip(FLAGS, network.flags(vector).tolist(), strict=True)
-            flags = {flag for flag, score in raised if score > 0}
+                if not cues:
+                    continue
+                named = cues[network.cue_scores(vectors[number], tagged.vectors[cues]).argmax()]
+                cue, confidence = mentions[named].text, confidence * tagged.sureness[named]
+            flags = dict(zip(FLAGS, network.flags(vectors[number]).sigmoid().tolist(), strict=True))
+            modality, clarity = _modality(flags)
             yield Link(
                 mentions[holder],
                 label,
                 mentions[value],
-                confidence,
+                confidence * clarity * max(flags["negated"], 1 - flags["negated"]),
                 cue,
-                next((m for m in reversed(Modality) if m in flags), Modality.FACTUAL),
-                negated="negated" in flags,
-                change="change" in flags,
-                past="past" in flags,
+                modality,
+                negated=flags["negated"] > 0.5,
+                change=flags["change"] > 0.5,
+                past=flags["past"] > 0.5,
             )
+
+
+def _kinship(one: str, other: str) -> float:
+    if not (one and other):
+        return 0.0
+    # Any other label still agrees that the two are linked.
+    return 1.0 if one == other or any({one, other} <= group for group in _KINDRED) else 0.5
+
+
+def _modality(flags: dict[str, float]) -> tuple[Modality, float]:
+    """The modality, and how clearly the link is or is not a plain fact."""
+    doubt = min(1.0, flags["uncertain"] + flags["hypothetical"])
+    if doubt < 0.5:
+        return Modality.FACTUAL, 1 - doubt
+    is_guess = flags["uncertain"] >= flags["hypothetical"]
+    return Modality.UNCERTAIN if is_guess else Modality.HYPOTHETICAL, doubt
 
 
 def _spans(encoding: Encoding, tags: Tensor) -> Iterator[tuple[Span, float]]:

@@ -7,15 +7,19 @@ from functools import lru_cache
 import Stemmer
 
 _FUNCTION_WORDS = frozenset({"is", "a", "an", "the", "also", "still", "now", "new", "current"})
-_PAST_FORM = re.compile(r"\w*(?:[^e]ed|orn|own|ilt|ught|ade|ept|eld|old|ent|tten|aid|ote|ave|won)$")
+_PREPOSITIONS = frozenset({"for", "on", "in", "at", "to", "from", "by", "with", "of", "under"})
+_PAST_FORM = re.compile(
+    r"\w*(?:[^e]ed|orn|own|ilt|ught|ade|ept|eld|old|ent|tten|aid|ote|ave|won)$|(?:sang|grew|drew|flew|ran|began|fell|took|spoke|set|read)$"
+)
 
 
 def verb_wording(cue: str) -> str:
-    """ "writing" reads as "is writing", and "monitor" as "monitors"."""
-    verb, *rest = cue.casefold().split()
-    if verb.endswith("ing") and re.search("[aeiouy]", verb[:-3]):
+    """A verb as it follows one subject: "writing" is "is writing", "monitor" is "monitors"."""
+    # "Written in the language of" is "written in".
+    verb, *rest = re.sub(r" (?:the|an?)(?: .*)?$", "", cue.casefold()).split()
+    if verb in _PREPOSITIONS or (verb.endswith("ing") and re.search("[aeiouy]", verb[:-3])):
         verb = f"is {verb}"
-    elif verb == "have":
+    elif verb in ("have", "got"):
         verb = "has"
     elif re.search("(?:ss|sh|ch|x|o)$", verb):
         verb += "es"
