@@ -15,7 +15,7 @@ from core.checks import Check
 from core.embedding import SentenceEmbedder, embed
 from core.errors import CairnError
 from core.reasoners.choice import chosen_reasoner
-from core.reasoners.local.parser import load_english
+from core.reasoners.local.reasoner import LocalReasoner
 from core.reasoners.remote import doctor as remote_doctor
 from core.search.indexing import check_index
 from core.services import Services, open_services
@@ -127,6 +127,6 @@ async def _check_embedder(settings: Settings) -> list[Check]:
 
 
 async def _check_local_reasoner(settings: Settings) -> list[Check]:
-    await asyncio.to_thread(load_english)
+    await asyncio.to_thread(LocalReasoner(SentenceEmbedder(settings.embedding_model)).load)
     use = "in use" if chosen_reasoner(settings) == "local" else "ready, should the model be down"
-    return [Check("Local reasoner", "ok", f"its parser loads; it is {use}.")]
+    return [Check("Local reasoner", "ok", f"its models load; it is {use}.")]

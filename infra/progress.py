@@ -3,14 +3,13 @@
 import asyncio
 import sys
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from core import upkeep
 from core.embedding import embed
-from core.reasoners.local.parser import load_english
 from core.search.indexing import catch_up
 from core.services import Services
 from core.store.messages import Lane
@@ -19,6 +18,11 @@ from core.workspace import Workspace
 T = TypeVar("T")
 _BARS = ("Indexing", "Reading")
 _REFRESH_S = 0.5
+
+
+@runtime_checkable
+class _HasModels(Protocol):
+    def load(self) -> None: ...
 
 
 async def load_embedder(services: Services) -> None:
@@ -31,8 +35,8 @@ async def load_models(services: Services) -> None:
     if sys.stderr.isatty():
         Console(stderr=True).print("Loading the models…", style="dim")
     await load_embedder(services)
-    if not services.reasoner.remote:
-        await asyncio.to_thread(load_english)
+    if isinstance(services.reasoner, _HasModels):
+        await asyncio.to_thread(services.reasoner.load)
 
 
 async def follow_backlog(workspace: Workspace) -> str | None:

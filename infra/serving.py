@@ -6,9 +6,8 @@ from typing import Any
 
 import structlog
 
-from core.errors import SetupError
 from core.reasoners.choice import chosen_reasoner
-from core.search.indexing import check_index
+from core.search.indexing import require_usable
 from core.services import Services
 from infra.bots import Bot
 from infra.monitoring import monitored
@@ -49,9 +48,7 @@ async def serve_console(services: Services, *, monitor: bool = False) -> None:
 async def _check_setup(services: Services) -> None:
     """Refuse to start with what would fail at every message."""
     WorkerSettings.load()
-    index = await check_index(await services.workspace())
-    if index.outcome == "failed":
-        raise SetupError(f"{index.detail} {index.remedy}")
+    await require_usable(await services.workspace())
 
 
 async def _until_one_ends(*parts: Coroutine[Any, Any, object]) -> None:

@@ -37,7 +37,8 @@ async def ask_once(workspace: Workspace, question: str, person: Person | None) -
     directory = workspace.directory
     audience = directory.of_person(person.id) if person else directory.everything()
     person = person or Person(person_id(operator_name()), operator_name(), platform_admin=True)
-    channel = Channel(console_id(uuid.uuid4().hex), person.name, ChannelKind.DIRECT, (person.id,))
+    place = console_id(uuid.uuid4().hex)
+    channel = Channel(place, person.name, ChannelKind.DIRECT, (person.id,), opted_out=True)
     message = Message(
         channel.id, channel.id, person.id, person.name, time.time(), text, addressed=True
     )

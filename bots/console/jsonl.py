@@ -12,6 +12,7 @@ from bots.console.lines import LONGEST_LINE_BYTES
 from bots.console.session import Post, Session, plain_id
 from core import upkeep
 from core.errors import CairnError, InputError
+from core.search.indexing import require_usable
 from core.services import Services
 
 log = structlog.get_logger()
@@ -51,6 +52,7 @@ class JsonConsole:
     async def _play(self, event: events.Event) -> list[Output]:
         workspace = await self._services.workspace(event.workspace)
         if workspace.name not in self._sessions:
+            await require_usable(workspace)
             self._sessions[workspace.name] = Session(workspace, narrated=True)
         session = self._sessions[workspace.name]
         notice = await self._apply(session, event)

@@ -64,6 +64,7 @@ class Conversation:
         self._channel: str | None = "general"
         # The posts whose buttons still stand. A number answers the last.
         self._offers: dict[str, Post] = {}
+        self._on_screen: str | None = None
         self._turn = asyncio.Lock()
 
     def prompt(self) -> str:
@@ -189,14 +190,14 @@ class Conversation:
     async def _show_posts(self) -> bool:
         """True if there were any."""
         posts = [post for post in await self._session.collect() if post.reply.kind != "extracted"]
-        before = next(reversed(self._offers), None)
         for post in posts:
             self._screen.show(post.reply, self._heading(post))
             self._offers.pop(post.key, None)
             if post.reply.buttons:
-                self._offers[post.key] = post
+                self._offers[post.key], self._on_screen = post, post.key
         latest = next(reversed(self._offers), None)
-        if latest not in (None, before, *(post.key for post in posts)):
+        if latest is not None and latest != self._on_screen:
+            self._on_screen = latest
             self._screen.show(self._offers[latest].reply, "Cairn, still asking")
         return bool(posts)
 

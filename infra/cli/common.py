@@ -129,9 +129,11 @@ def find_person(workspace: "Workspace", name: str) -> "Person":
 
 async def work_off(workspace: "Workspace") -> None:
     """Run workers here until the workspace has no waiting work, showing how far they are."""
+    from core.search.indexing import require_usable
     from infra.progress import follow_backlog
     from workers.running import workers_running
 
+    await require_usable(workspace)
     async with workers_running(workspace.services):
         reason = await follow_backlog(workspace)
     if reason is not None:
