@@ -141,14 +141,11 @@ def _matches(
 
     share = _OPEN_QUESTION_SHARE if query.is_open(speakers) else 1.0
     scale = share / words.values.max(initial=1e-9)
-    first_names = [t for name in speakers for t in terms_of(query.text[name.start : name.end])[:1]]
-    mentions = [postings[term] for term in first_names if term in postings]
     return Matches(
         meaning=ranking.closeness(cosines).times(share),
         terms=[term.times(scale) for term in terms],
         words=words.times(scale),
         speaker=having([postings[name.term] for name in speakers]),
-        mention=having([found[~found["vocative"]] for found in mentions]),
         days=having([postings[term] for term in query.day_terms]),
     )
 

@@ -23,10 +23,6 @@ _BREAKS = tuple(
     for pattern in (r"(?<=[.!?…।؟]\s|[。！？\n])", r"(?<=\s)", r"(?<=.)")
 )
 _QUESTION_MARK = regex.compile(r"[?？؟]")
-_VOCATIVE = regex.compile(
-    r"(?:^|[,!.] |\b(?i:hey|hi|hello|thanks|thank you|congrats|sorry|wow|yeah) )"
-    r"@?(\p{Lu}\p{Ll}+)(?= ?[,!?.]| [-–—]|$)"
-)
 
 
 def chunks_of(text: str) -> list[str]:
@@ -70,13 +66,9 @@ def _passage(message: Message, position: int, text: str) -> Passage:
     key, channel = message_key(message.id) + position, key_of(message.channel)
     counts = Counter(terms_of(text))
     length = counts.total()
-    vocatives = Counter(terms_of(" ".join(_VOCATIVE.findall(text))))
     name = [word for word, _, _ in words_of(message.author_name)][:NAME_WORDS]
     counts.update({speaker_term(name), speaker_term(name[:1]), day_term(message.at)})
-    postings = np.array(
-        [(key, channel, length, min(n, 255), vocatives[term] >= n) for term, n in counts.items()],
-        POSTING,
-    )
+    postings = np.array([(key, channel, length, n) for n in counts.values()], POSTING)
     order = (moment_of(message.at), len(message.id), message.id.encode()[-10:], position)
     traits = (key, length, bool(_QUESTION_MARK.search(text)), bool(find_dates(text, message.at)))
     places = [

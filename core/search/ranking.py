@@ -24,18 +24,16 @@ SEEDS = 100
 REACH = 4
 # `python -m evals.retrieval.tuning` fits these.
 WEIGHTS = {
-    "meaning": 1.4,
-    "meaning_of_question_before": 0.85,
-    "meaning_nearby": 1.9,
+    "meaning": 1.55,
+    "meaning_of_question_before": 1.1,
+    "meaning_nearby": 1.75,
     "words": 0.3,
-    "words_in_context": 3.2,
-    "speaker": 2.3,
-    "mention": 1.5,
+    "words_in_context": 3.05,
+    "speaker": 2.2,
     "in_period": 1.4,
-    "near_period": 1.4,
-    "date_for_when": 1.5,
-    "date": 0.4,
-    "length": 0.25,
+    "near_period": 1.0,
+    "date_for_when": 1.85,
+    "length": 0.38,
 }
 # The share of a term's credit that a passage gets from the turn this many places before it.
 _BORROWED = {1: 0.7, 2: 0.5, -1: 0.4, -2: 0.3}
@@ -81,7 +79,6 @@ class Matches:
     terms: Sequence[Signal]
     words: Signal
     speaker: Signal
-    mention: Signal
     days: Signal
 
 
@@ -153,19 +150,16 @@ def signals_in(windows: Places, query: Query, matches: Matches) -> dict[str, Sco
     for period in query.periods:
         in_period[(period.start <= times) & (times < period.end)] = 1
         near_period[(period.start <= times) & (times < period.end + AFTERMATH_S)] = 1
-    speaker = matches.speaker.at(passages)
     return {
         "meaning": meaning,
         "meaning_of_question_before": _shifted(meaning * windows["asks"], 1),
         "meaning_nearby": np.max([_shifted(meaning, by) for by in range(-REACH, REACH + 1)], 0),
         "words": matches.words.at(passages),
         "words_in_context": in_context,
-        "speaker": speaker,
-        "mention": matches.mention.at(passages) * (1 - speaker),
+        "speaker": matches.speaker.at(passages),
         "in_period": in_period,
         "near_period": near_period,
         "date_for_when": dated * query.asks_when,
-        "date": dated,
         "length": np.log1p(windows["length"].astype(np.float64)),
     }
 

@@ -22,9 +22,7 @@ POSTING = np.dtype(
         ("channel", "<u8"),
         # The passage's length in terms, and how often it uses this one.
         ("length", "<u2"),
-        ("count", "u1"),
-        # Used only to address someone, as in "Thanks, Dana!".
-        ("vocative", "?"),
+        ("count", "<u2"),
     ]
 )
 
