@@ -1,0 +1,1 @@
+"""Answering English questions from evidence on a CPU. docs/answers.md gives the method."""

@@ -1,0 +1,201 @@
+"""Compose an answer from the evidence alone."""
+
+import re
+import threading
+from dataclasses import replace
+from itertools import pairwise
+
+from core.embedding import Embedder
+from core.reasoners.interface import AnswerRequest, Composition, EarlierExchange
+from core.reasoners.local.answering import history, quoting
+from core.reasoners.local.answering.asking import (
+    AUXILIARIES,
+    WH_WORDS,
+    Ask,
+    Role,
+    Wanted,
+    plain_question,
+    read_question,
+)
+from core.reasoners.local.answering.findings import capitalised, citing, sentence_of
+from core.reasoners.local.answering.loose import Read, Sentence, add_loose_edges, read_sentences
+from core.reasoners.local.answering.meaning import Nearness, relations_meant
+from core.reasoners.local.answering.solving import Solver
+from core.reasoners.local.answering.web import web_of_facts
+from core.records import TermKind
+from core.text import name_words
+
+_WH = "|".join(sorted(WH_WORDS))
+_NEXT_QUESTION = re.compile(rf"(?:,? and|\?) (?=(?:{_WH})\b)", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.,;:!?] | [-–—] | (?=(?:before|after|so|if|because) )")
+_ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (?P<name>.+?)\W*", re.I)
+_WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.+?)\W*", re.IGNORECASE)
+_MOST_PARTS = 3
+_SUMMARY_FACTS = 4
+
+
+class Composer:
+    """`compose` blocks, and may be called from any thread."""
+
+    def __init__(self, embedder: Embedder, read: Read) -> None:
+        self._nearness = Nearness(embedder)
+        self._read = read
+        self._lock = threading.Lock()
+
+    def compose(self, request: AnswerRequest) -> Composition:
+        with self._lock:
+            self._nearness.trim()
+            parts = _NEXT_QUESTION.split(plain_question(request.question.text))[:_MOST_PARTS]
+            answers: list[Composition] = []
+            for part in parts:
+                answers.append(self._answer(request, part))
+                request = _following(request, part, answers[-1])
+            return _joined(answers, final=request.final)
+
+    def _answer(self, request: AnswerRequest, text: str) -> Composition:
+        web = web_of_facts(request)
+        sentences = read_sentences(request.messages, self._read)
+        add_loose_edges(web, sentences)
+        return _Attempts(Solver(web, self._nearness), sentences).answer(text)
+
+
+class _Attempts:
+    """The readings of one question, tried from the strictest to the loosest."""
+
+    def __init__(self, solver: Solver, sentences: list[Sentence]) -> None:
+        self._solver = solver
+        self._request = solver.web.request
+        self._sentences = sentences
+
+    def answer(self, text: str) -> Composition:
+        ask = self._read(self._repeated_for_another() or text)
+        if found := history.answer_about_change(self._solver, ask, self._read):
+            return found
+        if history.is_about_the_past(ask):
+            return self._unknown(ask)
+        found = self._solver.answer(ask)
+        if found or not self._request.final:
+            return found or Composition(False)
+        if ask.wanted is Wanted.CAUSE:
+            found = quoting.cause(self._solver, ask, self._sentences)
+        return found or self._by_clause(ask) or self._summary(ask) or self._unknown(ask)
+
+    def _read(self, text: str) -> Ask:
+        nodes = [node for node in self._solver.web.nodes.values() if node.kind is TermKind.ENTITY]
+        names = [name for node in nodes for name in (node.name, *node.aliases)]
+        return read_question(text, self._request.question, names)
+
+    def _repeated_for_another(self) -> str:
+        """After "who owns Kelp?", "and Reef?" asks who owns Reef."""
+        earlier = self._request.question.earlier
+        match = _ANOTHER.fullmatch(self._request.question.text)
+        if not (earlier and earlier.question and match):
+            return ""
+        new, old = self._read(match["name"]), self._read(plain_question(earlier.question))
+        namings = self._solver.matcher(new).namings.values()
+        named = {n for naming in namings for n in naming.words}
+        is_name = all(
+            (n in named and word.role is not Role.PRONOUN) or word.role in (Role.DATE, Role.LIGHT)
+            for n, word in enumerate(new.words)
+        )
+        if not is_name or WH_WORDS.intersection(new.tokens):
+            return ""
+        if any(word.role is Role.DATE for word in new.words):
+            replaced = [word for word in old.words if word.role is Role.DATE]
+            added = f"{old.text.rstrip('? ')} as of {match['name']}"
+        else:
+            olds = sorted(self._solver.matcher(old).namings.values(), key=lambda n: n.cost)
+            replaced = [old.words[n] for naming in olds[:1] for n in sorted(naming.words)]
+            added = ""
+        if not replaced:
+            return added
+        return f"{old.text[: replaced[0].start]}{match['name']}{old.text[replaced[-1].end :]}"
+
+    def _by_clause(self, ask: Ask) -> Composition | None:
+        """Chat wraps a question in other remarks. Their words may help, and needn't."""
+        cuts = [0, *(match.end() for match in _CLAUSE_END.finditer(ask.text)), len(ask.text)]
+        clauses = [ask.text[start:end] for start, end in pairwise(cuts)]
+        for position in reversed(range(len(clauses))) if len(clauses) > 1 else ():
+            main = plain_question(clauses[position]).rstrip(".,;:!? ")
+            if set(main.lower().split()[:1]) & (WH_WORDS | AUXILIARIES):
+                rest = " ".join(clauses[:position] + clauses[position + 1 :])
+                whole = replace(self._read(f"{main}; {rest}"), negated=self._read(main).negated)
+                eased = [word for word in whole.words if word.start > len(main)]
+                if found := self._solver.answer(whole.optional(eased)):
+                    return found
+        return None
+
+    def _summary(self, ask: Ask) -> Composition | None:
+        """ "Who is Ana?" is answered by what is known of her."""
+        match = _WHAT_IS.fullmatch(ask.text)
+        web = self._solver.web
+        named = [n for n in web.nodes.values() if match and _is_called(n.name, match["name"])]
+        edges = [
+            e for n in named[:1] for e in web.around[n] if e.fact and e.fact.state == "current"
+        ]
+        if not edges or (ask.wanted is Wanted.PERSON and not named[0].is_agent):
+            return None
+        edges = sorted(edges, key=lambda edge: edge.is_opinion)[:_SUMMARY_FACTS]
+        text = " ".join(capitalised(f"{sentence_of(edge)}.") for edge in edges)
+        return citing(edges, text, [edge.other(named[0]).name for edge in edges])
+
+    def _unknown(self, ask: Ask) -> Composition:
+        """Name the run of nouns that has a word which the evidence has never heard."""
+        request = self._request
+        texts = [
+            *(f"{f.holder} {f.relation} {f.value.text}" for f in request.facts),
+            *(f"{m.author_name} {m.text}" for m in request.messages),
+            *(" ".join((e.name, *e.aliases)) for e in request.entities),
+        ]
+        heard = {word for text in texts for word in name_words(text)}
+        namings = self._solver.matcher(ask).namings.values()
+        if any(naming.whole and naming.words and not naming.is_self for naming in namings):
+            return Composition(False)
+        for run in ask.noun_runs():
+            while len(run) > 1 and relations_meant(run[-1].roots) & _ATTRIBUTES:
+                run = run[:-1]
+            unheard = [word for word in run if word.key not in heard]
+            if any(not relations_meant(word.roots) for word in unheard):
+                return Composition(False, unknown_name=ask.text[run[0].start : run[-1].end])
+        return Composition(False)
+
+
+_ATTRIBUTES = frozenset({"deadline", "budget", "status", "owner", "price", "email", "phone"})
+
+
+def _is_called(name: str, written: str) -> bool:
+    return not written.lower().startswith(("the ", "our ")) and (
+        name_words(written) in (name_words(name), name_words(name)[:1] if name.istitle() else None)
+    )
+
+
+def _following(request: AnswerRequest, asked: str, answer: Composition) -> AnswerRequest:
+    """The request for a question's next part, whose "it" is what this part was about."""
+    ends = [
+        n
+        for p in reversed(answer.facts)
+        for n in (request.facts[p].holder, request.facts[p].value.text)
+    ]
+    subjects = tuple(name for name in dict.fromkeys(ends) if name not in answer.values)
+    if not subjects:
+        return request
+    earlier = EarlierExchange(asked, subjects, answer.values)
+    return replace(request, question=replace(request.question, earlier=earlier))
+
+
+def _joined(answers: list[Composition], *, final: bool) -> Composition:
+    known = [answer for answer in answers if answer.known]
+    if len(answers) == 1 or not known:
+        return answers[0]
+    if len(known) < len(answers) and not final:
+        return Composition(False)
+    # "How has it moved, and who moved it?" is all in the first part's answer.
+    told = [a for n, a in enumerate(known) if not n or not set(a.facts) < set(known[0].facts)]
+    rest = [] if len(known) == len(answers) else ["I don't know the rest."]
+    return Composition(
+        True,
+        " ".join([*(answer.text for answer in told), *rest]),
+        tuple(dict.fromkeys(value for answer in known for value in answer.values)),
+        tuple(dict.fromkeys(n for answer in known for n in answer.facts)),
+        tuple(dict.fromkeys(n for answer in known for n in answer.messages)),
+    )

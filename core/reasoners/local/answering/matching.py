@@ -1,0 +1,189 @@
+"""How well one word of a question fits one node or one edge, from 0 to 1."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
+
+from core.reasoners.local.answering.asking import Ask, Role, Word
+from core.reasoners.local.answering.meaning import GRAMMAR_WORDS, Cue, Nearness, roots
+from core.reasoners.local.answering.web import Edge, Node, Web
+from core.records import TermKind
+from core.text import name_key, name_words
+
+# The nearness at which two words begin to count as alike, and that at which they are synonyms.
+_VERB_NEARNESS = (0.1, 0.7)
+_NOUN_NEARNESS = (0.45, 0.8)
+_SORT_NEARNESS = (0.05, 0.45)
+_BEST_GUESS = 0.85
+# A verb that is not understood, or a word such as "with", still says that some relation is meant.
+_ANY_VERB = 0.25
+_ANY_LINK = 0.55
+_FEMALE_OR_MALE = frozenset({"he", "him", "his", "she", "her", "hers"})
+
+
+@dataclass(frozen=True, slots=True)
+class Naming:
+    """The words of the question that name a node, and the cost of what they leave unsaid."""
+
+    words: frozenset[int]
+    cost: float
+    whole: bool = False
+    is_self: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Support:
+    strength: float
+    cue: Cue | None = None
+
+
+class Matcher:
+    def __init__(self, ask: Ask, web: Web, nearness: Nearness) -> None:
+        self.ask = ask
+        self._web = web
+        self._nearness = nearness
+        self._asker = web.person(web.request.question.asker_name)
+        earlier = web.request.question.earlier
+        self.earlier_subjects = earlier.subjects if earlier else ()
+        self._supports: dict[Edge, list[Support]] = {}
+        self.namings = {
+            node: naming for node in list(web.nodes.values()) if (naming := self._naming(node))
+        }
+        cues = {cue.text for edge in web.edges for cue in edge.cues if cue.attracts}
+        nearness.learn([*cues, *(word.text for word in ask.words)])
+
+    def supports(self, edge: Edge) -> list[Support]:
+        """For each word of the question, how surely it speaks of this edge."""
+        if edge not in self._supports:
+            self._supports[edge] = [self._support(word, edge) for word in self.ask.words]
+        return self._supports[edge]
+
+    def sort_fit(self, word: Word, node: Node) -> float:
+        """How well a noun serves as the sort of thing that a node is: a "vehicle" for a van."""
+        if word.role is not Role.NOUN or node.kind in (TermKind.DATE, TermKind.AMOUNT):
+            return 0.0
+        if word.roots & roots(node.term.type):
+            return 1.0
+        floor = 0.7 if word.focus else 0.6 if word.described else 0.0
+        if node.is_person:
+            return 0.8 * floor
+        likeness = _scaled(self._nearness.between(word.text, node.name), _SORT_NEARNESS)
+        return floor + (_BEST_GUESS - floor) * likeness
+
+    def _support(self, word: Word, edge: Edge) -> Support:
+        if word.role is Role.SELF:
+            return Support(0.8 if edge.author is self._asker else 0.0)
+        if word.role is Role.DATE:
+            return Support(0.0)
+        matching = [cue for cue in edge.cues if cue.roots & word.roots]
+        if matching:
+            is_noun = word.role is not Role.VERB
+            cue = max(matching, key=lambda c: (c.strength, c.names_value == is_noun))
+            if word.role is not Role.LIGHT or cue.strength > _ANY_LINK:
+                return Support(cue.strength, cue)
+        joins_things = edge.value.kind is TermKind.ENTITY and not edge.is_opinion
+        if word.role is Role.LIGHT:
+            return Support(_ANY_LINK if joins_things else 0.0)
+        if word.role not in (Role.NOUN, Role.VERB):
+            return Support(0.0)
+        bounds = _VERB_NEARNESS if word.role is Role.VERB else _NOUN_NEARNESS
+        nearest = max(
+            (
+                self._nearness.between(word.text, c.text) * c.strength
+                for c in edge.cues
+                if c.attracts
+            ),
+            default=0.0,
+        )
+        floor = _ANY_VERB if word.role is Role.VERB else 0.0
+        return Support(floor + (_BEST_GUESS - floor) * _scaled(nearest, bounds))
+
+    def _naming(self, node: Node) -> Naming | None:
+        words = self.ask.words
+        if node.kind is TermKind.DATE:
+            dated = [n for n, word in enumerate(words) if _falls_in(node.name, word)]
+            return Naming(frozenset(dated), 0.0, whole=True) if dated else None
+        if node.kind is TermKind.AMOUNT:
+            equal = [n for n, word in enumerate(words) if word.key == node.name]
+            return Naming(frozenset(equal), 0.0, whole=True) if equal else None
+        namings = [self._by_name(name, node) for name in (node.name, *node.aliases)]
+        namings += (self._by_self(node), self._by_pronoun(node))
+        return min(filter(None, namings), key=lambda n: (n.cost, -len(n.words)), default=None)
+
+    def _by_name(self, name: str, node: Node) -> Naming | None:
+        parts = _parts(name)
+        own = name_words(self._asker.name) if node is not self._asker else ()
+        matched = {
+            part: n
+            for n, word in reversed(list(enumerate(self.ask.words)))
+            for part in parts
+            if _is_same_word(word, part) or (word.role is Role.SELF and part in own)
+        }
+        words = [self.ask.words[n] for n in matched.values()]
+        if not any(word.role is not Role.SELF for word in words):
+            return None
+        missing = [part for part in parts if part not in matched]
+        if all(word.role in (Role.LIGHT, Role.VAGUE, Role.SELF) for word in words) and missing:
+            return None
+        keeps_head = parts[-1] in matched or (parts[0] in matched and name[0].isupper())
+        cost = len(missing) / len(parts) * (0.3 if keeps_head else 0.8)
+        return Naming(frozenset(matched.values()), cost, whole=not missing)
+
+    def _by_self(self, node: Node) -> Naming | None:
+        selves = [n for n, word in enumerate(self.ask.words) if word.role is Role.SELF]
+        return (
+            Naming(frozenset(selves), 0.0, True, True) if selves and node is self._asker else None
+        )
+
+    def _by_pronoun(self, node: Node) -> Naming | None:
+        """A pronoun, or none at all as in "and the deadline?", may mean what came before."""
+        earlier = self._web.request.question.earlier
+        if earlier is None:
+            return None
+        pronouns = {n: w.text for n, w in enumerate(self.ask.words) if w.role is Role.PRONOUN}
+        is_personal = bool(_FEMALE_OR_MALE.intersection(pronouns.values()))
+        order = (
+            (earlier.values, earlier.subjects)
+            if is_personal
+            else (earlier.subjects, earlier.values)
+        )
+        keys = [name_key(name) for names in order for name in names]
+        if name_key(node.name) not in keys:
+            return None
+        is_plural = any(text.startswith("the") for text in pronouns.values())
+        clashes = not node.is_agent if is_personal else node.is_person and not is_plural
+        if pronouns and clashes:
+            return None
+        rank = min(keys.index(name_key(node.name)), 3)
+        return Naming(frozenset(pronouns), 0.08 * rank + (0 if pronouns else 0.15))
+
+
+def _scaled(nearness: float, bounds: tuple[float, float]) -> float:
+    return min(1.0, max(0.0, (nearness - bounds[0]) / (bounds[1] - bounds[0])))
+
+
+@lru_cache(maxsize=10_000)
+def _parts(name: str) -> tuple[str, ...]:
+    words = name_words(name)
+    return tuple(word for word in words if word not in GRAMMAR_WORDS) or words or (name,)
+
+
+def _is_same_word(word: Word, part: str) -> bool:
+    if word.role in (Role.DATE, Role.PRONOUN, Role.SELF):
+        return word.role is Role.DATE and part.isalpha() and word.text.lower() == part
+    if part in word.key.split() or part.removesuffix("s") == word.key.removesuffix("s"):
+        return True
+    if word.role is not Role.NOUN or not (part.isalpha() and word.key.isalpha()):
+        return word.role is Role.VERB and word.passive and bool(word.roots & roots(part))
+    shorter = min(len(part), len(word.key))
+    is_typo = shorter >= 6 and part[0] == word.key[0] and OSA.distance(part, word.key) == 1
+    return is_typo or bool(word.roots & roots(part))
+
+
+def _falls_in(day: str, word: Word) -> bool:
+    day = day[:10]
+    return any(
+        first.isoformat()[-len(day) :] <= day <= last.isoformat()[-len(day) :]
+        for first, last in word.days
+    )

@@ -1,0 +1,231 @@
+"""Find the chains of edges that account for a question's words, and what each leaves unexplained.
+
+A chain starts at something that the question names and ends at the answer. Its cost adds up the
+words that nothing on it explains, the edges that no word asks for, and the ways that it misfits.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from core.reasoners.local.answering.asking import Role, Wanted
+from core.reasoners.local.answering.matching import Matcher, Naming
+from core.reasoners.local.answering.meaning import Subject
+from core.reasoners.local.answering.shapes import implied_by_question, type_misfit
+from core.reasoners.local.answering.web import Edge, Node, Web
+from core.records import TermKind
+
+# One noun that nothing explains is enough to rule a chain out.
+MOST_COST = 0.95
+_LONGEST = 4
+_BEAM = 40
+_STEP = 0.04
+_UNASKED_EDGE = 0.65
+_UNNAMED_START = Naming(frozenset(), 0.25)
+_SURE_CUE = 0.9
+_WRONG_WAY = 0.8
+
+# Gives the cost of using an edge, or None if it may not be used; told whether it is the last.
+Admit = Callable[[Edge, bool], float | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+    # An edge off the chain that meets a further condition of the question.
+    aside: Edge | None = None
+    cost: float = 0.0
+
+    @property
+    def answer(self) -> Node:
+        return self.nodes[-1]
+
+    @property
+    def last(self) -> Edge:
+        return self.edges[-1]
+
+    @property
+    def is_loose(self) -> bool:
+        return any(edge.fact is None for edge in self.edges)
+
+
+class Search:
+    def __init__(self, matcher: Matcher, web: Web, admit: Admit) -> None:
+        self._matcher = matcher
+        self._ask = matcher.ask
+        self._words = matcher.ask.words
+        self._namings = matcher.namings
+        self._web = web
+        self._admit = admit
+
+    def chains(self, *, closed: bool = False) -> list[Chain]:
+        """The acceptable chains, the best first. A `closed` one ends at something named too."""
+        found: list[Chain] = []
+        layer = [Chain((node,), ()) for node in self._starts()]
+        for _ in range(_LONGEST):
+            longer = [chain for shorter in layer for chain in self._extensions(shorter)]
+            found += filter(None, (self._finished(chain, closed=closed) for chain in longer))
+            onward = [c for c in longer if c.answer.kind is TermKind.ENTITY]
+            costs = [(self._cost(chain, ended=False), n) for n, chain in enumerate(onward)]
+            layer = [onward[n] for cost, n in sorted(costs)[:_BEAM] if cost < float("inf")]
+        return sorted(found, key=lambda chain: (round(chain.cost, 3), -chain.last.said_at))
+
+    def _starts(self) -> list[Node]:
+        """What is named, and the holders of a relation that is: "the plumber" is somebody's."""
+        holders = [
+            edge.holder
+            for edge in self._web.edges
+            if edge.fact
+            and any(
+                support.strength >= _SURE_CUE and word.role in (Role.NOUN, Role.VERB)
+                for word, support in zip(self._words, self._matcher.supports(edge), strict=True)
+            )
+        ]
+        return list(dict.fromkeys([*self._namings, *holders]))
+
+    def _extensions(self, chain: Chain) -> Iterator[Chain]:
+        for edge in self._web.around[chain.answer]:
+            node = edge.other(chain.answer)
+            usable = self._admit(edge, True) is not None or self._admit(edge, False) is not None
+            repeats = any(
+                e.fact is edge.fact is None and e.position == edge.position for e in chain.edges
+            )
+            if usable and node not in chain.nodes and not repeats:
+                yield Chain((*chain.nodes, node), (*chain.edges, edge))
+
+    def _finished(self, chain: Chain, *, closed: bool) -> Chain | None:
+        naming = self._namings.get(chain.answer)
+        start = self._namings.get(chain.nodes[0], _UNNAMED_START)
+        is_named = naming is not None and bool(naming.words - start.words)
+        if closed and not is_named:
+            return None
+        if not closed and naming and naming.whole and is_named and not self._is_focus(naming):
+            return None
+        misfit = 0.0 if closed else type_misfit(self._ask, chain.last, chain.answer)
+        if misfit > MOST_COST:
+            return None
+        options = [Chain(chain.nodes, chain.edges, aside) for aside in (None, *self._asides(chain))]
+        cost, best = min(
+            (self._cost(c, ended=True, closed=closed), n) for n, c in enumerate(options)
+        )
+        cost += misfit
+        return (
+            Chain(chain.nodes, chain.edges, options[best].aside, cost)
+            if cost <= MOST_COST
+            else None
+        )
+
+    def _is_focus(self, naming: Naming) -> bool:
+        words = [self._words[n] for n in naming.words]
+        return self._ask.wanted is not Wanted.TRUTH and all(
+            word.focus or word.role is Role.DATE for word in words
+        )
+
+    def _asides(self, chain: Chain) -> Iterator[Edge]:
+        attached = (*chain.nodes, chain.last.author) if chain.last.is_opinion else chain.nodes
+        for node in attached:
+            for edge in self._web.around[node]:
+                far = edge.other(node)
+                describes_author = node is chain.last.author and node not in chain.nodes
+                named = far in self._namings and self._namings[far].words
+                is_off_chain = edge not in chain.edges and far not in chain.nodes
+                if is_off_chain and (named or describes_author) and self._admit(edge, False) == 0:
+                    yield edge
+
+    def _cost(self, chain: Chain, *, ended: bool, closed: bool = False) -> float:
+        last = len(chain.edges) - 1
+        tolls = [self._admit(edge, ended and n == last) for n, edge in enumerate(chain.edges)]
+        if None in tolls:
+            return float("inf")
+        start = self._namings.get(chain.nodes[0], _UNNAMED_START)
+        explained = self._explained_by_nodes(chain, start, closed=closed or not ended)
+        cost = start.cost + sum(filter(None, tolls))
+        edges = (*chain.edges, chain.aside) if chain.aside else chain.edges
+        asked = self._assign(edges, explained)
+        for n, edge in enumerate(edges):
+            strength, position = asked.get(n, (0.0, None))
+            if position is not None and n <= last:
+                cost += self._wrong_way(chain, n, position, start)
+            implied = implied_by_question(self._ask, edge, chain.answer, ended and n == last)
+            # "The labelling budget" may be a name and still say which relation is meant.
+            in_name = max(
+                (self._matcher.supports(edge)[p].strength for p in start.words), default=0
+            )
+            strength = max(strength, implied, in_name * 0.9 if in_name >= 0.8 and n == 0 else 0)
+            cost += _STEP + edge.doubt + _UNASKED_EDGE * (1 - strength)
+            if n == 0 and start is _UNNAMED_START and strength < _SURE_CUE:
+                return float("inf")
+        if not ended and cost > MOST_COST:
+            return float("inf")
+        if closed:
+            cost += self._namings[chain.answer].cost
+        return cost + sum(w.weight * (1 - e) for w, e in zip(self._words, explained, strict=True))
+
+    def _explained_by_nodes(self, chain: Chain, start: Naming, *, closed: bool) -> list[float]:
+        """How far each word is a name on the chain, or says what sort of thing is on it."""
+        named = set(start.words)
+        others = [*chain.nodes[1:-1], *([chain.answer] if closed else [])]
+        if chain.aside:
+            others += (chain.aside.holder, chain.aside.value)
+        if chain.last.is_opinion:
+            others.append(chain.last.author)
+        for node in others:
+            named |= self._namings.get(node, _UNNAMED_START).words
+        in_answer = self._namings.get(chain.answer, _UNNAMED_START).words
+        explained = []
+        for n, word in enumerate(self._words):
+            beside_name = n - 1 in start.words and word.start == self._words[n - 1].end + 1
+            if n in named or (n in in_answer and (word.focus or word.described)):
+                explained.append(1.0)
+            elif word.role is Role.VAGUE:
+                is_used = len(chain.edges) > 1 or word.focus or beside_name or not word.described
+                explained.append(float(is_used))
+            else:
+                sorts = chain.nodes[-1:] if word.focus else chain.nodes[1:-1]
+                fits = [self._matcher.sort_fit(word, node) for node in sorts]
+                explained.append(max([*fits, 0.3 * beside_name]) * 0.999)
+        return explained
+
+    def _assign(
+        self, edges: tuple[Edge, ...], explained: list[float]
+    ) -> dict[int, tuple[float, int]]:
+        """Give each edge its own best word, and mark in `explained` all that the edges explain."""
+        offers = [
+            (support.strength, n, position)
+            for n, edge in enumerate(edges)
+            for position, support in enumerate(self._matcher.supports(edge))
+            if support.strength and explained[position] < 1
+        ]
+        asked: dict[int, tuple[float, int]] = {}
+        used = set()
+        for strength, n, position in sorted(offers, key=lambda offer: -offer[0]):
+            is_first = n not in asked and position not in used
+            if is_first and self._words[position].role is not Role.SELF:
+                asked[n] = strength, position
+                used.add(position)
+            explained[position] = max(explained[position], strength)
+        return asked
+
+    def _wrong_way(self, chain: Chain, step: int, position: int, start: Naming) -> float:
+        """The cost of reading an edge against the grammar of the word that asks for it."""
+        edge, word = chain.edges[step], self._words[position]
+        near, far = chain.nodes[step], chain.nodes[step + 1]
+        cue = self._matcher.supports(edge)[position].cue
+        forward = near is edge.holder
+        if cue is None or near.kind is not TermKind.ENTITY:
+            return 0.0
+        if cue.names_value and word.role is Role.NOUN:
+            stranded = self._ask.text.rstrip("? ").endswith((" of", " for")) and step == 0
+            return 0.0 if forward or stranded or self._ask.wanted is Wanted.TRUTH else _WRONG_WAY
+        if cue.subject is None or not start.words or far.kind in (TermKind.DATE, TermKind.AMOUNT):
+            return 0.0
+        wants_person = self._ask.wanted is Wanted.PERSON and far is chain.answer
+        if near.is_agent != far.is_agent and not (wants_person and near.is_agent):
+            return 0.0
+        if word.role is Role.NOUN:
+            # "The supplier of it" is whoever supplies it.
+            is_subject = False if word.text.endswith(("er", "or")) else None
+        else:
+            is_subject = (min(start.words) < position) != word.passive
+        is_expected = forward == (cue.subject is Subject.HOLDER)
+        return 0.0 if is_subject in (None, is_expected) else _WRONG_WAY

@@ -1,0 +1,65 @@
+"""Answers that no fact holds, taken from the sentences of the messages."""
+
+import re
+
+from core.reasoners.interface import Composition
+from core.reasoners.local.answering import history
+from core.reasoners.local.answering.asking import Ask, Role, Word
+from core.reasoners.local.answering.findings import capitalised
+from core.reasoners.local.answering.loose import Sentence
+from core.reasoners.local.answering.meaning import roots
+from core.reasoners.local.answering.solving import Solver
+from core.text import name_words
+
+_BECAUSE = re.compile(
+    r"\b(?:because(?: of)?|cos|coz|bc|due to|owing to|thanks to|caused by|on account of|since"
+    r"|as(?= (?:the|we|they|it|he|she|i)\b)|the reason (?:is|was)(?: that)?)\b,? (?P<cause>[^.;!?]+)",
+    re.IGNORECASE,
+)
+_THEREFORE = re.compile(r"(?P<cause>[^.;!?]+?),? (?:so|which is why|that's why|hence)\b", re.I)
+_ASIDE = re.compile(r"(?:,|:| -| —|;) (?P<cause>\w+ \w+ [^.;!?]+)")
+_ENOUGH = 0.75
+
+
+def covered(ask: Ask, text: str) -> float:
+    """The share of a question's words, by weight, that a text has."""
+    found = frozenset().union(*map(roots, name_words(text)))
+    words = [word for word in ask.words if word.role in (Role.NOUN, Role.VERB)]
+    total = sum(word.weight for word in words)
+    return sum(word.weight for word in words if _is_in(word, found)) / total if total else 0.0
+
+
+def _is_in(word: Word, found: frozenset[str]) -> bool:
+    return bool(word.roots & found) or all(roots(part) & found for part in word.key.split())
+
+
+def cause(solver: Solver, ask: Ask, sentences: list[Sentence]) -> Composition | None:
+    """The reason that was given with a change, or in any sentence that has the question's words."""
+    request = solver.web.request
+    stating: dict[str, int] = {}
+    if found := history.changed_slot(solver, ask, ask.having(history.CHANGING)):
+        last = found[1][-1]
+        stating = dict.fromkeys(last.fact.message_ids if last.fact else (), last.position)
+    earlier = request.question.earlier
+    is_bare = any(word.role is Role.PRONOUN for word in ask.words)
+    subject = earlier.subjects[:1] if earlier and is_bare else ()
+    about = [
+        sentence
+        for sentence in sentences
+        if sentence.message.id in stating
+        or (
+            covered(ask, sentence.message.text) >= _ENOUGH
+            and all(set(name_words(n)) & set(name_words(sentence.message.text)) for n in subject)
+            and sentence.message.id not in request.superseded
+        )
+    ]
+    about.sort(key=lambda sentence: (sentence.message.id not in stating, -sentence.message.at))
+    for pattern in (_BECAUSE, _THEREFORE, _ASIDE):
+        for sentence in about:
+            match = None if sentence.text.endswith("?") else pattern.search(sentence.text)
+            if match and covered(ask, match["cause"]) < _ENOUGH:
+                facts = (stating[sentence.message.id],) if sentence.message.id in stating else ()
+                reason = match["cause"].strip()
+                text = capitalised(f"{reason}.")
+                return Composition(True, text, (reason,), facts, (sentence.position,))
+    return None

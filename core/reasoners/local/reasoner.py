@@ -1,0 +1,51 @@
+"""The reasoner that needs no key and sends nothing out. Its work runs off the event loop."""
+
+import asyncio
+
+from core.embedding import Embedder
+from core.reasoners.interface import (
+    AnswerRequest,
+    CommandHint,
+    Composition,
+    ExtractionRequest,
+    Interpretation,
+    OntologyProposal,
+    Question,
+    RelationUse,
+)
+from core.reasoners.local.answering.composing import Composer
+from core.reasoners.local.answering.intent import interpret
+from core.reasoners.local.answering.reviewing import review
+from core.reasoners.local.extraction import LocalExtractor
+from core.reasoners.local.parser import load_english
+from core.records import Statement
+
+
+class LocalReasoner:
+    name = "local"
+    remote = False
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._extractor = LocalExtractor()
+        self._composer = Composer(embedder, self._extractor.read)
+
+    def load(self) -> None:
+        """Fetch and load every model now, rather than at first use. It blocks."""
+        self._extractor.load()
+        load_english()
+
+    async def extract(self, request: ExtractionRequest) -> list[Statement]:
+        return await asyncio.to_thread(self._extractor.extract, request)
+
+    async def interpret(
+        self, question: Question, commands: tuple[CommandHint, ...]
+    ) -> Interpretation:
+        return await asyncio.to_thread(interpret, question.text, commands, self._extractor.read)
+
+    async def compose(self, request: AnswerRequest) -> Composition:
+        return await asyncio.to_thread(self._composer.compose, request)
+
+    async def review_ontology(
+        self, workspace: str, uses: tuple[RelationUse, ...]
+    ) -> list[OntologyProposal]:
+        return review(uses)

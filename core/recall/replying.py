@@ -1,0 +1,153 @@
+"""Put an answer into words: the answer, then who said it and when, then any doubts."""
+
+import re
+from collections.abc import Iterator
+
+from core.chat.request import Request
+from core.clock import DAY_S, local_time, show_day
+from core.commands.arguments import near_names
+from core.consistency.facts import Fact, Slot, State
+from core.consistency.ontology import Policy
+from core.records import DecisionKind, Message
+from core.replies import Button, Line, Reply, Span, line, say
+from core.text import name_key, shorten
+from core.wording import sentence, source, sourced
+
+OLD_AFTER_S = 90 * DAY_S
+_DOUBTFUL_CONFIDENCE = 0.6
+_MOST_SOURCES = 8
+_MOST_DOUBTS = 4
+_MOST_BUTTONS = 5
+_QUOTE_CHARACTERS = 200
+
+
+def answered(request: Request, text: str, facts: list[Fact], messages: list[Message]) -> Reply:
+    lines = [*map(line, text.splitlines()), *_sources(request, text, facts, messages)]
+    doubts = list(dict.fromkeys(_doubts(request, facts, messages)))
+    return say(*lines, *doubts[:_MOST_DOUBTS])
+
+
+def not_known(request: Request, unknown_name: str, *, will_learn: bool) -> Reply:
+    if not unknown_name:
+        return say("I don't know. I found nothing that I may use here that says so.")
+    near = near_names(request.view, unknown_name)
+    parts = [f"I don't know anything about “{unknown_name}”."]
+    if near:
+        parts.append(f"Did you mean {listed([entity.name for entity in near], 'or')}?")
+    if will_learn:
+        parts.append("If not, what is it?" if near else "What is it?")
+        parts.append("Tell me and I'll remember.")
+    return say(" ".join(parts), buttons=_choices(request, unknown_name, [e.name for e in near]))
+
+
+def which_one(request: Request, words: str, names: list[str]) -> Reply:
+    names = names[:_MOST_BUTTONS]
+    return say(
+        f"Which do you mean: {listed(names, 'or')}?", buttons=_choices(request, words, names)
+    )
+
+
+def quoted(message: Message, zone: str) -> Line:
+    return line(f"• “{shorten(message.text, _QUOTE_CHARACTERS)}” — ", source(message, zone))
+
+
+def listed(names: list[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def _choices(request: Request, words: str, names: list[str]) -> tuple[Button, ...]:
+    """Buttons that each ask the question again, with one name in full."""
+    question = request.message.text.rstrip("?？ ")
+    buttons = []
+    for number, name in enumerate(names, 1):
+        found = re.search(re.escape(words), question, re.IGNORECASE) if words else None
+        start, end = found.span() if found else (len(question), len(question))
+        again = f"{question[:start]}{name if found else f' for {name}'}{question[end:]}?"
+        buttons.append(Button(str(number), name, again))
+    return tuple(buttons)
+
+
+def _sources(request: Request, text: str, facts: list[Fact], messages: list[Message]) -> list[Line]:
+    view, zone = request.view, request.zone
+    said_it_all = len(facts) == 1 and name_key(sentence(view, facts[0])) in name_key(text)
+    if said_it_all and not messages:
+        return [line("— ", source(facts[0].sources[0], zone))]
+    lines = [(*sourced(view, fact, zone), *_when(request, fact)) for fact in facts]
+    stated = {id_ for fact in facts for id_ in fact.message_ids}
+    lines += [quoted(message, zone) for message in messages if message.id not in stated]
+    if len(lines) > _MOST_SOURCES:
+        return [*lines[:_MOST_SOURCES], line(f"…and {len(lines) - _MOST_SOURCES} more: ask `why`.")]
+    return lines
+
+
+def _when(request: Request, fact: Fact) -> Line:
+    match fact.state(request.now):
+        case State.PAST:
+            return line(
+                f" (until {_day(request, fact.end)})" if fact.start < fact.end else " (past)"
+            )
+        case State.FUTURE:
+            return line(f" (from {_day(request, fact.start)})")
+        case State.PENDING | State.REJECTED | State.DISMISSED as state:
+            return line(f" ({state.value})")
+    return ()
+
+
+def _doubts(request: Request, facts: list[Fact], messages: list[Message]) -> Iterator[Line]:
+    view, now = request.view, request.now
+    current = [fact for fact in facts if fact.holds(now)]
+    if any(fact.standing in (State.UNCERTAIN, State.HYPOTHETICAL) for fact in facts):
+        yield line("This is uncertain: nobody has confirmed it.")
+    elif any(max(c.confidence for c in fact.sources) < _DOUBTFUL_CONFIDENCE for fact in current):
+        yield line("This is uncertain: I may have misread the message.")
+    for slot in dict.fromkeys(fact.slot for fact in current):
+        policy = view.relations.get(slot.relation).policy
+        if policy is Policy.OPINION:
+            yield from _split(request, slot, current)
+        elif policy is not Policy.MANY:
+            yield from _rivals(request, slot, facts)
+    # A path is as old as its oldest link.
+    said = [fact.sources[-1].at for fact in current] or [m.at for m in messages if not facts][:1]
+    if said and now - min(said) > OLD_AFTER_S:
+        yield line(f"This may be out of date: it was last said on {_day(request, min(said))}.")
+
+
+def _rivals(request: Request, slot: Slot, cited: list[Fact]) -> Iterator[Line]:
+    view = request.view
+    for fact in view.timeline(slot).facts:
+        state = fact.state(request.now)
+        if state is State.PENDING:
+            label = "Awaiting a decision" if _is_being_decided(request, fact) else "Disputed"
+            yield (*_remark(request, label, fact), Span(". See `pending`."))
+        elif state is State.UNCERTAIN and fact not in cited:
+            yield _remark(request, "Not confirmed", fact)
+        elif state is State.FUTURE and fact not in cited and fact.start < fact.end:
+            yield _remark(request, f"From {_day(request, fact.start)}", fact)
+
+
+def _is_being_decided(request: Request, fact: Fact) -> bool:
+    return any(
+        decision.kind is DecisionKind.CARDINALITY and decision.answer is None
+        for id_ in fact.message_ids
+        for decision in request.view.records.decisions("message", id_)
+    )
+
+
+def _split(request: Request, slot: Slot, cited: list[Fact]) -> Iterator[Line]:
+    """How the people who have a view divide, and a differing view that the answer left out."""
+    views = request.view.timeline(slot).at(request.now)
+    stances = {fact.sources[0].author: fact.sources[0].stance for fact in views}
+    count = list(stances.values()).count
+    if count(1) and count(-1):
+        undecided = f", {count(0)} neither" if count(0) else ""
+        yield line(f"Views differ: {count(1)} for, {count(-1)} against{undecided}.")
+    elif len(stances) > 1 and count(0) and len({f.key for f in views if f in cited}) > 1:
+        yield line("People see this differently.")
+
+
+def _remark(request: Request, label: str, fact: Fact) -> Line:
+    return sourced(request.view, fact, request.zone, f"{label}: ")
+
+
+def _day(request: Request, at: float) -> str:
+    return show_day(local_time(at, request.zone).date())
