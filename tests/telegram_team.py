@@ -61,9 +61,8 @@ class TelegramTeam:
         )
 
     async def stop(self):
-        while not self.task.done():
-            self.task.cancel()
-            await asyncio.wait([self.task], timeout=0.5)
+        self.task.cancel()
+        await asyncio.wait([self.task])
         if not self.task.cancelled():
             self.task.result()
 

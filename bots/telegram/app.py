@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import structlog
+from core.tasks import Tasks
 from telegram import Bot, BotCommand
 
 from bots.telegram.client import RefusedError, open_bot, persistently
@@ -20,7 +21,6 @@ from bots.telegram.webhook import serve
 from core import admission
 from core.chat.delivery import Delivery
 from core.commands.registry import all_commands
-from core.errors import CairnError
 from core.services import Services
 from core.text import shorten
 from core.workspace import Workspace
@@ -35,28 +35,23 @@ _DESCRIPTION_CHARACTERS = 256
 
 async def run(services: Services, settings: TelegramSettings) -> None:
     """Runs until cancelled. Raises `SetupError` for what only the operator can mend."""
-    workspace = services.handle(services.settings.workspace)
+    workspace, tasks = services.handle(services.settings.workspace), Tasks()
     async with open_bot(settings) as bot:
-        await persistently(bot.get_me)
-        await persistently(workspace.sync)
-        log.info("telegram started", bot=bot.username, webhook=bool(settings.webhook_url))
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                await _work(workspace, bot, settings, tasks)
-        except* CairnError as errors:
-            raise errors.exceptions[0] from None
+        tasks.start(_work(workspace, bot, settings, tasks))
+        await tasks.watch()
 
 
-async def _work(
-    workspace: Workspace, bot: Bot, settings: TelegramSettings, tasks: asyncio.TaskGroup
-) -> None:
+async def _work(workspace: Workspace, bot: Bot, settings: TelegramSettings, tasks: Tasks) -> None:
+    await persistently(bot.get_me)
+    await persistently(workspace.sync)
+    log.info("telegram started", bot=bot.username, webhook=bool(settings.webhook_url))
     roster = Roster(workspace, bot)
     dispatcher = Dispatcher(workspace, bot, roster, FollowUps(workspace, bot, tasks))
-    tasks.create_task(Delivery(workspace, TelegramCourier(workspace, bot)).run())
-    tasks.create_task(_publish_menu(bot))
-    tasks.create_task(_offer_pairing(workspace, bot))
-    first_round = tasks.create_task(persistently(roster.confirm_all))
-    tasks.create_task(_every(ROUND_S, roster.confirm_all))
+    tasks.start(Delivery(workspace, TelegramCourier(workspace, bot)).run())
+    tasks.start(_publish_menu(bot))
+    tasks.start(_offer_pairing(workspace, bot))
+    first_round = tasks.start(persistently(roster.confirm_all))
+    tasks.start(_every(ROUND_S, roster.confirm_all))
     await asyncio.wait([first_round], timeout=_FIRST_ROUND_S)
     await (serve(bot, dispatcher, settings) if settings.webhook_url else poll(bot, dispatcher))
 

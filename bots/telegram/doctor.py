@@ -1,4 +1,4 @@
-"""What `cairn doctor` checks of Telegram. It changes nothing, so it is safe beside a running bot."""
+"""What `cairn doctor` checks of Telegram. It changes nothing, so the bot may be running."""
 
 import time
 

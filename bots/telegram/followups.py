@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from weakref import WeakValueDictionary
 
 import structlog
+from core.tasks import Tasks
 from telegram import Bot
 from telegram.constants import ChatAction
 
@@ -29,7 +30,7 @@ _STRANGERS_PER_HOUR = 100
 
 
 class FollowUps:
-    def __init__(self, workspace: Workspace, bot: Bot, tasks: asyncio.TaskGroup) -> None:
+    def __init__(self, workspace: Workspace, bot: Bot, tasks: Tasks) -> None:
         self._workspace = workspace
         self._bot = bot
         self._tasks = tasks
@@ -82,4 +83,4 @@ class FollowUps:
             except Exception as error:
                 log.error("follow-up failed", exc_info=error)
 
-        self._tasks.create_task(guarded())
+        self._tasks.start(guarded())

@@ -3,17 +3,29 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import telegram
-from telegram import Chat, MessageEntity, User
+from telegram import Chat, MessageEntity, Update, User
 
 from bots.telegram import ids
+from bots.telegram.client import WANTED_UPDATES
 from core.commands.registry import parse
 from core.records import Channel, ChannelKind, Message, Person, derived_id
 from core.text import name_key
 
 # Telegram sends as these for linked channels, anonymous admins, and channels posting in a group.
 _STAND_INS = frozenset({777000, 1087968824, 136817688})
+# The SDK fails a whole update over one object that it finds incomplete, such as a quoted poll from
+# another version of the API. So it is shown only the fields of a message that are used.
+_MESSAGE_FIELDS = frozenset(
+    {"message_id", "date", "edit_date", "chat", "from", "sender_chat", "author_signature"}
+    | {"text", "entities", "caption", "caption_entities", "rich_message", "forward_origin"}
+    | {"reply_to_message", "reply_markup", "message_thread_id", "is_topic_message"}
+    | {"new_chat_members", "left_chat_member", "migrate_to_chat_id", "migrate_from_chat_id"}
+    | {"photo", "document", "voice", "video", "video_note", "audio", "animation", "media_group_id"}
+    | {"forum_topic_created"}
+)
 
 
 @dataclass(slots=True)
@@ -23,6 +35,25 @@ class _Words:
     names_the_bot: bool = False
     # The bot that a leading /command names: empty if it names none, None if there is no command.
     command_for: str | None = None
+
+
+def update_of(payload: dict[str, Any]) -> Update:
+    wanted = {kind: payload.get(kind) for kind in ("update_id", *WANTED_UPDATES)}
+    return Update.de_json(_pruned(wanted))
+
+
+def _pruned(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    kept = node.keys() & _MESSAGE_FIELDS if "message_id" in node and "date" in node else node
+    return {key: node[key] if key == "forward_origin" else _pruned(node[key]) for key in kept}
+
+
+def has_only_media(message: telegram.Message) -> bool:
+    """An album's caption is on one item only, so its other items don't count. Nor do GIFs."""
+    media = message.photo or message.document or message.voice or message.video or message.audio
+    excused = message.caption or message.media_group_id or message.animation
+    return bool(media or message.video_note) and not excused
 
 
 def person_of(user: User | None) -> Person | None:

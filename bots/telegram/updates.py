@@ -49,7 +49,7 @@ _DEAF = say(
 
 @dataclass(frozen=True, kw_only=True)
 class Handled(Document):
-    """A press or a join that has had its effect. A redelivery must not redo what was undone since."""
+    """A press or a join that took effect. A redelivery must not redo what was undone since."""
 
     KIND = "handled"
 
@@ -69,7 +69,7 @@ class Dispatcher:
         async with self._one_at_a_time:
             try:
                 await self._workspace.sync()
-                await self._route(Update.de_json(payload, self._bot))
+                await self._route(inbound.update_of(payload))
             except (TransientError, SetupError):
                 raise
             except Exception as error:
@@ -114,11 +114,12 @@ class Dispatcher:
         message = replace(message, reply_to=self._card_answered(source) or message.reply_to)
         if message.text.partition(" ")[0] == "/start":
             message = replace(message, text="/help")
-        if edited:
+        # An edit can overtake its message, and then stands for it.
+        if edited and await workspace.messages.seen([message.id]):
             await intake.edit(workspace, message)
         elif await intake.receive(workspace, message):
             self._after.answer(message.id, message.sender, chat.id, inbound.topic_of(source))
-        elif channel.kind is ChannelKind.DIRECT and not message.text and _has_media(source):
+        elif channel.kind is ChannelKind.DIRECT and inbound.has_only_media(source):
             changes = Changes()
             send(
                 changes, f"media:{message.id}", Destination(channel.id, message.thread), _TEXT_ONLY
@@ -246,9 +247,3 @@ class Dispatcher:
 
 def _is_admit(message: Message) -> bool:
     return message.addressed and any(call.command is ADMIT for call in parse(message.text))
-
-
-def _has_media(source: telegram.Message) -> bool:
-    """An album's caption is on one of its items only, so albums are passed over in silence."""
-    media = source.photo or source.document or source.voice or source.video or source.audio
-    return bool(media or source.video_note) and not (source.media_group_id or source.animation)

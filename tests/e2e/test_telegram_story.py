@@ -9,7 +9,7 @@ from core.clock import DAY_S
 from tests.fakes.telegram_world import ANONYMOUS_ADMIN
 from tests.team import eventually
 
-pytestmark = pytest.mark.usefixtures("crew")
+pytest_plugins = ["tests.telegram_team"]
 
 DARIO = "Dario manages the delayed billing migration."
 MARTA = "Marta manages the billing migration."

@@ -4,7 +4,7 @@
         ...  # Start the bot with `telegram.environment`, then act through `World`'s methods.
 
 It refuses what Telegram refuses, with real statuses. Refusals that a correct bot never earns are
-also listed in `violations`. `fail` scripts faults, and `deliver_twice` and `shuffle` disturb updates.
+also listed in `violations`. `fail` scripts faults; `deliver_twice` and `shuffle` disturb updates.
 """
 
 import asyncio
