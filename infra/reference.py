@@ -1,6 +1,7 @@
 """Generate docs/reference.md and .env.example from the code: `make reference`."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -13,6 +14,7 @@ from core.commands.registry import all_commands
 from core.reasoners.remote.settings import RemoteSettings
 from core.settings import EnvSettings, Settings
 from infra.cli import build_app
+from infra.cli.common import WORKSPACE_HELP
 from infra.settings import MonitoringSettings
 from workers.settings import WorkerSettings
 
@@ -24,6 +26,7 @@ SETTINGS_GROUPS: dict[str, type[EnvSettings]] = {
     "Workers": WorkerSettings,
     "Monitoring": MonitoringSettings,
 }
+_PLAIN_TYPE = re.compile(r" <[^|]+>$")
 
 
 def generated_files() -> dict[str, str]:
@@ -34,8 +37,8 @@ def generated_files() -> dict[str, str]:
 def _reference() -> Iterator[str]:
     yield "# Reference\n\n`make reference` generates this page from the code.\n"
     yield "## Command line\n"
-    yield "A command exits with 0 on success, 1 on an error, 2 on wrong usage and 130 if stopped"
-    yield "part-way.\n"
+    yield "Every command takes `--workspace NAME`, in place of `CAIRN_WORKSPACE`. It exits with 0"
+    yield "on success, 1 on an error, 2 on wrong usage, and 130 if it is stopped part-way.\n"
     yield from _commands(typer.main.get_command(build_app()), "cairn")
     yield "## Chat commands\n\nSay them to the bot, with or without a leading `/`.\n"
     listed = sorted((c for c in all_commands() if not c.hidden), key=lambda c: c.usage)
@@ -58,27 +61,21 @@ def _commands(group: Any, prefix: str) -> Iterator[str]:
         if hasattr(command, "commands"):
             yield from _commands(command, f"{prefix} {name}")
             continue
-        shown = [p for p in command.params if not p.hidden]
-        arguments = [_usage(p) for p in shown if p.param_type_name == "argument"]
-        yield f"### `{' '.join([prefix, name, *arguments])}`\n\n{command.help}\n"
-        if rows := [(f"`{_usage(p)}`", _option_help(p)) for p in shown if p.help]:
+        context = typer.Context(command)
+        usage = " ".join([prefix, name, *command.collect_usage_pieces(context)[1:]])
+        usage = usage.replace("{", "").replace("}", "")
+        yield f"### `{usage}`\n\n{command.help}\n"
+        records = filter(None, (p.get_help_record(context) for p in command.params))
+        rows = [
+            (f"`{_PLAIN_TYPE.sub('', label)}`", text.removesuffix("[required]"))
+            for label, text in records
+            if WORKSPACE_HELP not in text
+        ]
+        if rows:
             yield from _table(("Argument", "Meaning"), rows)
 
 
-def _usage(parameter: Any) -> str:
-    choices = getattr(parameter.type, "choices", None)
-    value = parameter.metavar or ("|".join(choices) if choices else parameter.name.upper())
-    if parameter.param_type_name == "argument":
-        return str(value) if parameter.required else f"[{value}]"
-    return str(parameter.opts[0]) if parameter.is_flag else f"{parameter.opts[0]} {value}"
-
-
-def _option_help(parameter: Any) -> str:
-    default = getattr(parameter.default, "value", parameter.default)
-    return f"{parameter.help} Default: `{default}`." if default else str(parameter.help)
-
-
-def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> Iterator[str]:
+def _table(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
     for row in (header, ("---",) * len(header), *rows):
         yield f"| {' | '.join(map(_cell, row))} |"
     yield ""

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from falkordb.asyncio.graph import AsyncGraph
@@ -12,7 +12,9 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from core.errors import InputError
-from core.store.connection import Connections, Graph, Rows, store_errors, workspace_key
+from core.records import Decision
+from core.store.connection import Connections, Graph, Rows, dump, load, store_errors, workspace_key
+from core.store.outbox import Outgoing
 from core.store.schema import prepare
 
 # Labels and property names go into the text of a query, so they are held to this.
@@ -112,11 +114,27 @@ class Stage:
         query = "MATCH (w:Workspace) SET w.epoch = $epoch RETURN w.epoch"
         if len(await self.graph.write(query, epoch=uuid.uuid4().hex)) != 1:
             raise InputError("The backup is damaged: it holds no workspace.")
-        # What waited to be sent at the time of the backup has most likely been sent since.
-        await self.graph.write("MATCH (o:Outgoing) WHERE o.waiting > '' SET o.waiting = NULL")
+        await self._reset_outbox()
         with store_errors():
             async with self._client.pipeline(transaction=True) as swap:
                 await swap.rename(self.graph.key, self._target).persist(self._target).execute()
+
+    async def _reset_outbox(self) -> None:
+        """Replies that waited at the time of the backup have most likely been sent since.
+
+        The cards of open questions are drawn again, since they may show a later answer.
+        """
+        await self.graph.write("MATCH (o:Outgoing) WHERE o.waiting > '' SET o.waiting = NULL")
+        [[pairs]] = await self.graph.read(
+            "MATCH (o:Outgoing) WHERE o.decision > '' MATCH (d:Decision {id: o.decision}) "
+            "RETURN collect([o.data, d.data])"
+        )
+        cards = [load(Outgoing, card) for card, of in pairs if load(Decision, of).answer is None]
+        await self.graph.write(
+            "UNWIND $rows AS row MATCH (o:Outgoing {id: row[0]}) "
+            "SET o.data = row[1], o.waiting = o.platform",
+            rows=[[card.id, dump(replace(card, shown=None))] for card in cards],
+        )
 
 
 @asynccontextmanager

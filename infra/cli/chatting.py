@@ -24,7 +24,7 @@ def chat(
 
 @app.command()
 def ask(
-    question: Annotated[list[str], typer.Argument(metavar="QUESTION", help="What to ask.")],
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="What to ask, in quotes.")],
     person: Annotated[
         str | None,
         typer.Option("--as", metavar="PERSON", help="Use only what this person may read."),
@@ -32,7 +32,7 @@ def ask(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Answer one question, from everything that is stored. The question is not kept."""
-    run(_ask(" ".join(question), person, workspace))
+    run(_ask(question, person, workspace))
 
 
 async def _ask(question: str, name: str | None, workspace_name: str | None) -> None:

@@ -19,11 +19,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+WORKSPACE_HELP = "The workspace to use, in place of CAIRN_WORKSPACE."
 WorkspaceOption = Annotated[
     str | None,
-    typer.Option(
-        "--workspace", metavar="NAME", help="The workspace to use, in place of CAIRN_WORKSPACE."
-    ),
+    typer.Option("--workspace", metavar="NAME", help=WORKSPACE_HELP),
 ]
 YesOption = Annotated[bool, typer.Option("--yes", help="Go ahead without asking.")]
 

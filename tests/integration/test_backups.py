@@ -41,6 +41,8 @@ async def test_a_restore_puts_everything_back_under_a_running_bot(team, workspac
 
     await restore_workspace(workspace.services, file, workspace.name)
     await upkeep.settle(workspace, tuple(Lane))
+    await team.settle()
+    assert card.options == ["keep", "replace", "both"]
     assert await contents(workspace) == before
     everyone = workspace.directory.everything()
     assert await workspace.messages.between(everyone, first.channel, first.at, first.at, 1)

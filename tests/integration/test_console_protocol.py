@@ -1,6 +1,6 @@
 import base64
 import json
-from pathlib import Path
+import tempfile
 
 import pytest
 
@@ -113,10 +113,8 @@ async def test_a_redrawn_card_is_not_a_new_question(console):
 async def test_only_a_tick_passes_a_waiting_card_on(console):
     await console(message("m1", "Ana", STATEMENT))
     await console(message("m2", "Ben", RIVAL))
-    assert await console(message("m3", "Cy", "ok", at="2026-03-05T09:00:00Z")) in (
-        [],
-        [{"type": "extracted", "facts": []}],
-    )
+    later = await console(message("m3", "Cy", "ok", at="2026-03-05T09:00:00Z"))
+    assert not of_type(later, "decision")
     [card] = of_type(await console({"type": "tick", "at": "2026-03-05T09:01:00Z"}), "decision")
     assert card["user"] == "Ana"
 
@@ -130,7 +128,8 @@ async def test_a_logical_conflict_has_options(console):
     assert not of_type(await console(press(conflict, "2")), "error")
 
 
-async def test_a_reply_may_bring_a_file_and_buttons(console, workspace):
+async def test_a_reply_may_bring_a_file_and_buttons(console, workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     await console(message("m1", "Ana", "ok"))
     to = Destination(channel_id("general", "Ana"), person=person_id("Ana"))
     changes, content = Changes(), base64.b64encode(b"data").decode()
@@ -138,14 +137,13 @@ async def test_a_reply_may_bring_a_file_and_buttons(console, workspace):
     send(changes, "menu", to, say("More?", buttons=(Button("more", "More", "help"),)))
     await workspace.commit(changes)
     file, menu = await console({"type": "tick", "at": LATER})
-    path = Path(file["text"].removeprefix("Here.\nSaved to "))
+    [path] = tmp_path.glob("cairn-*/a.txt")
+    assert file["text"] == f"Here.\nSaved to {path}"
     assert (path.name, path.read_bytes(), path.parent.stat().st_mode & 0o077) == (
         "a.txt",
         b"data",
         0,
     )
-    path.unlink()
-    path.parent.rmdir()
     [helped] = await console(press(menu, "more"))
     assert "help all" in helped["text"]
 

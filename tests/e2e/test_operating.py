@@ -1,0 +1,52 @@
+"""The operator's commands, on a store that this process has filled."""
+
+import asyncio
+
+import pytest
+
+from core.errors import PermanentError
+from core.learning import consolidation
+from tests.processes import RIVAL, STATEMENT, cairn
+from tests.team import Team
+from workers.running import workers_running
+
+
+@pytest.fixture
+def operate(workspace, store_url):
+    async def run(*arguments):
+        arguments += () if "--workspace" in arguments else ("--workspace", workspace.name)
+        done = await asyncio.to_thread(cairn, *arguments, CAIRN_GRAPH_URL=store_url)
+        await workspace.sync()
+        return done
+
+    return run
+
+
+async def test_a_failed_job_is_shown_and_can_be_retried(workspace, reasoner, operate, monkeypatch):
+    team = Team(workspace)
+    monkeypatch.setattr(consolidation, "_BACKOFF_S", ())
+    reasoner.failures = [PermanentError("The reply was cut off.")]
+    async with workers_running(workspace.services):
+        await team.say("Ana", STATEMENT)
+    shown = (await operate("status")).stdout
+    assert "test:m1: The reply was cut off." in shown and "Dario" not in shown
+    assert (await operate("retry")).stdout == "Jobs tried again: 1.\n"
+    assert team.values("billing migration", "manager") == ["Dario"]
+
+
+async def test_reextract_learns_more_and_keeps_decisions(workspace, reasoner, operate):
+    team = Team(workspace)
+    reasoner.script[STATEMENT] = "Dario | manages | billing migration"
+    async with workers_running(workspace.services):
+        await team.say("Ana", STATEMENT)
+        [card] = await team.say("Ben", RIVAL)
+        await team.press("Ben", card, "replace")
+    assert (await operate("reextract")).stdout == "Messages read again: 2.\n"
+    assert team.values("billing migration", "status") == ["delayed"]
+    assert team.values("billing migration", "manager") == ["Marta"]
+
+
+async def test_a_mistyped_workspace_is_refused_and_not_created(workspace, operate):
+    refused = await operate("status", "--workspace", "typo")
+    assert refused.returncode == 1 and f"Workspaces: {workspace.name}." in refused.stderr
+    assert await workspace.services.connections.workspaces() == [workspace.name]
