@@ -22,18 +22,21 @@ NEAREST = 150
 SEEDS = 100
 # How many turns either side of a seed are read.
 REACH = 4
-# `python -m evals.retrieval.tuning` fits these.
+# From `python -m evals.retrieval.tuning`, but for `near_period`, which is between LoCoMo's fit and
+# none: the dialogue scripts are questioned after their end, so their dates teach it nothing.
 WEIGHTS = {
-    "meaning": 1.55,
-    "meaning_of_question_before": 1.1,
-    "meaning_nearby": 1.75,
-    "words": 0.3,
-    "words_in_context": 3.05,
-    "speaker": 2.2,
+    "meaning": 2.3,
+    "meaning_of_question_before": 0.6,
+    "meaning_nearby": 2.2,
+    "words_in_context": 2.8,
+    "words_of_question_before": 1.1,
+    "rare_word": 0.65,
+    "statement": 0.4,
+    "speaker": 2.1,
     "in_period": 1.4,
     "near_period": 1.0,
-    "date_for_when": 1.85,
-    "length": 0.38,
+    "date_for_when": 1.8,
+    "length": 0.22,
 }
 # The share of a term's credit that a passage gets from the turn this many places before it.
 _BORROWED = {1: 0.7, 2: 0.5, -1: 0.4, -2: 0.3}
@@ -110,13 +113,15 @@ def closeness(cosines: Signal) -> Signal:
     # Which of several equals made the cut is chance, so none of them does.
     kept = cosines.values > floor if len(best) == NEAREST else cosines.values >= floor
     spread = max(best[: math.ceil(len(best) / 15)].mean() - floor, _LEAST_SPREAD)
-    return Signal(cosines.passages[kept], (cosines.values[kept] - floor) / spread)
+    scaled = (cosines.values[kept] - floor) / spread
+    # Damped above 1, so that one stray vector can't outweigh an exact match of words.
+    return Signal(cosines.passages[kept], np.minimum(scaled, np.cbrt(scaled)))
 
 
 def seeds(matches: Matches) -> Keys:
     """The passages that are worth reading in context."""
     meaning = WEIGHTS["meaning"] + WEIGHTS["meaning_nearby"]
-    words = WEIGHTS["words"] + WEIGHTS["words_in_context"]
+    words = WEIGHTS["words_in_context"] + WEIGHTS["rare_word"]
     found = summed(
         [
             matches.meaning.times(meaning),
@@ -142,9 +147,10 @@ def signals_in(windows: Places, query: Query, matches: Matches) -> dict[str, Sco
     """Every signal for every place of these windows."""
     passages, times = windows["passage"].astype(np.uint64), times_of(windows)
     meaning, dated = matches.meaning.at(passages), windows["dated"].astype(np.float64)
-    in_context = np.zeros(passages.shape)
+    in_context, rare = np.zeros(passages.shape), np.zeros(passages.shape)
     for term in matches.terms:
         own = term.at(passages)
+        rare = np.maximum(rare, (own > 0) / max(len(term.passages), 1))
         in_context += np.max([own, *(s * _shifted(own, by) for by, s in _BORROWED.items())], axis=0)
     in_period, near_period = np.zeros(passages.shape), np.zeros(passages.shape)
     for period in query.periods:
@@ -154,8 +160,10 @@ def signals_in(windows: Places, query: Query, matches: Matches) -> dict[str, Sco
         "meaning": meaning,
         "meaning_of_question_before": _shifted(meaning * windows["asks"], 1),
         "meaning_nearby": np.max([_shifted(meaning, by) for by in range(-REACH, REACH + 1)], 0),
-        "words": matches.words.at(passages),
         "words_in_context": in_context,
+        "words_of_question_before": _shifted(matches.words.at(passages) * windows["asks"], 1),
+        "rare_word": rare,
+        "statement": 1.0 - windows["asks"],
         "speaker": matches.speaker.at(passages),
         "in_period": in_period,
         "near_period": near_period,

@@ -17,12 +17,22 @@ from core.search.retrieval import search_messages
 from core.store import vectors
 from core.store.messages import Lane
 from core.store.search_index import DROPPING
-from tests.fakes.embedder import NoiseEmbedder, WordEmbedder
+from core.store.words import POSTING
+from tests.fakes.embedder import WordEmbedder
 from tests.fakes.reasoner import epoch
 from tests.team import Team
 
 DAY_S = 86_400
 WORDS = ["budget", "launch", "vendor", "audit", "roadmap", "invoice", "server", "hiring", "demo"]
+
+
+class FlatEmbedder:
+    """All texts mean the same to it, which leaves the words to decide."""
+
+    model_name = "test-flat"
+
+    def encode(self, texts, *, queries=False):
+        return np.full((len(texts), 4), 0.5, dtype=np.float32)
 
 
 class Chat(Team):
@@ -64,8 +74,8 @@ async def stored_index(workspace):
     async for key in redis.scan_iter("*:search:*"):
         match await redis.type(key):
             case b"string":
-                value = await redis.get(key)
-                value = sorted(value[at : at + 20] for at in range(0, len(value), 20))
+                value, size = await redis.get(key), POSTING.itemsize
+                value = sorted(value[at : at + size] for at in range(0, len(value), size))
             case b"hash":
                 value = await redis.hgetall(key)
             case b"zset":
@@ -84,10 +94,11 @@ async def test_an_empty_workspace_or_question_finds_nothing(chat):
 
 
 async def test_words_find_a_message_when_vectors_say_nothing(chat, services):
-    services.embedder = NoiseEmbedder()
+    services.embedder = FlatEmbedder()
     await chat.filler(30)
     wanted = await chat.apart("Ana", "We replaced the kilns")
-    assert wanted in (await chat.find("who was replacing a kiln?"))[:3]
+    await chat.filler(30)
+    assert (await chat.find("who was replacing a kiln?"))[0] == wanted
 
 
 async def test_vectors_find_a_message_that_shares_no_indexed_word(chat):
@@ -108,7 +119,8 @@ async def test_vectors_find_a_message_that_shares_no_indexed_word(chat):
     ],
 )
 @pytest.mark.parametrize("indexed", [True, False])
-async def test_any_script_is_found_by_its_words(chat, text, question, indexed):
+async def test_any_script_is_found_by_its_words(chat, services, text, question, indexed):
+    services.embedder = FlatEmbedder()
     wanted = await chat.post("Ana", text)
     chat.now += DAY_S
     await chat.filler(3 if indexed else 45)
