@@ -80,19 +80,26 @@ class JsonStream:
         return (self.value() for _ in self.items())
 
     def value(self) -> Any:
+        return self._build(self._moves + limits.JSON_RECORD_VALUES)
+
+    def _build(self, last_move: int) -> Any:
+        if self._moves > last_move:
+            raise self._file.fault(
+                f"holds one record of over {limits.JSON_RECORD_VALUES:,} values, as no export does"
+            )
         if self.at_object:
             self._move()
             members = {}
             while self._event != "end_map":
                 key = self._move()
-                members[key] = self.value()
+                members[key] = self._build(last_move)
             self._move()
             return members
         if self.at_list:
             self._move()
             elements = []
             while self._event != "end_array":
-                elements.append(self.value())
+                elements.append(self._build(last_move))
             self._move()
             return elements
         return self._move()

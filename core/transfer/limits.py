@@ -13,6 +13,7 @@ FREE_EXPANSION_BYTES = 20 * MB
 JSON_DEPTH = 64
 # One message, user or channel. JSON files as a whole are streamed.
 JSON_RECORD_BYTES = 8 * MB
+JSON_RECORD_VALUES = 500_000
 
 # Notes, CSV and Turtle are read whole.
 DOCUMENT_BYTES = 10 * MB

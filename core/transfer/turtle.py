@@ -258,7 +258,7 @@ def _name(graph: Graph, node: Node) -> str:
     if isinstance(node, BNode):
         return ""
     local = unquote(re.split("[#/:]", str(node).rstrip("/#"))[-1])
-    return storable(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|_", " ", local))
+    return storable(re.sub(r"(?<=.[a-z])(?=[A-Z])|_", " ", local))
 
 
 def _literal(graph: Graph, node: Node, predicate: URIRef) -> str:

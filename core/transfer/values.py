@@ -72,8 +72,8 @@ def _readings(text: str) -> list[datetime]:
             return [datetime.fromisoformat(text.removesuffix(" UTC"))] * 2
         if len(text) > 40:
             return []
-        moments = [parser.parse(text, default, ignoretz=True) for default in _DEFAULTS]
-        day_first = parser.parse(text, _DEFAULTS[0], ignoretz=True, dayfirst=True)
+        moments = [parser.parse(text, default=default, ignoretz=True) for default in _DEFAULTS]
+        day_first = parser.parse(text, default=_DEFAULTS[0], ignoretz=True, dayfirst=True)
     except (ValueError, ArithmeticError):
         return []
     if day_first != moments[0] and not re.match(r"\d{4}", text):

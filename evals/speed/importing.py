@@ -1,0 +1,170 @@
+"""How fast an import becomes searchable, and the importer's memory as the export grows tenfold.
+
+`python -m evals.speed.importing` prints ratios from one run. Reading for facts is left out: it
+follows, at the reasoner's own pace.
+"""
+
+import argparse
+import asyncio
+import json
+import re
+import resource
+import tempfile
+import zipfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from datetime import UTC, datetime
+from multiprocessing import get_context
+from pathlib import Path
+
+from core.embedding import embed
+from core.search.indexing import catch_up, index_of
+from core.services import Services
+from core.transfer.importing import open_source, run_import
+from core.workspace import Workspace
+from evals.retrieval.corpora import team_chat
+from evals.retrieval.measuring import Stopwatch, machine
+from evals.retrieval.store import services_in
+
+RESULTS = Path(__file__).parents[1] / "results" / "speed-importing.json"
+_START = 1_704_067_200
+_CHANNELS, _SPEAKERS, _DAY_MESSAGES = 10, 40, 50
+_ROUND_MESSAGES = 500
+
+
+def write_slack(path: Path, texts: Sequence[str], numbers: range) -> Path:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        users = [{"id": f"U{n}", "real_name": f"Speaker {n}"} for n in range(_SPEAKERS)]
+        channels = [{"id": f"C{n}", "name": f"room-{n}"} for n in range(_CHANNELS)]
+        archive.writestr("users.json", json.dumps(users))
+        archive.writestr("channels.json", json.dumps(channels))
+        for first in numbers[::_DAY_MESSAGES]:
+            day, channel = divmod(first // _DAY_MESSAGES, _CHANNELS)
+            start = _START + day * 86_400
+            messages = [
+                {
+                    "type": "message",
+                    "user": f"U{n % _SPEAKERS}",
+                    "ts": f"{start + 60 * (n - first)}.000100",
+                    "text": texts[n % len(texts)],
+                }
+                for n in range(first, min(first + _DAY_MESSAGES, numbers.stop))
+            ]
+            name = f"room-{channel}/{datetime.fromtimestamp(start, UTC).date()}.json"
+            archive.writestr(name, json.dumps(messages))
+    return path
+
+
+def write_telegram(path: Path, texts: Sequence[str], numbers: range) -> Path:
+    messages = [
+        {
+            "id": n + 1,
+            "type": "message",
+            "date_unixtime": str(_START + 60 * n),
+            "from": f"Speaker {n % _SPEAKERS}",
+            "from_id": f"user{n % _SPEAKERS + 1}",
+            "text": texts[n % len(texts)],
+        }
+        for n in numbers
+    ]
+    chat = {"name": "Crew", "type": "private_supergroup", "id": 1, "messages": messages}
+    path.write_text(json.dumps(chat))
+    return path
+
+
+_WRITERS: dict[str, Callable[[Path, Sequence[str], range], Path]] = {
+    "slack.zip": write_slack,
+    "telegram.json": write_telegram,
+}
+
+
+async def measure_rate(
+    services: Services, folder: Path, texts: Sequence[str], messages: int
+) -> dict[str, object]:
+    """From opening a Slack ZIP until all of it is searchable. The two sides take turns."""
+    workspace, bare, importing = await services.workspace("rate"), Stopwatch(), Stopwatch()
+    await embed(services.embedder, ["ready"])
+    for start in range(0, messages, _ROUND_MESSAGES):
+        numbers = range(start, min(start + _ROUND_MESSAGES, messages))
+        path = write_slack(folder / "round.zip", texts, numbers)
+        async with bare.lap(services):
+            await embed(services.embedder, [texts[n % len(texts)] for n in numbers])
+        async with importing.lap(services):
+            await _store(workspace, path)
+            await catch_up(workspace)
+    return {
+        "messages": messages,
+        "searchable": await index_of(workspace).size(),
+        "bare_per_s": round(messages / sum(bare.wall_s), 1),
+        "searchable_per_s": round(messages / sum(importing.wall_s), 1),
+        "rate_over_embedding": {
+            "wall": round(sum(bare.wall_s) / sum(importing.wall_s), 2),
+            "cpu": round(sum(bare.cpu_s) / sum(importing.cpu_s), 2),
+        },
+    }
+
+
+def measure_memory(folder: Path, texts: Sequence[str], messages: int) -> dict[str, object]:
+    """The peak of a fresh process that stores an export. It loads no model, which would mask it."""
+    results: dict[str, object] = {}
+    for name, write in _WRITERS.items():
+        runs = []
+        for size in (messages // 10, messages):
+            path = write(folder / name, texts, range(size))
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                runs.append(process.submit(_import_alone, path).result())
+        small, large = runs
+        growth = round(large["peak_mb"] / small["peak_mb"], 2)
+        results[name.partition(".")[0]] = {"small": small, "large": large, "growth": growth}
+    return results
+
+
+async def measure(messages: int = 100_000, searchable: int = 2000) -> dict[str, object]:
+    texts = [turn.text for corpus in team_chat() for turn in corpus.turns]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        memory = await asyncio.to_thread(measure_memory, folder, texts, messages)
+        async with services_in(folder / "home") as services:
+            rate = await measure_rate(services, folder, texts, searchable)
+    return {"rate": rate, "memory": memory, "machine": machine()}
+
+
+async def _store(workspace: Workspace, path: Path) -> int:
+    with open_source(path) as source:
+        await source.survey(workspace)
+        return (await run_import(workspace, source))["imported"]
+
+
+def _import_alone(path: Path) -> dict[str, float]:
+    async def run(home: Path) -> dict[str, float]:
+        async with services_in(home) as services:
+            workspace, before_mb = await services.workspace(), _peak_mb()
+            stored = await _store(workspace, path)
+            return {"messages": stored, "before_mb": before_mb, "peak_mb": _peak_mb()}
+
+    with tempfile.TemporaryDirectory() as home:
+        return asyncio.run(run(Path(home)))
+
+
+def _peak_mb() -> float:
+    # On Linux, `ru_maxrss` starts from the parent's peak.
+    status = Path("/proc/self/status")
+    if status.exists() and (found := re.search(r"VmHWM:\s+(\d+)", status.read_text())):
+        return round(int(found[1]) / 1024, 1)
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2, 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--messages", type=int, default=100_000, help="the larger export's size")
+    parser.add_argument("--searchable", type=int, default=2000, help="messages for the rate")
+    parser.add_argument("--save", action="store_true", help=f"also write {RESULTS.name}")
+    arguments = parser.parse_args()
+    text = json.dumps(asyncio.run(measure(arguments.messages, arguments.searchable)), indent=2)
+    print(text)
+    if arguments.save:
+        RESULTS.write_text(text + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+import time
+
+import pytest
+
+from core import upkeep
+from core.consistency.ontology import Policy
+from core.errors import InputError
+from core.records import DecisionKind, Term, TermKind
+from core.store.messages import Lane
+from core.transfer.values import read_value
+from core.wording import sentence
+from tests.exports import imported, stored_messages, write
+
+TURTLE = """
+@prefix : <https://example.com/team#> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+
+:isOnCallFor a owl:ObjectProperty ; owl:inverseOf :onCallEngineer .
+:onCallEngineer a owl:ObjectProperty, owl:FunctionalProperty .
+:feeds a owl:ObjectProperty, owl:AsymmetricProperty .
+:manages a owl:ObjectProperty .
+:Service a owl:Class ; :note "about the schema" .
+
+:kelp a :Service ; rdfs:label "Seetang"@de, "Kelp"@en ;
+    :deadline "2026-04-01"^^xsd:date ; :budget 1200.50 ; :feeds :Reef .
+:Dario_Rossi :isOnCallFor :kelp ; :manages :kelp .
+"""
+
+
+def public_facts(workspace):
+    view = workspace.view(workspace.directory.public())
+    return {sentence(view, fact) for fact in view.all_facts() if fact.holds(time.time())}
+
+
+async def test_turtle_loads_an_ontology_and_facts_without_a_reasoner(
+    workspace, workers, reasoner, tmp_path
+):
+    path = write(tmp_path / "team.ttl", TURTLE)
+
+    assert await imported(workspace, path) == {"imported": 7}
+    await upkeep.reextract(workspace)
+    await upkeep.settle(workspace, tuple(Lane))
+    await workspace.sync()
+
+    view = workspace.view(workspace.directory.public())
+    relation, inverted = view.relations.resolve("is on call for")
+    assert (relation.name, relation.policy, inverted) == ("on call engineer", Policy.SINGLE, True)
+    assert view.relations.get("feeds").acyclic
+    assert view.entities.named("Kelp")[0].type == "service"
+    assert public_facts(workspace) >= {
+        "Kelp on call engineer Dario Rossi",
+        "Dario Rossi manages Kelp",
+        "Kelp is due 1 Apr 2026",
+        "Kelp feeds Reef",
+    }
+    assert not reasoner.requests
+    assert await imported(workspace, path) == {"already_stored": 7}
+
+
+async def test_csv_relations_govern_csv_facts(workspace, tmp_path):
+    relations = "relation,policy,inverses\nsponsor,single,sponsors; funds\nmanager,many,chairs\n"
+    facts = (
+        "subject,relation,object\nAna,funds,Kelp\nKelp,sponsor,Bo\nAna,chairs,Reef\nBo,runs,Reef"
+    )
+
+    await imported(workspace, write(tmp_path / "relations.csv", relations))
+    await imported(workspace, write(tmp_path / "facts.csv", facts))
+
+    assert public_facts(workspace) == {"Kelp sponsor Ana", "Ana manages Reef", "Bo manages Reef"}
+    assert len(workspace.ledger.index.decisions("open", DecisionKind.CARDINALITY)) == 1
+    assert await workspace.outbox.counts() == {}
+
+
+async def test_a_spreadsheets_csv_is_read(workspace, tmp_path):
+    sheet = "Our projects;;\r\n\r\nSubject;Relation;Object\r\nKelp;deadline;31.03.2026\r\n;;\r\n"
+
+    await imported(workspace, write(tmp_path / "a.csv", sheet.encode("utf-16")))
+
+    assert public_facts(workspace) == {"Kelp is due 31 Mar 2026"}
+
+
+async def test_a_secret_in_a_fact_is_masked(workspace, tmp_path):
+    await imported(
+        workspace, write(tmp_path / "a.csv", "subject,relation,object\nNAS,password,h4x0r!")
+    )
+
+    assert public_facts(workspace) == {"NAS password [masked]"}
+    assert "h4x0r" not in (await stored_messages(workspace))[0].text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "name,owner\nKelp,Ana", "columns subject, relation, object"),
+        ("a.csv", "subject,relation,object\na,uses,b\nKelp,due,01/02/2026", "line 3.*day or month"),
+        ("a.csv", "subject;relation;object\nKelp;budget;1.200", "line 2.*two ways"),
+        ("a.csv", "subject,relation,object\nKelp,budget,1,200", "line 2.*more cells"),
+        ("a.csv", "subject,relation,object\nKelp,,Ana", "line 2: its relation is empty"),
+        ("a.csv", 'subject,relation,object\nKelp,motto,"never closed', "not valid CSV"),
+        ("a.csv", "relation,policy\nsponsor,lonely", "line 2: the policy of 'sponsor'"),
+        ("a.ttl", "<a> <b> <c> .\n<a> x:y <c> .", "line 2 is not valid Turtle"),
+        ("a.ttl", "<a> <b> " + "[ <b> " * 5000, "nested too deeply"),
+        ("a.ttl", f"@prefix p: <http://x/{'a' * 3000}> . p:a p:b p:c .", "IRI is over"),
+    ],
+    ids=lambda value: value[:30],
+)
+async def test_a_faulty_file_names_its_fault_and_stores_nothing(
+    workspace, tmp_path, name, content, cause
+):
+    with pytest.raises(InputError, match=cause):
+        await imported(workspace, write(tmp_path / name, content))
+    assert await workspace.messages.count() == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "expected"),
+    [
+        ("2026-03-01 00:00:00", "date", ("2026-03-01", "date")),
+        ("2026/03/01", "date", ("2026-03-01", "date")),
+        ("1 March 2026", "date", ("2026-03-01", "date")),
+        ("3/25/2026 14:30", "date", ("2026-03-25T14:30", "date")),
+        ("March 3", "date", ("03-03", "date")),
+        ("March 2026", "date", ("March 2026", "text")),
+        ("$1,200.50", "amount", ("1200.5", "amount", "USD")),
+        ("1.200,50", "amount", ("1200.50", "amount")),
+        ("120 000", "amount", ("120000", "amount")),
+        ("1.200.000", "amount", ("1200000", "amount")),
+        ("(500)", "amount", ("-500", "amount")),
+        ("120k", "amount", ("120000", "amount")),
+        ("between 5 and 9", "amount", ("between 5 and 9", "text")),
+        ("007", None, ("007", "text")),
+        ("Postgres", None, ("Postgres", "entity")),
+    ],
+)
+def test_values_are_read_as_people_type_them(text, kind, expected):
+    assert read_value(text, kind and TermKind(kind)) == Term(*expected)
