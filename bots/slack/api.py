@@ -76,7 +76,8 @@ class SlackApi:
 
     async def post(self, method: str, **arguments: object) -> AsyncSlackResponse:
         with slack_errors():
-            return await self.client.api_call(method, json=arguments)
+            given = {name: value for name, value in arguments.items() if value is not None}
+            return await self.client.api_call(method, json=given)
 
     async def listed(self, method: str, key: str, **arguments: object) -> list[Any]:
         """Every page of a list. A page may be short or empty without being the last."""

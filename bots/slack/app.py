@@ -47,7 +47,9 @@ async def run(services: Services, settings: SlackSettings) -> None:
             asyncio.create_task(listener.listen(settings)),
         ]
         try:
-            await asyncio.gather(*tasks)
+            # None of them ends unless it fails.
+            failed, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            failed.pop().result()
         finally:
             tasks += listener.follow_ups
             for task in tasks:

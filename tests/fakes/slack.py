@@ -60,7 +60,7 @@ class FakeSlack:
         self.acknowledged, self.unacknowledged = [], []
         self.sockets, self.tickets = [], set()
         self.closing = asyncio.Event()
-        self._api = WebApi(self)
+        self.api = WebApi(self)
         self._random = random.Random(seed)
         self._numbers = itertools.count(1)
         self._last_us = 0
@@ -69,8 +69,8 @@ class FakeSlack:
 
     async def __aenter__(self):
         app = web.Application(client_max_size=2**26)
-        app.router.add_route("*", "/api/{method}", self._api.handle)
-        app.router.add_post("/upload/{file}", self._api.upload)
+        app.router.add_route("*", "/api/{method}", self.api.handle)
+        app.router.add_post("/upload/{file}", self.api.upload)
         app.router.add_get("/socket/{ticket}", self._socket)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
@@ -103,10 +103,10 @@ class FakeSlack:
         A fault is an HTTP status, a Slack error code, `hang`, `drop` (the connection), or
         `drop after` (the call has taken effect).
         """
-        self._api.faults[method] += faults
+        self.api.faults[method] += faults
 
     def mend(self):
-        self._api.faults.clear()
+        self.api.faults.clear()
 
     async def disconnect(self, *, warn=True):
         """End every socket: as Slack does every few hours, or without a word."""
@@ -125,10 +125,10 @@ class FakeSlack:
         self.users[user] = {"id": user, "team_id": TEAM, "tz": "UTC", "profile": profile} | fields
         return user
 
-    def add_channel(self, name, members, kind="public_channel", *, bot=True, shared=False):
+    def add_channel(self, name, members, kind="public_channel", *, bot=True, channel=None):
         # Private channels' ids start with C too.
-        channel, members = f"C{name.upper()}", {*members, *[BOT] * bot}
-        self.conversations[channel] = Conversation(channel, name, kind, members, shared)
+        channel, members = channel or f"C{name.upper()}", {*members, *[BOT] * bot}
+        self.conversations[channel] = Conversation(channel, name, kind, members)
         return channel
 
     def direct_chat(self, user):
@@ -293,7 +293,7 @@ class FakeSlack:
             await asyncio.gather(*(self.send("events_api", body) for _ in range(self.copies)))
 
     async def send(self, kind, body):
-        """Deliver any payload. Gives the acknowledgement's own, or None. Only events are retried."""
+        """Gives the acknowledgement's payload, or None. Only events are retried."""
         delays = self.retry_delays_s if kind == "events_api" else ()
         for attempt, delay_s in enumerate((0, *delays)):
             await asyncio.sleep(delay_s)

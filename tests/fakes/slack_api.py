@@ -137,6 +137,9 @@ class WebApi:
         self._uploads[request.match_info["file"]]["content"] = await request.read()
         return web.Response(text="OK")
 
+    def answer(self, method, arguments):
+        return getattr(self, "_" + method.replace(".", "_").lower())(arguments)
+
     def _call(self, method, request, arguments):
         if method not in _METHODS:
             raise Refusal("unknown_method")
@@ -150,7 +153,7 @@ class WebApi:
         if unknown := arguments.keys() - _specified().get(method, arguments.keys()):
             raise Refusal("invalid_arguments", f"the specification has no {sorted(unknown)}")
         try:
-            return getattr(self, "_" + method.replace(".", "_").lower())(arguments)
+            return self.answer(method, arguments)
         except (KeyError, TypeError, ValueError) as error:
             raise Refusal("invalid_arguments", repr(error)) from error
 
@@ -176,8 +179,8 @@ class WebApi:
         cursor = uuid.uuid4().hex if items[size:] else ""
         if cursor:
             self._cursors[cursor] = (items[size:], number + 1)
-        more = {"has_more": bool(cursor), "response_metadata": {"next_cursor": cursor}}
-        return {key: items[:size], **more}
+        more = {"has_more": bool(cursor)} if key == "messages" else {}
+        return {key: items[:size], "response_metadata": {"next_cursor": cursor}, **more}
 
     def _visible(self):
         every = self.slack.conversations.values()

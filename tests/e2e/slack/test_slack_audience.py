@@ -1,0 +1,184 @@
+"""Who gets to hear what, as people and channels change."""
+
+import time
+
+import pytest
+
+from bots.slack import directory
+from core.chat.membership import update_directory
+from core.privacy.suppression import mark
+from core.records import Channel, ChannelKind
+from tests.e2e.slack.office import ANA, BO, CY, DARIO, GENERAL, WHO
+from tests.fakes.slack_api import BOT
+from tests.fakes.slack_rules import links, shown_text
+
+
+def knows(post):
+    return "Dario" in shown_text(post)
+
+
+@pytest.fixture
+async def leads(office, slack):
+    """A private channel that holds the one fact."""
+    channel = slack.add_channel("leads", [ANA, BO], "private_channel")
+    await office.start()
+    await office.say(ANA, DARIO, channel)
+    return channel
+
+
+@pytest.fixture
+async def public_fact(office):
+    await office.start()
+    await office.say(ANA, DARIO)
+
+
+async def test_a_private_channel_is_read_there_and_by_its_members(office, leads):
+    assert knows(await office.ask(BO, WHO, leads))
+    assert knows(await office.dm(BO, WHO))
+    assert not knows(await office.dm(CY, WHO))
+    assert not knows(await office.ask(BO, WHO))
+
+
+async def test_in_public_only_the_public_source_is_cited(office, slack):
+    await office.start()
+    await office.dm(ANA, "Kelp | status | paused")
+    public = await office.say(ANA, "Kelp | status | paused")
+    assert links(await office.ask(ANA, "Kelp | status?")) == [slack.permalink(public)]
+
+
+async def test_joining_opens_a_private_channel_and_leaving_closes_it(office, slack, leads):
+    slack.fail("users.conversations", *[500] * 9)
+    await office.after(slack.join(CY, leads))
+    assert knows(await office.dm(CY, WHO))
+    slack.fail("conversations.info", *[500] * 9)
+    await office.after(slack.leave(CY, leads))
+    assert not knows(await office.dm(CY, WHO))
+
+
+async def test_leaving_counts_even_when_its_event_is_lost(office, slack, leads):
+    slack.conversations[leads].members.remove(BO)
+    assert not knows(await office.dm(BO, WHO))
+
+
+async def test_a_late_join_event_lets_nobody_back_in(office, slack, leads):
+    await office.after(slack.leave(BO, leads))
+    late = {"type": "member_joined_channel", "user": BO, "channel": leads}
+    await office.after(slack.send_event(late))
+    assert office.workspace.directory.channels[f"slack:{leads}"].members == (f"slack:{ANA}",)
+
+
+async def test_a_deactivated_account_reads_nothing_and_is_no_outsider(office, slack, leads):
+    await office.after(slack.change_user(BO, deleted=True))
+    known = office.workspace.directory
+    assert known.of_person(f"slack:{BO}").channels == set()
+    assert known.of_channel(f"slack:{leads}").reads(f"slack:{GENERAL}")
+
+
+async def test_once_the_bot_is_removed_nobody_reads_a_private_channel(office, slack, leads):
+    await office.after(slack.leave(BOT, leads))
+    assert not knows(await office.dm(BO, WHO))
+
+
+async def test_members_that_can_not_be_confirmed_expire(office, slack, leads, monkeypatch):
+    slack.fail("users.conversations", *[500] * 9)
+    assert knows(await office.dm(BO, WHO))
+    monkeypatch.setattr(directory, "CONFIRMED_S", -1)
+    await office.after(slack.join(CY, leads))
+    assert not knows(await office.dm(BO, WHO))
+
+
+@pytest.mark.parametrize("how", ["event", "next message", "while away"])
+async def test_a_channel_that_turns_private_stops_being_public(office, slack, how):
+    channel = slack.add_channel("plans", [ANA])
+    await office.start()
+    await office.say(ANA, DARIO, channel)
+    assert knows(await office.ask(BO, WHO))
+    if how == "event":
+        await office.after(slack.make_private(ANA, channel))
+    elif how == "next message":
+        slack.conversations[channel].kind = "private_channel"
+        await office.say(ANA, "ok", channel)
+    else:
+        await office.stop()
+        slack.conversations[channel].members.remove(BOT)
+        slack.conversations[channel].kind = "private_channel"
+        await office.start()
+    assert not knows(await office.ask(BO, WHO))
+    assert knows(await office.dm(ANA, WHO)) == (how != "while away")
+
+
+async def test_a_guest_reads_only_their_own_channels(office, slack, public_fact):
+    guest = slack.add_user("Gus", is_restricted=True)
+    channel = slack.add_channel("vendors", [ANA])
+    assert knows(await office.ask(ANA, WHO, channel))
+    await office.after(slack.join(guest, channel))
+    assert not knows(await office.ask(ANA, WHO, channel))
+    assert not knows(await office.dm(guest, WHO))
+    await office.say(ANA, "Tova | owns | Kelp", channel)
+    assert "Tova" in shown_text(await office.dm(guest, "Kelp | owner?"))
+    await office.after(slack.leave(guest, channel))
+    assert knows(await office.ask(ANA, WHO, channel))
+
+
+async def test_a_member_made_a_guest_closes_their_channels(office, slack, public_fact):
+    channel = slack.add_channel("vendors", [ANA, CY])
+    assert knows(await office.ask(ANA, WHO, channel))
+    await office.after(slack.change_user(CY, is_restricted=True))
+    assert not knows(await office.ask(ANA, WHO, channel))
+
+
+async def test_another_bot_in_a_channel_is_no_outsider(office, slack, public_fact):
+    channel = slack.add_channel("builds", [ANA, slack.add_user("Robot", is_bot=True)])
+    assert knows(await office.ask(ANA, WHO, channel))
+
+
+async def test_slack_connect_gets_nothing_public(office, slack, public_fact):
+    channel = slack.add_channel("partner", [ANA])
+    assert knows(await office.ask(ANA, WHO, channel))
+    await office.after(slack.share(channel))
+    assert not knows(await office.ask(ANA, WHO, channel))
+    stranger = slack.add_user("Sol", team_id="T2", is_admin=True)
+    await office.after(slack.join(stranger, channel))
+    assert not knows(await office.ask(stranger, WHO, channel))
+    assert not knows(await office.dm(stranger, WHO))
+    assert office.workspace.directory.people[f"slack:{stranger}"].role == "member"
+
+
+async def test_a_group_chat_is_private_and_not_addressed_to_the_bot(office, slack):
+    await office.start()
+    group = slack.add_channel("mpdm", [ANA, BO], "mpim")
+    assert await office.after(slack.say(ANA, group, DARIO)) == []
+    assert knows(await office.dm(BO, WHO))
+    assert not knows(await office.dm(CY, WHO))
+
+
+async def test_a_large_channel_is_read_from_one_list_of_users(office, slack, public_fact):
+    slack.page_size = 100
+    crowd = [slack.add_user("Pat", f"U{number}") for number in range(250)]
+    channel = slack.add_channel("all", [ANA, *crowd, slack.add_user("Gus", is_restricted=True)])
+    slack.calls.clear()
+    assert not knows(await office.ask(ANA, WHO, channel))
+    assert "users.info" not in dict(slack.calls)
+
+
+async def test_imports_from_elsewhere_stay_public_but_unseen_members_lapse(office):
+    imported = [
+        Channel("slack:COLD", "old", ChannelKind.PUBLIC),
+        Channel("slack:CLOCKED", "locked", ChannelKind.PRIVATE, (f"slack:{ANA}",)),
+    ]
+    await update_directory(office.workspace, channels=imported)
+    await office.start()
+    await office.workspace.sync()
+    readable = office.workspace.directory.of_person(f"slack:{ANA}")
+    assert readable.reads("slack:COLD")
+    assert not readable.reads("slack:CLOCKED")
+
+
+async def test_an_erased_name_returns_only_when_its_owner_speaks(office):
+    async with office.workspace.writing() as changes:
+        changes.put(mark(f"slack:{ANA}", time.time()))
+    await office.start()
+    await office.say(BO, f"ask <@{ANA}>")
+    assert office.workspace.directory.name_of(f"slack:{ANA}") == "someone"
+    await office.say(ANA, "I'm back")
+    assert office.workspace.directory.name_of(f"slack:{ANA}") == "Ana"
