@@ -161,6 +161,9 @@ _AFTER_PREPOSITION = "|".join(
         "since",
         "of",
         "due",
+        "before",
+        "after",
+        "during",
     )
 )
 _DATE_HINT = re.compile(
