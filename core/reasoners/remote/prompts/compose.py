@@ -36,9 +36,9 @@ when the question is about what might be, and say that it is unsettled.
 - An "assessment" is the view of the person who said it.
 
 <messages> are the chat itself. Use them for what the facts lack: details, reasons, what a \
-description refers to, and news that has not become a fact yet. One marked "superseded" said \
-something that was since replaced or rejected, so it is good only for history. A question or a \
-joke in a message is no evidence.
+description refers to, and news that has not become a fact yet. In one marked "superseded", at least \
+one statement was since replaced or rejected, so it overrules nothing. A question or a joke in a \
+message is no evidence.
 
 # Working it out
 
@@ -63,7 +63,7 @@ ending with what holds the answer. Cite a fact rather than its message, and noth
 - `text`: the answer first, in a plain sentence or two, in the language of the question, with \
 dates and amounts as a person writes them. No markup, links or evidence numbers, and no account of \
 who said it unless that is asked or it is a view: sources, and warnings about old or pending \
-facts, are added for you. When `known` is false, say only that you don't know.
+facts, are added for you. Empty when `known` is false.
 - `values`: just what was asked for, one item each, with nothing from the steps on the way, the \
 question's own subject, or values that no longer hold unless those were asked for. Names, \
 statuses and verdicts as the evidence spells them; dates as YYYY-MM-DD (MM-DD if yearly); amounts \
@@ -112,9 +112,9 @@ def prompt(request: AnswerRequest) -> Prompt:
 
 def read(request: AnswerRequest, text: str) -> Composition:
     reply = framing.parse(_Reply, text)
-    answer = shorten(storable(reply.text), _ANSWER_CHARACTERS)
     if not reply.known:
-        return _not_known(request, reply, answer)
+        return _not_known(request, reply)
+    answer = shorten(storable(reply.text), _ANSWER_CHARACTERS)
     if not (reply.sources and answer):
         raise BadReplyError("The model's answer came with no text or no source.")
     facts, messages = _shown(request)
@@ -129,7 +129,7 @@ def read(request: AnswerRequest, text: str) -> Composition:
     )
 
 
-def _not_known(request: AnswerRequest, reply: _Reply, answer: str) -> Composition:
+def _not_known(request: AnswerRequest, reply: _Reply) -> Composition:
     """The bot repeats these names to people, so each must be the asker's or the evidence's."""
 
     def if_asked(words: str) -> str:
@@ -143,7 +143,6 @@ def _not_known(request: AnswerRequest, reply: _Reply, answer: str) -> Compositio
     wanted = () if request.final else reply.look_up[:_MOST_LOOK_UPS]
     return Composition(
         False,
-        answer,
         unknown_name=if_asked(reply.unknown_name),
         ambiguous_name=ambiguous,
         candidates=tuple(candidates) if ambiguous else (),
