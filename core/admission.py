@@ -139,7 +139,7 @@ async def admit_group_added_by(workspace: Workspace, group: Channel, person_id: 
 
 async def admit_by_link(workspace: Workspace, person: Person, text: str) -> bool:
     """Whoever holds a `link` code from Slack is on the team already."""
-    if not await is_link_code(workspace, text):
+    if not await is_link_code(workspace, text, CLOSED_PLATFORM):
         return False
     changes = Changes()
     stage_admission(changes, Admission(id=person.id, person=person.id), person.id)

@@ -15,6 +15,7 @@ from core.services import Services
 from core.store.coordination import Coordination
 from core.store.messages import Lane
 from core.store.queues import Job, deserialize, queue_name, serialize
+from core.tasks import Tasks, stop
 from workers.jobs import FUNCTIONS
 from workers.settings import WorkerSettings
 
@@ -30,10 +31,11 @@ _TICK_S = 60
 
 async def run_workers(services: Services, *, scheduled: bool = True) -> None:
     """Work until cancelled. Without `scheduled`, the caller runs `upkeep.tick` when it likes."""
-    async with asyncio.TaskGroup() as tasks:
-        for lane in Lane:
-            tasks.create_task(_work(services, lane))
-        tasks.create_task(_patrol(services, scheduled=scheduled))
+    tasks = Tasks()
+    for lane in Lane:
+        tasks.start(_work(services, lane))
+    tasks.start(_patrol(services, scheduled=scheduled))
+    await tasks.watch()
 
 
 @asynccontextmanager
@@ -91,11 +93,7 @@ async def _patrol(services: Services, *, scheduled: bool) -> None:
 
 
 async def _stop(tasks: list[asyncio.Task[None]]) -> None:
-    # The Redis client can swallow a cancellation that lands in the middle of a command.
-    while running := [task for task in tasks if not task.done()]:
-        for task in running:
-            task.cancel()
-        await asyncio.wait(running, timeout=0.5)
+    await stop(tasks)
     for task in tasks:
         if not task.cancelled() and (error := task.exception()):
             log.warning("worker task failed", exc_info=error)

@@ -29,10 +29,11 @@ def issue_code(changes: Changes, person: Person) -> str:
     return code
 
 
-async def is_link_code(workspace: Workspace, text: str) -> bool:
-    """Whether a message is a live code, alone or after `link`."""
+async def is_link_code(workspace: Workspace, text: str, platform: str) -> bool:
+    """Whether a message on `platform` is a live code from another, alone or after `link`."""
     match = re.fullmatch(rf"(?:/?link\s+)?({CODE})", text.strip(), re.IGNORECASE)
-    return bool(match and await workspace.documents.get(LinkCode, _hashed(match[1])))
+    issued = await workspace.documents.get(LinkCode, _hashed(match[1])) if match else None
+    return issued is not None and platform_of(issued.person) != platform
 
 
 async def redeem(workspace: Workspace, changes: Changes, person: Person, code: str) -> Person:

@@ -64,6 +64,9 @@ async def respond(workspace: Workspace, message_id: str) -> None:
 
 
 async def _route(workspace: Workspace, message: Message) -> None:
+    if message.forwarded_by:
+        # Someone else's words are never the forwarder's command, question or answer.
+        return await _run(workspace, message, _remember)
     await _check_rate(workspace, message)
     if worded_answer(workspace, message):
         return await _run(workspace, message, _press_in_words, writes=True)
@@ -194,8 +197,6 @@ async def _remember(request: Request) -> list[Reply]:
 
 
 async def _interpret(workspace: Workspace, message: Message) -> Interpretation:
-    if message.forwarded_by:
-        return Interpretation(Intent.STATEMENT)
     zone = workspace.zone_of(message.sender)
     question = Question(workspace.name, message.text, message.author_name, message.at, zone)
     try:

@@ -14,7 +14,7 @@ from core.admission import (
 )
 from core.chat.request import Request
 from core.commands.definition import Command, NotUnderstoodError
-from core.commands.helping import _introduction as introduction
+from core.commands.helping import introduction
 from core.errors import InputError
 from core.records import ChannelKind, Role, platform_of
 from core.replies import Reply, bold, line, say

@@ -40,12 +40,12 @@ async def introduce(workspace: Workspace, channel_id: str, occasion: str) -> Non
     """Say three lines on joining a channel. `occasion` tells a new join from a redelivery."""
     await workspace.sync()
     changes = Changes()
-    reply = _introduction(workspace.directory.channels[channel_id])
+    reply = introduction(workspace.directory.channels[channel_id])
     send(changes, f"introduction:{channel_id}:{occasion}", Destination(channel_id), reply)
     await workspace.commit(changes)
 
 
-def _introduction(channel: Channel) -> Reply:
+def introduction(channel: Channel) -> Reply:
     readers = (
         "This channel is public, so anyone on the team can get answers from it."
         if channel.kind is ChannelKind.PUBLIC

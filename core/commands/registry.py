@@ -3,7 +3,16 @@
 import re
 from functools import cache
 
-from core.commands import correcting, helping, linking, managing, naming, pending, undoing
+from core.commands import (
+    admitting,
+    correcting,
+    helping,
+    linking,
+    managing,
+    naming,
+    pending,
+    undoing,
+)
 from core.commands.definition import Call, Command
 from core.reasoners.interface import CommandHint
 from core.recall import commands as recall
@@ -24,6 +33,7 @@ def all_commands() -> tuple[Command, ...]:
         *naming.COMMANDS,
         *linking.COMMANDS,
         *managing.COMMANDS,
+        *admitting.COMMANDS,
     )
     return (*listed, helping.help_command(listed))
 

@@ -27,7 +27,7 @@ _SYNONYMS = {
 
 def worded_answer(workspace: Workspace, message: Message) -> tuple[Decision, str] | None:
     """The open card that a message answers, and the option that it picks."""
-    if len(message.text) > _LONGEST_ANSWER or "?" in message.text:
+    if len(message.text) > _LONGEST_ANSWER or "?" in message.text or message.forwarded_by:
         return None
     waiting = [
         decision
@@ -35,7 +35,9 @@ def worded_answer(workspace: Workspace, message: Message) -> tuple[Decision, str
         if decision.answer is None and _is_beside(workspace, decision, message)
     ]
     said = name_key(_PADDING.sub(" ", name_key(message.text)))
-    for decision in sorted(waiting, key=lambda decision: decision.carded[-1][1], reverse=True):
+    # The card that it replies to comes first, and then the newest.
+    waiting.sort(key=lambda d: (d.message_id == message.reply_to, d.carded[-1][1]), reverse=True)
+    for decision in waiting:
         card = build_card(workspace.view_from(decision.channel), decision)
         if card and card.needed and (option := _option(decision, card, said, message)):
             return decision, option

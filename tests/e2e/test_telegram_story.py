@@ -100,6 +100,16 @@ async def test_an_edit_applies_and_closes_the_card(crew, telegram):
     assert crew.values("Reef", "manager") == ["Marta"]
 
 
+async def test_deleting_by_command_brings_back_the_value_that_was_replaced(crew):
+    await crew.say(crew.ana, "Kelp | status | design", crew.group)
+    await crew.say(crew.bo, "Kelp | status | testing", crew.group)
+    mistake = crew.last
+    await crew.say(crew.bo, "Tova | owns | Reef", crew.group)
+    await crew.say(crew.bo, "/delete_that", crew.group, reply_to=mistake)
+    assert await crew.stored(mistake) is None
+    assert crew.values("Kelp", "status") == ["design"]
+
+
 async def test_an_edited_question_is_not_answered_again(crew, telegram):
     await crew.ask(crew.ana, "help")
     telegram.edit(crew.last, "help")

@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import random
-import socket
 
 import aiohttp
 import pytest
@@ -14,6 +13,7 @@ from bots.telegram.settings import TelegramSettings
 from core.chat import intake
 from core.errors import SetupError, StoreError
 from tests.fakes.telegram import TOKEN
+from tests.processes import free_port
 from tests.shared_data import DATA, needs_shared_data
 from tests.team import eventually
 
@@ -24,8 +24,7 @@ SECRET = "a-long-secret"
 
 
 async def use_webhook(crew):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}/telegram"
     await crew.stop()
     await crew.start(webhook_url=url, webhook_secret=SECRET, webhook_port=port)

@@ -12,8 +12,8 @@ from tests.fakes.telegram_world import BOT, Sent, covered, units
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 AWKWARD = [
-    "@", "ana_tg", "a", " ", "\n", "\r", "\x00", "\u202e", "\ud83d", "🎉", "<b>", "</a>", "&amp;", "*",
-    "[x](tg://user?id=1)", "x" * 4095, "🎉" * 2047, "word " * 500,
+    "@", "ana_tg", "a", " ", "\n", "\r", "\x00", "\u202e", "\ud83d", "🎉", "<b>", "</a>",
+    "&amp;", "*", "[x](tg://user?id=1)", "x" * 4095, "🎉" * 2047, "word " * 500,
 ]  # fmt: skip
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=4), max_size=6).map("".join)
 urls = st.sampled_from(

@@ -1,15 +1,27 @@
 """Tasks that run side by side, fail together, and are sure to stop."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Collection, Coroutine
 from typing import Any
 
 
-class Tasks:
-    """Unlike `asyncio.TaskGroup`, it cancels until it is obeyed.
+async def stop(tasks: Collection[asyncio.Task[Any]]) -> None:
+    """Cancel until obeyed: the Redis and HTTP clients can swallow a cancellation mid-request."""
+    interrupted = None
+    while running := [task for task in tasks if not task.done()]:
+        for task in running:
+            task.cancel()
+        try:
+            await asyncio.wait(running, timeout=0.1)
+        except asyncio.CancelledError as cancellation:
+            # Our own canceller may be insisting too. Leaving now would orphan the rest.
+            interrupted = cancellation
+    if interrupted:
+        raise interrupted
 
-    The Redis and HTTP clients can swallow a cancellation that lands in the middle of a request.
-    """
+
+class Tasks:
+    """Like `asyncio.TaskGroup`, which cancels only once and then waits for ever."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[None]] = set()
@@ -26,10 +38,7 @@ class Tasks:
         try:
             raise await self._failures.get()
         finally:
-            while self._running:
-                for task in self._running:
-                    task.cancel()
-                await asyncio.wait(self._running, timeout=0.1)
+            await stop(self._running)
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._running.discard(task)
