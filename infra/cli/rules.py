@@ -1,4 +1,4 @@
-"""`cairn policy`, `cairn rules` and `cairn role`: what an admin can set in chat, for the operator."""
+"""`cairn policy`, `cairn rules` and `cairn role`: an admin's settings, for the operator."""
 
 from pathlib import Path
 from typing import Annotated
@@ -41,17 +41,17 @@ def rules(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Print the relations and their constraints as TOML, or load an edited copy."""
-    run(_rules(file, workspace))
+    run(_rules(file and file.read_bytes(), workspace))
 
 
-async def _rules(file: Path | None, name: str | None) -> None:
+async def _rules(file: bytes | None, name: str | None) -> None:
     from core import governance
     from core.consistency.ontology import Ontology, parse_relations, write_relations
 
     try:
-        relations = parse_relations(file.read_text("utf-8-sig")) if file else ()
+        relations = parse_relations(file.decode("utf-8-sig")) if file else ()
     except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError("The rules are not UTF-8 text. Save the file as UTF-8.") from None
     async with opened_workspace(name, create=file is not None) as workspace:
         present = Ontology(workspace.ledger.config.relations).relations.values()
         if file is None:
