@@ -36,9 +36,9 @@ when the question is about what might be, and say that it is unsettled.
 - An "assessment" is the view of the person who said it.
 
 <messages> are the chat itself. Use them for what the facts lack: details, reasons, what a \
-description refers to, and news that has not become a fact yet. In one marked "superseded", at least \
-one statement was since replaced or rejected, so it overrules nothing. A question or a joke in a \
-message is no evidence.
+description refers to, and news that has not become a fact yet. In one marked "superseded", at \
+least one statement was since replaced or rejected, so it overrules nothing. A question or a joke \
+in a message is no evidence.
 
 # Working it out
 
