@@ -70,7 +70,7 @@ def _passage(message: Message, position: int, text: str) -> Passage:
     counts.update({speaker_term(name), speaker_term(name[:1]), day_term(message.at)})
     postings = np.array([(key, channel, length, n) for n in counts.values()], POSTING)
     order = (moment_of(message.at), len(message.id), message.id.encode()[-10:], position)
-    traits = (key, length, bool(_QUESTION_MARK.search(text)), bool(find_dates(text, message.at)))
+    traits = (key, length, bool(_QUESTION_MARK.search(text)), bool(find_dates(text, at=0)))
     places = [
         (key_of(message.channel, root), *order, *traits, bool(root))
         for root in _conversations(message)

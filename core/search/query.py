@@ -14,7 +14,7 @@ from core.search.terms import terms_of, words_of
 from core.text import storable
 
 # People tell of a thing for some days after it happens.
-AFTERMATH_S = 10 * DAY_S
+_AFTERMATH_S = 10 * DAY_S
 _LONGEST_QUESTION = 1000
 _MOST_TERMS = 48
 # A longer period still counts in the ranking, but narrows too little to find candidates by.
@@ -36,6 +36,8 @@ _NEAR = re.compile(r"\b(?:day|night|week|weekend|[a-z]+day)\s+(?:before|after) $
 class Period:
     start: float
     end: float
+    # Messages up to here may still tell of it.
+    told_by: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,13 +122,15 @@ def _period(text: str, found: FoundDate, now: float, zone: str) -> Period:
     lead = text[: found.start]
     # "The week before 3 May" is about then, not about all earlier time.
     bound = None if _NEAR.search(lead) else _OPEN_ENDED.search(lead)
-    return {
-        None: Period(start, end),
-        "since": Period(start, max(now, end)),
-        "after": Period(end, max(now, end)),
-        "before": Period(-math.inf, start),
-        "until": Period(-math.inf, end),
-    }[bound.lastgroup if bound else None]
+    if bound is None:
+        return Period(start, end, end + _AFTERMATH_S)
+    start, end = {
+        "since": (start, max(now, end)),
+        "after": (end, max(now, end)),
+        "before": (-math.inf, start),
+        "until": (-math.inf, end),
+    }[bound.lastgroup or ""]
+    return Period(start, end, end)
 
 
 def _midnight(day: date, zone: str) -> float:
@@ -134,7 +138,7 @@ def _midnight(day: date, zone: str) -> float:
 
 
 def _day_terms(period: Period) -> list[str]:
-    days = (period.end + AFTERMATH_S - period.start) / DAY_S
+    days = (period.told_by - period.start) / DAY_S
     if days >= _MOST_DAYS:
         return []
     return [day_term(period.start + n * DAY_S) for n in range(math.ceil(days) + 1)]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.clock import HOUR_S
-from core.search.query import AFTERMATH_S, Query
+from core.search.query import Query
 from core.store.timeline import Places, times_of
 from core.store.words import Keys, Postings
 
@@ -22,19 +22,21 @@ NEAREST = 150
 SEEDS = 100
 # How many turns either side of a seed are read.
 REACH = 4
-# From `python -m evals.retrieval.tuning`, but for `near_period`, which is between LoCoMo's fit and
-# none: the dialogue scripts are questioned after their end, so their dates teach it nothing.
+# `python -m evals.retrieval.tuning` fits these. They lean from its fit in two ways: words weigh
+# more than meaning, since vectors are noise for a ticket number or a language that the model
+# lacks; and a named period weighs more, since the tuning sets seldom ask what happened in one.
 WEIGHTS = {
-    "meaning": 2.3,
+    "meaning": 2.0,
     "meaning_of_question_before": 0.6,
-    "meaning_nearby": 2.2,
-    "words_in_context": 2.8,
+    "meaning_nearby": 1.8,
+    "words_in_context": 3.2,
     "words_of_question_before": 1.1,
-    "rare_word": 0.65,
+    "rare_word": 0.8,
     "statement": 0.4,
-    "speaker": 2.1,
-    "in_period": 1.4,
-    "near_period": 1.0,
+    "speaker": 2.2,
+    "in_period": 2.4,
+    "after_period": 0.8,
+    "before_period": 0.9,
     "date_for_when": 1.8,
     "length": 0.22,
 }
@@ -126,7 +128,7 @@ def seeds(matches: Matches) -> Keys:
         [
             matches.meaning.times(meaning),
             matches.words.times(words),
-            matches.days.times(WEIGHTS["near_period"]),
+            matches.days.times(WEIGHTS["in_period"]),
         ]
     )
     # Half, since the answer is often the named person's reply to someone else's words.
@@ -152,10 +154,6 @@ def signals_in(windows: Places, query: Query, matches: Matches) -> dict[str, Sco
         own = term.at(passages)
         rare = np.maximum(rare, (own > 0) / max(len(term.passages), 1))
         in_context += np.max([own, *(s * _shifted(own, by) for by, s in _BORROWED.items())], axis=0)
-    in_period, near_period = np.zeros(passages.shape), np.zeros(passages.shape)
-    for period in query.periods:
-        in_period[(period.start <= times) & (times < period.end)] = 1
-        near_period[(period.start <= times) & (times < period.end + AFTERMATH_S)] = 1
     return {
         "meaning": meaning,
         "meaning_of_question_before": _shifted(meaning * windows["asks"], 1),
@@ -165,8 +163,10 @@ def signals_in(windows: Places, query: Query, matches: Matches) -> dict[str, Sco
         "rare_word": rare,
         "statement": 1.0 - windows["asks"],
         "speaker": matches.speaker.at(passages),
-        "in_period": in_period,
-        "near_period": near_period,
+        "in_period": _within(times, [(p.start, p.end) for p in query.periods]),
+        "after_period": _within(times, [(p.end, p.told_by) for p in query.periods]),
+        # What held on a day was mostly said before it.
+        "before_period": _within(times, [(-math.inf, p.start) for p in query.periods]),
         "date_for_when": dated * query.asks_when,
         "length": np.log1p(windows["length"].astype(np.float64)),
     }
@@ -182,6 +182,13 @@ def best_first(groups: Keys, scores: Scores, times: Scores) -> NDArray[np.intp]:
     order = np.lexsort((groups, -times, -scores.round(9)))
     firsts = np.unique(groups[order], return_index=True)[1]
     return order[np.sort(firsts)]
+
+
+def _within(times: Scores, spans: Sequence[tuple[float, float]]) -> Scores:
+    inside = np.zeros(times.shape)
+    for start, end in spans:
+        inside[(start <= times) & (times < end)] = 1
+    return inside
 
 
 def _is_first(ordered: Keys) -> NDArray[np.bool_]:

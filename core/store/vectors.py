@@ -57,10 +57,14 @@ class VectorIndex:
         readable, pooled = np.isin(totals["channel"], channels), totals["slot"] > 0
         for own in totals[readable & ~pooled]:
             yield self._key(int(own["channel"]), 0), _method(int(own["passages"]))
-        shared = totals[readable & pooled]
-        if len(shared) and len(shared) < pooled.sum():
+        shared, hidden = totals[readable & pooled], totals[~readable & pooled]
+        if len(shared) and len(hidden):
+            # The shorter list, since it is gone through for every vector.
+            test = f".slot in {shared['slot'].tolist()}"
+            if len(hidden) < len(shared):
+                test = f"not (.slot in {hidden['slot'].tolist()})"
             # Without TRUTH a filter starves when it lets little through.
-            yield self._key(0, 1), ("TRUTH", "FILTER", f".slot in {shared['slot'].tolist()}")
+            yield self._key(0, 1), ("TRUTH", "FILTER", test)
         elif len(shared):
             yield self._key(0, 1), _method(int(shared["passages"].sum()))
 

@@ -10,14 +10,18 @@ import pytest
 from core import embedding
 from core.chat import intake
 from core.errors import SetupError, StoreError
-from core.records import ChannelKind
+from core.records import ChannelKind, Review
 from core.search import indexing, retrieval
 from core.search.indexing import catch_up, check_index, drop_index, index_batch, reindex
 from core.search.retrieval import search_messages
+from core.services import open_services
+from core.settings import Settings
 from core.store import vectors
+from core.store.maintenance import compact
 from core.store.messages import Lane
 from core.store.search_index import DROPPING
 from core.store.words import POSTING
+from infra.embedded import store_for
 from tests.fakes.embedder import WordEmbedder
 from tests.fakes.reasoner import epoch
 from tests.team import Team
@@ -172,7 +176,7 @@ async def test_a_date_in_the_question_picks_that_time(chat):
         chat.now = epoch(f"2026-{month}-12T10:00")
         said[month] = await chat.post("Ana", "We reviewed the roadmap")
     assert (await chat.find("what was reviewed in March?"))[0] == said["03"]
-    assert (await chat.find("what was reviewed before February?"))[0] == said["01"]
+    assert (await chat.find("what was reviewed until February?"))[0] == said["01"]
     assert (await chat.find("what was reviewed?"))[0] == said["05"]
 
 
@@ -211,6 +215,14 @@ async def test_the_end_of_a_very_long_message_is_found_and_quoted(chat):
     assert hits[0].excerpt.endswith("blue folder.") and len(hits[0].excerpt) <= 600
     assert [hit.message for hit in hits].index(wanted) == 0
     assert [hit.message for hit in hits].count(wanted) == 1
+
+
+async def test_a_message_whose_claim_is_held_for_review_is_not_found(team):
+    chat = Chat(team.workspace)
+    await team.channel("#care", kind=ChannelKind.PUBLIC, review=Review.ALL)
+    await team.say("Ana", "Dario manages the billing migration.", "#care")
+    await team.say("Ana", "billing is slow today", "#care")
+    assert await chat.find("Who manages the billing migration?", "#care") == [team.last]
 
 
 async def test_questions_to_the_bot_are_not_evidence(chat):
@@ -269,6 +281,26 @@ async def test_deleting_leaves_the_index_as_if_nothing_was_said(chat, services):
     assert await stored_index(chat.workspace) == before
 
 
+async def test_no_trace_of_a_deleted_message_stays_in_the_data_folder(tmp_path, embedder, reasoner):
+    def folder_holds(word):
+        files = (path for path in (tmp_path / "home").rglob("*") if path.is_file())
+        return any(word in path.read_bytes() for path in files)
+
+    with store_for(Settings()) as settings:
+        async with open_services(settings, embedder=embedder, reasoner=reasoner) as services:
+            chat = Chat(await services.workspace())
+            await chat.filler(3)
+            # Only the index has these words in lower case.
+            message = await chat.post("Quentin", "The XYLOPHONE budget")
+            await catch_up(chat.workspace)
+            assert folder_holds(b"xylophon") and folder_holds(b"@quentin")
+            await intake.delete(chat.workspace, message.id, message.channel)
+            await indexing.purge_deleted(chat.workspace)
+            await compact(services.connections)
+            assert folder_holds(b"budget")
+            assert not folder_holds(b"xylophon") and not folder_holds(b"@quentin")
+
+
 async def test_a_message_deleted_while_it_is_embedded_is_not_put_back(chat, services, monkeypatch):
     message = await chat.post("Ana", "xylophone")
     loop, encode = asyncio.get_running_loop(), services.embedder.encode
@@ -315,7 +347,8 @@ async def test_both_lanes_can_index_at_once(chat):
 async def test_results_are_the_same_whatever_was_said_outside_the_audience(services, secret):
     async def results(name, with_secrets):
         chat = Chat(await services.workspace(name))
-        await chat.filler(25)
+        await chat.filler(15)
+        await chat.filler(10, "#random", seed=1)
         await chat.post("Ana", "Dana says the budget is 120k")
         await catch_up(chat.workspace)
         if with_secrets:
