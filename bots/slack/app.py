@@ -22,6 +22,7 @@ from bots.slack.transports import listen_on_http, listen_on_socket
 from core.chat.delivery import Delivery
 from core.errors import InputError, RateLimitedError, SetupError, TransientError
 from core.services import Services
+from core.tasks import Tasks
 
 log = structlog.get_logger()
 
@@ -40,21 +41,12 @@ async def run(services: Services, settings: SlackSettings) -> None:
         workspace = await services.workspace()
         directory = SlackDirectory(workspace, api, identity)
         rounds = Rounds(SlackDirectory(workspace, api.patient(), identity))
-        listener = _Listener(directory, rounds)
-        tasks = [
-            asyncio.create_task(rounds.run()),
-            asyncio.create_task(Delivery(workspace, SlackCourier(directory)).run()),
-            asyncio.create_task(listener.listen(settings)),
-        ]
-        try:
-            # None of them ends unless it fails.
-            failed, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            failed.pop().result()
-        finally:
-            tasks += listener.follow_ups
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        tasks = Tasks()
+        tasks.start(rounds.run_members())
+        tasks.start(rounds.run_history())
+        tasks.start(Delivery(workspace, SlackCourier(directory)).run())
+        tasks.start(_Listener(directory, rounds, tasks).listen(settings))
+        await tasks.watch()
 
 
 async def _identify(api: SlackApi) -> Identity:
@@ -68,10 +60,10 @@ async def _identify(api: SlackApi) -> Identity:
 
 
 class _Listener:
-    def __init__(self, directory: SlackDirectory, rounds: Rounds) -> None:
+    def __init__(self, directory: SlackDirectory, rounds: Rounds, tasks: Tasks) -> None:
         self._directory = directory
         self._rounds = rounds
-        self.follow_ups: set[asyncio.Task[None]] = set()
+        self._tasks = tasks
 
     async def listen(self, settings: SlackSettings) -> None:
         with suppress(TimeoutError):
@@ -139,14 +131,13 @@ class _Listener:
             log.warning("Slack request refused", exc_info=error)
             return BoltResponse(status=200, body="")
         log.error("Slack request not stored, so not acknowledged", exc_info=error)
-        self._rounds.note_gap()
+        if isinstance(error, TransientError):
+            self._rounds.note_gap()
         return BoltResponse(status=500, body="")
 
     def _later(self, follow_up: FollowUp | None) -> None:
         if follow_up:
-            task = asyncio.create_task(self._follow_up(follow_up))
-            self.follow_ups.add(task)
-            task.add_done_callback(self.follow_ups.discard)
+            self._tasks.start(self._follow_up(follow_up))
 
     async def _follow_up(self, follow_up: FollowUp) -> None:
         try:
@@ -155,4 +146,4 @@ class _Listener:
             # A worker's sweep finds an unanswered question, and a round an unconfirmed channel.
             log.warning("Slack follow-up failed", exc_info=error)
             if isinstance(error, TransientError):
-                self._rounds.note_gap()
+                self._rounds.note_doubt()

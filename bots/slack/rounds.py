@@ -36,13 +36,17 @@ class Rounds:
         self._members_wanted.set()
         self._history_wanted.set()
 
-    async def run(self) -> None:
+    def note_doubt(self) -> None:
+        """A channel's members could not be confirmed."""
         self._members_wanted.set()
-        # They run apart, since a long catch-up must not let the members expire.
-        await asyncio.gather(
-            self._repeat("members", self._confirm_members, self._members_wanted, _MEMBERS_EVERY_S),
-            self._repeat("history", self._read_history, self._history_wanted, _HISTORY_EVERY_S),
-        )
+
+    async def run_members(self) -> None:
+        """It runs apart from `run_history`, so that a long catch-up lets no members expire."""
+        self._members_wanted.set()
+        await self._repeat("members", self._confirm_members, self._members_wanted, _MEMBERS_EVERY_S)
+
+    async def run_history(self) -> None:
+        await self._repeat("history", self._read_history, self._history_wanted, _HISTORY_EVERY_S)
 
     async def _repeat(
         self, name: str, work: Callable[[], Awaitable[None]], wanted: asyncio.Event, every_s: float

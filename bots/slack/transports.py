@@ -46,9 +46,20 @@ async def listen_on_socket(
             log.warning("Slack's socket could not be opened", error=type(error).__name__)
             pause_s = error.retry_after_s if isinstance(error, RateLimitedError) else 3 * WATCH_S
         finally:
-            with suppress(OSError):
-                await handler.client.close()  # type: ignore[no-untyped-call]
+            await _close(handler)
         await asyncio.sleep(pause_s)
+
+
+async def _close(handler: AsyncSocketModeHandler) -> None:
+    client = handler.client
+    client.auto_reconnect_enabled = False
+    try:
+        with suppress(OSError):
+            await client.disconnect()  # type: ignore[no-untyped-call]
+    finally:
+        # A slow goodbye can be cancelled, and the SDK would then leave its tasks running.
+        client.current_session = None
+        await client.close()  # type: ignore[no-untyped-call]
 
 
 async def listen_on_http(

@@ -64,7 +64,7 @@ class FakeSlack:
         self._random = random.Random(seed)
         self._numbers = itertools.count(1)
         self._last_us = 0
-        self._acks, self._echoes = {}, set()
+        self._acks, self._tasks = {}, set()
         self.add_user("Cairn", BOT, is_bot=True)
 
     async def __aenter__(self):
@@ -81,9 +81,9 @@ class FakeSlack:
 
     async def __aexit__(self, *_):
         self.closing.set()
-        for task in self._echoes:
+        for task in self._tasks:
             task.cancel()
-        await asyncio.gather(*self._echoes, return_exceptions=True)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         await self._session.close()
         await self._runner.cleanup()
 
@@ -114,6 +114,7 @@ class FakeSlack:
             self.sockets.remove((socket, transport))
             if warn:
                 await socket.send_json({"type": "disconnect", "reason": "refresh_requested"})
+                self._background(socket.close())
             else:
                 transport.abort()
 
@@ -241,16 +242,16 @@ class FakeSlack:
         fields = {key: value for key, value in arguments.items() if key not in ("channel", "text")}
         message = self.record(BOT, arguments["channel"], arguments["text"], bot_id=BOT_ID, **fields)
         self.posts.append(message)
-        self._echo(self._message_event(message["channel"], dict(message)))
+        self._background(self._message_event(message["channel"], dict(message)))
         return message
 
     def bot_edited(self, message, before):
         message["edited"] = {"user": BOT, "ts": self.next_ts()}
-        self._echo(self._changed(dict(message), before))
+        self._background(self._changed(dict(message), before))
 
-    def _echo(self, delivery):
-        self._echoes.add(task := asyncio.create_task(delivery))
-        task.add_done_callback(self._echoes.discard)
+    def _background(self, work):
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
 
     # Delivery
 

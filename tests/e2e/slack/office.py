@@ -2,12 +2,13 @@
 
 import asyncio
 import socket
-from contextlib import suppress
+from inspect import CORO_CLOSED, getcoroutinestate
 
 from bots.slack import app, rounds
 from bots.slack.settings import SlackSettings
 from core import upkeep
 from core.services import open_services
+from core.tasks import stop
 from core.wording import value_of
 from tests.fakes.slack_api import BOT
 from tests.team import eventually
@@ -25,23 +26,23 @@ class Office:
         self.workspace = workspace
         self.adapters = []
         self._monkeypatch = monkeypatch
-        self._listeners = []
+        self._follow_ups = []
         self.history_rounds = 0
         self._watch_adapters()
 
     def _watch_adapters(self):
         """Count rounds and find follow-ups, so that no test needs to sleep."""
-        listen, read_history = app._Listener.listen, rounds.Rounds._read_history
+        follow_up, read_history = app._Listener._follow_up, rounds.Rounds._read_history
 
-        async def watched_listen(listener, settings):
-            self._listeners.append(listener)
-            await listen(listener, settings)
+        def watched_follow_up(listener, work):
+            self._follow_ups.append(running := follow_up(listener, work))
+            return running
 
         async def counted_read(self_):
             await read_history(self_)
             self.history_rounds += 1
 
-        self._monkeypatch.setattr(app._Listener, "listen", watched_listen)
+        self._monkeypatch.setattr(app._Listener, "_follow_up", watched_follow_up)
         self._monkeypatch.setattr(rounds.Rounds, "_read_history", counted_read)
 
     def settings(self, *, http=False):
@@ -68,14 +69,12 @@ class Office:
             self.adapters.pop().result()
 
     async def stop(self):
-        for task in self.adapters:
-            task.cancel()
-            with suppress(asyncio.CancelledError):
-                await task
+        await stop(self.adapters)
+        assert all(task.cancelled() for task in self.adapters)
         self.adapters.clear()
 
     async def settle(self):
-        await eventually(lambda: not any(listener.follow_ups for listener in self._listeners))
+        await eventually(lambda: all(getcoroutinestate(c) == CORO_CLOSED for c in self._follow_ups))
         await upkeep.settle(self.workspace)
 
         async def all_sent():

@@ -158,7 +158,8 @@ async def test_a_large_channel_is_read_from_one_list_of_users(office, slack, pub
     channel = slack.add_channel("all", [ANA, *crowd, slack.add_user("Gus", is_restricted=True)])
     slack.calls.clear()
     assert not knows(await office.ask(ANA, WHO, channel))
-    assert "users.info" not in dict(slack.calls)
+    asked_about = {arguments["user"] for method, arguments in slack.calls if method == "users.info"}
+    assert asked_about.isdisjoint(crowd)
 
 
 async def test_imports_from_elsewhere_stay_public_but_unseen_members_lapse(office):

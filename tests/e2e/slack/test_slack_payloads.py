@@ -74,7 +74,7 @@ async def test_every_recorded_payload_is_acknowledged_and_mentions_answered(offi
                 continue
             event = body.get("event", {})
             body |= {"team_id": TEAM, "authorizations": [{"team_id": TEAM}]}
-            user, channel = event.get("user"), event.get("channel")
+            user, channel = event.get("user") or body.get("user_id"), event.get("channel")
             if user and user != BOT:
                 slack.add_user("Pat", user)
             if channel:
