@@ -176,7 +176,7 @@ async def test_a_date_in_the_question_picks_that_time(chat):
         chat.now = epoch(f"2026-{month}-12T10:00")
         said[month] = await chat.post("Ana", "We reviewed the roadmap")
     assert (await chat.find("what was reviewed in March?"))[0] == said["03"]
-    assert (await chat.find("what was reviewed until February?"))[0] == said["01"]
+    assert (await chat.find("what was reviewed before February?"))[0] == said["01"]
     assert (await chat.find("what was reviewed?"))[0] == said["05"]
 
 
@@ -220,7 +220,7 @@ async def test_the_end_of_a_very_long_message_is_found_and_quoted(chat):
 async def test_a_message_whose_claim_is_held_for_review_is_not_found(team):
     chat = Chat(team.workspace)
     await team.channel("#care", kind=ChannelKind.PUBLIC, review=Review.ALL)
-    await team.say("Ana", "Dario manages the billing migration.", "#care")
+    await team.say("Ana", "Dario manages the delayed billing migration.", "#care")
     await team.say("Ana", "billing is slow today", "#care")
     assert await chat.find("Who manages the billing migration?", "#care") == [team.last]
 
@@ -289,7 +289,7 @@ async def test_no_trace_of_a_deleted_message_stays_in_the_data_folder(tmp_path, 
     with store_for(Settings()) as settings:
         async with open_services(settings, embedder=embedder, reasoner=reasoner) as services:
             chat = Chat(await services.workspace())
-            await chat.filler(3)
+            await chat.post("Ana", "The budget stays")
             # Only the index has these words in lower case.
             message = await chat.post("Quentin", "The XYLOPHONE budget")
             await catch_up(chat.workspace)
