@@ -7,6 +7,11 @@ HOUR_S = 3600.0
 DAY_S = 24 * HOUR_S
 
 
+def is_showable(at: float) -> bool:
+    """Whether a time lies far enough inside the years 1 to 9999 to do date arithmetic on."""
+    return -60_000_000_000 < at < 253_000_000_000
+
+
 def check_zone(name: str) -> str:
     try:
         ZoneInfo(name)

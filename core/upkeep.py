@@ -5,6 +5,7 @@ import time
 
 from core.decisions.asking import escalate
 from core.learning.consolidation import EXTRACTION, is_held_back
+from core.privacy import erasure, retention
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress
 from core.store.queues import Job
@@ -30,6 +31,10 @@ async def sweep(workspace: Workspace) -> None:
     for stored in await workspace.messages.unanswered() if backlog.unanswered else ():
         if not await coordination.is_leased(f"reply:{stored.message.id}"):
             await queues.enqueue(Lane.LIVE, Job.RESPOND, workspace.name, stored.message.id)
+    if await workspace.documents.find(erasure.Erasure) and not await coordination.is_leased(
+        erasure.LEASE
+    ):
+        await queues.enqueue(Lane.LIVE, Job.ERASE, workspace.name)
 
 
 async def tick(workspace: Workspace, now: float) -> None:
@@ -37,6 +42,7 @@ async def tick(workspace: Workspace, now: float) -> None:
     async with workspace.coordination.lease("tick") as granted:
         if granted:
             await workspace.sync()
+            await retention.expire(workspace, now)
             await escalate(workspace, now)
             await tracking.tick(workspace, now)
             await workspace.documents.sweep()

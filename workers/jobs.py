@@ -8,6 +8,7 @@ import structlog
 from core import upkeep
 from core.chat import responding
 from core.learning import consolidation
+from core.privacy import erasure
 from core.search.indexing import index_batch
 from core.services import Services
 from core.store.messages import Lane
@@ -15,6 +16,7 @@ from core.store.queues import Job
 from core.workspace import Workspace
 
 Context = dict[str, Any]
+_INDEXING_WAIT_S = 0.5
 
 
 async def _workspace(context: Context, name: str) -> Workspace | None:
@@ -36,7 +38,11 @@ async def index(context: Context, name: str, lane: str) -> None:
 
 async def consolidate(context: Context, name: str, lane: str, channel: str) -> None:
     if workspace := await _workspace(context, name):
-        delay_s = await consolidation.consolidate(workspace, Lane(lane), channel)
+        # An import becomes searchable first, and is read for facts after.
+        indexing = lane == Lane.IMPORT and await workspace.messages.index_tasks(Lane.IMPORT, 1)
+        delay_s: float | None = _INDEXING_WAIT_S
+        if not indexing:
+            delay_s = await consolidation.consolidate(workspace, Lane(lane), channel)
         if delay_s is not None:
             queues = workspace.services.queues
             await queues.enqueue(Lane(lane), Job.CONSOLIDATE, name, lane, channel, delay_s=delay_s)
@@ -47,9 +53,20 @@ async def respond(context: Context, name: str, message_id: str) -> None:
         await responding.respond(workspace, message_id)
 
 
+async def erase(context: Context, name: str) -> None:
+    if workspace := await _workspace(context, name):
+        await erasure.carry_out(workspace)
+
+
 async def tick(context: Context, name: str) -> None:
     if workspace := await _workspace(context, name):
         await upkeep.tick(workspace, time.time())
 
 
-FUNCTIONS = {Job.INDEX: index, Job.CONSOLIDATE: consolidate, Job.RESPOND: respond, Job.TICK: tick}
+FUNCTIONS = {
+    Job.INDEX: index,
+    Job.CONSOLIDATE: consolidate,
+    Job.RESPOND: respond,
+    Job.ERASE: erase,
+    Job.TICK: tick,
+}

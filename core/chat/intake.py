@@ -3,7 +3,6 @@
 The author and the channel must be in the directory first: see `core.chat.membership`.
 """
 
-import math
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from dataclasses import replace
 from core import limits
 from core.chat.exchange import FRESH_S, last_exchange
 from core.chat.membership import check_id, clean_name
-from core.clock import DAY_S
+from core.clock import DAY_S, is_showable
 from core.decisions.asking import cards_touched_by
 from core.decisions.in_words import worded_answer
 from core.errors import InputError
@@ -24,8 +23,6 @@ from core.store.changes import Changes
 from core.store.messages import Lane, Progress
 from core.text import storable
 from core.workspace import Workspace
-
-_LATEST_TIME = 253_402_000_000
 
 
 async def receive(workspace: Workspace, message: Message) -> bool:
@@ -166,7 +163,7 @@ def _cleaned(workspace: Workspace, message: Message) -> Message:
             check_id(id_)
     if message.channel not in workspace.directory.channels:
         raise InputError("The message's channel is not known yet.")
-    if not (math.isfinite(message.at) and abs(message.at) < _LATEST_TIME):
+    if not is_showable(message.at):
         raise InputError("The message's time is not a date.")
     if len(message.text) > limits.MESSAGE_CHARACTERS:
         raise InputError(

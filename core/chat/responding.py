@@ -20,6 +20,7 @@ from core.decisions.answering import answer as answer_decision
 from core.decisions.in_words import worded_answer
 from core.errors import CairnError, InputError, StoreError
 from core.learning.corrections import aim, corrected_value
+from core.privacy import erasure
 from core.reasoners.interface import Intent, Interpretation, Question
 from core.recall.answering import answer_question
 from core.records import Message, Person
@@ -120,6 +121,8 @@ async def _run(
         changes = Changes()
         await _handle(workspace, message, handler, changes)
         await workspace.commit(changes)
+    if any(isinstance(document, erasure.Erasure) for document in changes.documents.values()):
+        await erasure.carry_out(workspace)
 
 
 async def _handle(

@@ -11,6 +11,7 @@ from core.commands import (
     managing,
     naming,
     pending,
+    privacy,
     undoing,
 )
 from core.commands.definition import Call, Command
@@ -31,6 +32,7 @@ def all_commands() -> tuple[Command, ...]:
         *correcting.COMMANDS,
         *undoing.COMMANDS,
         *naming.COMMANDS,
+        *privacy.COMMANDS,
         *linking.COMMANDS,
         *managing.COMMANDS,
         *admitting.COMMANDS,

@@ -1,5 +1,6 @@
 """What the bot says after reading a message: cards, and where wanted, what it learned."""
 
+import time
 from dataclasses import replace
 
 from core.consistency.facts import Conflict, ConflictKind, State
@@ -45,7 +46,9 @@ def report(
         decision = replace(decision, thread=message.thread)
         changes.decisions[decision.id] = decision
         if not quiet:
-            decision = asking.ask(workspace, changes, decision, message.sender, message.at)
+            # A forward keeps the time of the original.
+            now = time.time() if message.forwarded_by else message.at
+            decision = asking.ask(workspace, changes, decision, message.sender, now)
         draft.set_decision(decision.id, decision)
 
     if narrated:

@@ -1,12 +1,12 @@
 """A reasoner's output is input like any other: what is malformed is mended or dropped."""
 
-import math
 from collections import Counter
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 
 from core import limits
+from core.clock import is_showable
 from core.consistency.ontology import Policy, Relation
 from core.consistency.view import View
 from core.reasoners.interface import ExtractionRequest
@@ -15,8 +15,6 @@ from core.text import name_key, storable
 
 _LEAST_CONFIDENCE = 0.3
 _LONGEST_RELATION = 60
-# The years 1 and 9999, inside which every zone can show a time.
-_TIMES = (-62_135_000_000, 253_402_000_000)
 
 
 def validate(
@@ -128,7 +126,7 @@ def _plain_number(text: str) -> str:
 
 
 def _time(at: float | None) -> float | None:
-    return at if at is not None and math.isfinite(at) and _TIMES[0] < at < _TIMES[1] else None
+    return at if at is not None and is_showable(at) else None
 
 
 def _line(text: str) -> str:

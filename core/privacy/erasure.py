@@ -6,6 +6,7 @@
 
 from dataclasses import dataclass, replace
 
+from core.admission import Admission
 from core.chat.intake import stage_deletion
 from core.chat.sending import send
 from core.decisions.asking import cards_touched_by
@@ -22,7 +23,7 @@ from core.records import (
     derived_id,
 )
 from core.replies import say
-from core.search.indexing import catch_up
+from core.search.indexing import drop_index, purge_deleted
 from core.store.changes import Changes
 from core.store.maintenance import compact
 from core.store.outbox import Destination
@@ -105,9 +106,9 @@ async def carry_out(workspace: Workspace) -> list[str]:
         channels = [channel for order in orders for channel in order.channels]
         await workspace.sync()
         await _delete_messages(workspace, set(people), set(channels))
-        await workspace.documents.purge(people, channels)
+        await workspace.documents.purge(people, channels, keep_kinds=[Admission.KIND])
         await workspace.outbox.purge(people, channels)
-        await catch_up(workspace)
+        await purge_deleted(workspace)
         caveats = [] if await compact(workspace.services.connections) else [_NOT_COMPACTED]
         changes = Changes()
         for order in orders:
@@ -127,6 +128,7 @@ async def erase_workspace(workspace: Workspace, *, by: str) -> list[str]:
     """Everything goes but the audit trail and the marks of earlier erasures, which hold no text."""
     async with workspace.writing():
         await empty(workspace.graph, keep_kinds=[AuditEntry.KIND, Erased.KIND])
+    await drop_index(workspace)
     await workspace.coordination.clear()
     changes = Changes()
     changes.audit(by, "erased", "workspace")

@@ -69,6 +69,8 @@ def _client(url: str, variable: str, connections: int) -> Redis:
             # A pooled connection may date from before a restart. Every write is safe to repeat.
             retry=Retry(NoBackoff(), 1),
             retry_on_error=[RedisConnectionError],
+            # Left alone, this client accepts any host's certificate.
+            **({"ssl_check_hostname": True} if url.startswith("rediss:") else {}),
         )
     except ValueError:
         raise SetupError(f"{variable} must start with redis://, rediss:// or unix://.") from None

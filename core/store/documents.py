@@ -90,11 +90,12 @@ class DocumentStore:
             "UNWIND $rows AS row MERGE (d:Document {key: row.key}) ON CREATE SET d = row", rows=rows
         )
 
-    async def purge(self, people: list[str], channels: list[str]) -> None:
+    async def purge(self, people: list[str], channels: list[str], keep_kinds: list[str]) -> None:
         """Remove what belongs to these, and all passing documents, which may quote anyone."""
         await self._graph.write(
-            "MATCH (d:Document) WHERE d.person IN $people OR d.channel IN $channels "
-            "OR d.expires_at IS NOT NULL DELETE d",
+            "MATCH (d:Document) WHERE NOT d.kind IN $kept AND (d.person IN $people "
+            "OR d.channel IN $channels OR d.expires_at IS NOT NULL) DELETE d",
+            kept=keep_kinds,
             people=people,
             channels=channels,
         )

@@ -15,6 +15,7 @@ class Job(StrEnum):
     INDEX = "index"  # workspace, lane
     CONSOLIDATE = "consolidate"  # workspace, lane, channel
     RESPOND = "respond"  # workspace, message id
+    ERASE = "erase"  # workspace
     TICK = "tick"  # workspace
 
 
