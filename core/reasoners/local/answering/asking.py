@@ -101,10 +101,6 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-def roots_of(words: str) -> frozenset[str]:
-    return frozenset().union(*map(roots, words.split()))
-
-
 WH_WORDS = _set("who whom whose what which when where why how")
 AUXILIARIES = _set("is are was were am do does did has have had can could will would should shall")
 SELF_WORDS = _set("i me my mine myself")

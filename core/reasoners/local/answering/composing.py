@@ -18,8 +18,9 @@ from core.reasoners.local.answering.asking import (
     read_question,
 )
 from core.reasoners.local.answering.findings import capitalised, citing, sentence_of
-from core.reasoners.local.answering.loose import Read, Sentence, add_loose_edges, read_sentences
+from core.reasoners.local.answering.loose import add_loose_edges
 from core.reasoners.local.answering.meaning import Nearness, relations_meant
+from core.reasoners.local.answering.sentences import Read, Sentence, read_sentences
 from core.reasoners.local.answering.solving import Solver
 from core.reasoners.local.answering.web import web_of_facts
 from core.records import TermKind

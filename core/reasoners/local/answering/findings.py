@@ -32,22 +32,25 @@ def _stands_beside(chain: Chain, best: Chain) -> bool:
     if len(chain.edges) != len(best.edges):
         return False
     gap = chain.cost - best.cost
-    if best.is_loose or chain.is_loose:
+    same_way = chain.nodes[:-1] == best.nodes[:-1]
+    are_things = chain.answer.kind is best.answer.kind is TermKind.ENTITY
+    if best.is_loose and chain.last.sentence:
         # Of two sentences, the later may well replace the earlier.
-        same_sentence = chain.last.sentence == best.last.sentence
-        return (
-            gap <= _TIE
-            and same_sentence
-            and chain.answer.kind is best.answer.kind is TermKind.ENTITY
-        )
+        return gap <= _TIE and are_things and chain.last.sentence == best.last.sentence
+    if best.is_loose or chain.is_loose:
+        listing, loose = (best.last, chain.last) if best.last.fact else (chain.last, best.last)
+        is_listed = listing.takes_many and not listing.is_opinion and same_way and are_things
+        said = frozenset().union(*(cue.roots for cue in loose.cues if cue.attracts))
+        own = [cue for cue in listing.cues if cue.strength == 1]
+        return is_listed and gap <= _SAME_LIST * 2.5 and any(cue.roots & said for cue in own)
     if [edge.name for edge in chain.edges] == [edge.name for edge in best.edges]:
-        same_state = (
-            chain.last.fact and best.last.fact and chain.last.fact.state == best.last.fact.state
+        states = {edge.fact.state for edge in (chain.last, best.last) if edge.fact}
+        return len(states) < 2 and gap <= (
+            _SAME_LIST if same_way and best.last.takes_many and not best.last.is_opinion else _TIE
         )
-        return gap <= _TIE and bool(same_state)
     from_value = best.answer is best.last.holder and chain.answer is chain.last.holder
     are_lists = from_value or (chain.last.takes_many and best.last.takes_many)
-    return are_lists and gap <= _SAME_LIST / 2 and chain.nodes[:-1] == best.nodes[:-1]
+    return are_lists and gap <= _SAME_LIST / 2 and same_way
 
 
 def ambiguity(chains: Sequence[Chain], matcher: Matcher) -> Composition | None:
@@ -98,7 +101,7 @@ def citing(edges: Sequence[Edge], text: str, values: Iterable[str]) -> Compositi
         text,
         tuple(dict.fromkeys(values)),
         facts=tuple(dict.fromkeys(edge.position for edge in edges if edge.fact)),
-        messages=tuple(dict.fromkeys(edge.position for edge in edges if not edge.fact)),
+        messages=tuple(dict.fromkeys(edge.position for edge in edges if edge.sentence)),
     )
 
 

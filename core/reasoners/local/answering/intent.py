@@ -2,7 +2,7 @@
 
 from core.reasoners.interface import CommandHint, Intent, Interpretation
 from core.reasoners.local.answering.asking import AUXILIARIES, WH_WORDS, plain_question
-from core.reasoners.local.answering.loose import Read
+from core.reasoners.local.answering.sentences import Read
 from core.reasoners.local.extraction.reading import Passage
 from core.reasoners.local.extraction.sentences import split_sentences
 

@@ -1,144 +1,217 @@
 """Loose edges: things that one sentence mentions together, though it gave no fact about them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import combinations
 
+from core.consistency.facts import State
 from core.literals import parse_amount, parse_date
-from core.reasoners.local.answering.asking import AUXILIARIES, PRONOUNS, SELF_WORDS
+from core.reasoners.local.answering.asking import AUXILIARIES, SELF_WORDS
 from core.reasoners.local.answering.meaning import (
+    CHANGING,
     GRAMMAR_WORDS,
     Cue,
     Subject,
     kindred_cues,
     roots,
 )
-from core.reasoners.local.answering.web import Edge, Node, Web
-from core.reasoners.local.extraction.reading import NAMED_KINDS, Kind, Mention, Passage, Reading
-from core.reasoners.local.extraction.sentences import split_sentences
+from core.reasoners.local.answering.sentences import Sentence
+from core.reasoners.local.answering.web import Edge, Node, Web, equates
+from core.reasoners.local.extraction.reading import NAMED_KINDS, Kind, Mention
 from core.records import Message, Term, TermKind
 from core.text import name_key, name_words
 
-Read = Callable[[Sequence[Passage]], list[Reading]]
-
-_MOST_SENTENCES = 120
 _MOST_MENTIONS = 7
 _DOUBT = 0.25
-# For each other mention that stands between the two.
+# For each other mention that stands between the two, and for an end that is only implied.
 _DISTANCE_DOUBT = 0.12
+_IMPLIED_DOUBT = 0.12
+# A fact is doubted this much when a later sentence seems to give it a new value.
+_OVERTAKEN_DOUBT = 0.45
 _BETWEEN, _BESIDE = 0.95, 0.8
-_UNASSERTED = re.compile(
-    r"\b(?:might|maybe|perhaps|may be|could|would|if|whether|unless|not|no|never|nobody|wish|hope"
-    r"|used to|cannot|(?:do|does|did|is|was|are|ca|wo|has|have)n['’]?t)\b|\?",
-    re.IGNORECASE,
-)
+_PERSONAL = frozenset({"he", "him", "his", "she", "her", "hers"})
+_IMPERSONAL = frozenset({"it", "its", "they", "them", "their", "those", "these", "that", "this"})
+_LIST_GAP = re.compile(r"\s*(?:,|,? and|&|\+|/)(?: the| an?)?\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
-    text: str
-    message: Message
-    # The message's position in the request.
-    position: int
-    reading: Reading
-
-    @property
-    def is_asserted(self) -> bool:
-        return not self.reading.asks and not _UNASSERTED.search(self.text)
-
-
-def read_sentences(messages: Sequence[Message], read: Read) -> list[Sentence]:
-    parts = [(s, m, n) for n, m in enumerate(messages) for s in split_sentences(m.text)]
-    parts = parts[:_MOST_SENTENCES]
-    readings = read([Passage(text) for text, _, _ in parts])
-    return [Sentence(*part, reading) for part, reading in zip(parts, readings, strict=True)]
+class _Placed:
+    node: Node
+    start: int
+    end: int
+    implied: bool = False
 
 
 def add_loose_edges(web: Web, sentences: list[Sentence]) -> None:
-    request = web.request
     stated: dict[str, list[Edge]] = {}
     for edge in web.edges:
         for id_ in edge.fact.message_ids if edge.fact else ():
             stated.setdefault(id_, []).append(edge)
-    known = [node for node in web.nodes.values() if node.kind is TermKind.ENTITY]
+    placer = _Placer(web, stated)
     for sentence in sentences:
-        message = sentence.message
-        if not sentence.is_asserted or message.id in request.superseded:
+        placed = placer.place(sentence)
+        if not sentence.is_asserted or sentence.message.id in web.request.superseded:
             continue
-        mentions = sentence.reading.mentions
-        placed = [(m, node) for m in mentions if (node := _node(web, known, m, message))]
-        facts = stated.get(message.id, [])
+        facts = stated.get(sentence.message.id, [])
         spoken_for = {node for edge in facts for node in (edge.holder, edge.value)}
-        for edge in _edges(web, sentence, placed[:_MOST_MENTIONS]):
-            if not {edge.holder, edge.value} <= spoken_for:
-                web.add(edge)
+        for edge in _list_mates(sentence, placed, facts, spoken_for):
+            web.add(edge)
+        author = {edge.author for edge in facts if edge.is_opinion}
+        for edge in _edges(web, sentence, placed):
+            if not {edge.holder, edge.value} <= spoken_for | author:
+                web.add(edge if facts else _as_update(web, edge))
 
 
-def _edges(web: Web, sentence: Sentence, placed: list[tuple[Mention, Node]]) -> Iterator[Edge]:
+def _list_mates(
+    sentence: Sentence, placed: list[_Placed], facts: list[Edge], spoken_for: set[Node]
+) -> Iterator[Edge]:
+    """What a fact says of one thing in a list goes for the others that it missed."""
+    for group in _lists(sentence, placed):
+        missed = [node for node in group if node not in spoken_for]
+        for edge in facts if missed else ():
+            if edge.fact and edge.fact.state == State.CURRENT and not edge.is_opinion:
+                loose = replace(edge, fact=None, position=sentence.position, sentence=sentence.text)
+                yield from (replace(loose, value=n) for n in missed if edge.value in group)
+                yield from (replace(loose, holder=n) for n in missed if edge.holder in group)
+
+
+def _lists(sentence: Sentence, placed: list[_Placed]) -> list[list[Node]]:
+    groups: list[list[Node]] = []
+    for position, item in enumerate(placed):
+        before = placed[position - 1]
+        gap = sentence.text[before.end : item.start]
+        if position and _LIST_GAP.fullmatch(gap) and before.node.kind is item.node.kind:
+            groups[-1].append(item.node)
+        else:
+            groups.append([item.node])
+    return groups
+
+
+def _edges(web: Web, sentence: Sentence, placed: list[_Placed]) -> Iterator[Edge]:
     message = sentence.message
-    author = web.person(message.author_name)
-    for (first, (left, holder)), (second, (right, value)) in combinations(enumerate(placed), 2):
-        if TermKind.ENTITY not in (holder.kind, value.kind):
-            continue
-        passed = [node for _, node in placed[first + 1 : second]]
-        # "Ana, Bo and Cy" are equally near whatever is said of them.
-        distance = sum(
-            node.kind is not value.kind or not _is_list(sentence, right) for node in passed
-        )
-        cues = tuple(_cues(sentence.text, left, right, [m for m, _ in placed]))
-        yield Edge(
-            holder,
-            value,
-            cues,
-            author,
-            message.at,
-            position=sentence.position,
-            doubt=_DOUBT + _DISTANCE_DOUBT * distance,
-            sentence=sentence.text,
-        )
+    group_of = {n: g for g, group in enumerate(_lists(sentence, placed)) for n in group}
+    for left, right in combinations(placed, 2):
+        distance = group_of[right.node] - group_of[left.node]
+        if distance and TermKind.ENTITY in (left.node.kind, right.node.kind):
+            doubt = _DISTANCE_DOUBT * (abs(distance) - 1)
+            doubt += _IMPLIED_DOUBT * (left.implied + right.implied)
+            yield Edge(
+                left.node,
+                right.node,
+                tuple(_cues(sentence.text, left, right, placed)),
+                web.person(message.author_name),
+                message.at,
+                position=sentence.position,
+                doubt=_DOUBT + doubt,
+                sentence=sentence.text,
+                equates=equates(sentence.text[left.end : right.start]),
+            )
 
 
-def _is_list(sentence: Sentence, mention: Mention) -> bool:
-    return bool(re.search(r"(?:,|\band|&|\+)(?: the| an?)? $", sentence.text[: mention.start]))
+def _as_update(web: Web, edge: Edge) -> Edge:
+    """A later sentence that moves a date or an amount takes the place of the fact that it missed."""
+    said = frozenset().union(*(cue.roots for cue in edge.cues if cue.strength == _BETWEEN))
+    is_literal = edge.value.kind in (TermKind.DATE, TermKind.AMOUNT)
+    if not (is_literal and said & (CHANGING | roots("now"))):
+        return edge
+    older = [
+        other
+        for other in web.around[edge.holder]
+        if other.fact
+        and other.fact.state == State.CURRENT
+        and other.value.kind is edge.value.kind
+        and other.said_at < edge.said_at
+    ]
+    if len(older) != 1 or older[0].value is edge.value:
+        return edge
+    older[0].doubt = _OVERTAKEN_DOUBT
+    return replace(edge, cues=(*edge.cues, *older[0].cues), relation=older[0].relation)
 
 
-def _cues(text: str, left: Mention, right: Mention, mentions: list[Mention]) -> Iterator[Cue]:
+def _cues(text: str, left: _Placed, right: _Placed, placed: list[_Placed]) -> Iterator[Cue]:
     is_passive = bool(re.search(r"\bby (?:the )?$", text[: right.start]))
     subject = Subject.VALUE if is_passive else Subject.HOLDER
+    # Words beyond the next mention are about that one.
+    first = max((p.end for p in placed if p.end <= left.start and p is not left), default=0)
     for match in re.finditer(r"[^\W_]+", text.lower()):
         word, at = match[0], match.start()
-        inside = next((m for m in mentions if m.start <= at < m.start + len(m.text)), None)
+        inside = next((p for p in placed if p.start <= at < p.end), None)
         if inside in (left, right) or word in GRAMMAR_WORDS or word in AUXILIARIES - {"has"}:
             continue
-        if inside is None and left.start < at < right.start:
+        if inside is None and left.end <= at < right.start:
             cue = Cue(word, roots(word), _BETWEEN, subject)
             yield from (cue, *kindred_cues(cue))
-        else:
+        elif at >= first or inside:
             yield Cue(word, roots(word), _BESIDE, attracts=inside is None)
 
 
-def _node(web: Web, known: list[Node], mention: Mention, message: Message) -> Node | None:
-    text, zone = mention.text, web.request.question.timezone
-    if mention.kind is Kind.PRONOUN:
-        return web.person(message.author_name) if text.lower() in SELF_WORDS else None
-    if mention.kind is Kind.DATE:
-        day = parse_date(text, message.at, zone)
-        return web.node(Term(day.day.isoformat(), TermKind.DATE)) if day else None
-    if mention.kind is Kind.AMOUNT and (amount := parse_amount(text)):
-        return web.node(Term(amount.number, TermKind.AMOUNT, amount.unit))
-    if mention.kind is Kind.TEXT:
-        return web.node(Term(text, TermKind.TEXT))
-    if mention.kind not in NAMED_KINDS or name_key(text) in PRONOUNS:
+class _Placer:
+    """Finds the node behind each mention, and what "it" or a dropped subject stands for."""
+
+    def __init__(self, web: Web, stated: dict[str, list[Edge]]) -> None:
+        self._web = web
+        self._stated = stated
+        self._known = [node for node in web.nodes.values() if node.kind is TermKind.ENTITY]
+        self._topics: dict[int, list[Node]] = {}
+
+    def place(self, sentence: Sentence) -> list[_Placed]:
+        message, reading = sentence.message, sentence.reading
+        topics = self._topics.get(id(sentence.previous), [])
+        placed = []
+        for mention in reading.mentions:
+            word = mention.text.lower()
+            implied = mention.kind is Kind.PRONOUN and word not in SELF_WORDS
+            recent = [*(p.node for p in placed), *topics]
+            node = _referent(word, recent) if implied else self._node(mention, message)
+            if node is not None:
+                placed.append(_Placed(node, mention.start, mention.start + len(word), implied))
+        drops_subject = any(link.holder.kind is Kind.IMPLIED for link in reading.links)
+        is_fragment = len(placed) == 1 and placed[0].start and not placed[0].implied
+        if (drops_subject or is_fragment) and topics:
+            placed.insert(0, _Placed(topics[0], 0, 0, implied=True))
+        holders = [edge.holder for edge in self._stated.get(message.id, ())]
+        named = [p.node for p in placed if p.node.kind is TermKind.ENTITY]
+        own = sorted([*named, *holders], key=lambda node: node.name == message.author_name)
+        self._topics[id(sentence)] = own
+        return placed[:_MOST_MENTIONS]
+
+    def _node(self, mention: Mention, message: Message) -> Node | None:
+        web, text = self._web, mention.text
+        if mention.kind is Kind.PRONOUN:
+            return web.person(message.author_name)
+        if mention.kind is Kind.DATE:
+            day = parse_date(text, message.at, web.request.question.timezone)
+            return web.node(Term(day.day.isoformat(), TermKind.DATE)) if day else None
+        if mention.kind is Kind.AMOUNT and (amount := parse_amount(text)):
+            return web.node(Term(amount.number, TermKind.AMOUNT, amount.unit))
+        if mention.kind is Kind.TEXT:
+            return web.node(Term(text, TermKind.TEXT))
+        if mention.kind not in NAMED_KINDS:
+            return None
+        if (False, name_key(text)) not in web.nodes and (known := self._meant(text, message)):
+            return known
+        return web.node(Term(text, type="" if mention.kind is Kind.THING else mention.kind.value))
+
+    def _meant(self, text: str, message: Message) -> Node | None:
+        """ "The inspection" is the building inspection, and "dad" the speaker's father."""
+        words, speaker = name_words(text), self._web.person(message.author_name)
+        found = [node for node in self._known if _abridges(words, node)] or [
+            edge.value
+            for edge in self._web.around[speaker]
+            if edge.fact and edge.holder is speaker and roots(edge.name) & roots(text.lower())
+        ]
+        return found[0] if len(found) == 1 else None
+
+
+def _referent(pronoun: str, recent: list[Node]) -> Node | None:
+    if pronoun not in _PERSONAL | _IMPERSONAL:
         return None
-    if (False, name_key(text)) not in web.nodes:
-        # "The inspection" is the building inspection, if there is no other.
-        words = name_words(text)
-        longer = [n for n in known if _abridges(words, name_words(n.name), is_person=n.is_person)]
-        if len(longer) == 1:
-            return longer[0]
-    return web.node(Term(text, type="" if mention.kind is Kind.THING else mention.kind.value))
+    wants_person = pronoun in _PERSONAL
+    fitting = (n for n in recent if n.kind is TermKind.ENTITY and n.is_person == wants_person)
+    return next(fitting, None)
 
 
-def _abridges(short: tuple[str, ...], long: tuple[str, ...], *, is_person: bool) -> bool:
-    return short == long[-len(short) :] or (is_person and short == long[: len(short)])
+def _abridges(short: tuple[str, ...], node: Node) -> bool:
+    long = name_words(node.name)
+    return short == long[-len(short) :] or (node.is_person and short == long[: len(short)])

@@ -21,6 +21,7 @@ PREPOSITIONS = frozenset(
 )
 GRAMMAR_WORDS = PREPOSITIONS | {"the", "a", "an", "is", "are", "was", "were", "be", "and", "s"}
 _CACHED_VECTORS = 20_000
+_LINK = 0.6
 # How surely a relation is meant by its everyday words, and by those of its family.
 _EVERYDAY, _FAMILY, _KINDRED, _DISTANT_FAMILY = 0.92, 0.8, 0.75, 0.5
 
@@ -56,6 +57,10 @@ def roots(word: str, lemma: str = "") -> frozenset[str]:
     return frozenset(stems | {f"={n}" for form in forms for n in _same_words().get(form, ())})
 
 
+def roots_of(words: str) -> frozenset[str]:
+    return frozenset().union(*map(roots, words.split()))
+
+
 @lru_cache(maxsize=2000)
 def cues_of(relation: Relation) -> tuple[Cue, ...]:
     cues = [*_worded(relation.name, Subject.HOLDER, 1.0), *_everyday(relation.name, _EVERYDAY)]
@@ -67,7 +72,7 @@ def cues_of(relation: Relation) -> tuple[Cue, ...]:
             opposed = other.name in relation.not_after or relation.name in other.not_after
             cues += _everyday(other.name, _DISTANT_FAMILY if opposed else _FAMILY)
     if relation.name not in _lexicon()["relations"]:
-        cues += [kindred for cue in cues for kindred in kindred_cues(cue)]
+        cues += [kindred for cue in cues if cue.attracts for kindred in kindred_cues(cue)]
     return tuple(cues)
 
 
@@ -135,8 +140,11 @@ class Nearness:
 def _worded(wording: str, subject: Subject, strength: float) -> list[Cue]:
     words = name_key(wording).split()
     content = [word for word in words if word not in GRAMMAR_WORDS]
+    links = [
+        Cue(word, roots(word), _LINK, attracts=False) for word in words if word in PREPOSITIONS
+    ]
     if not content:
-        return []
+        return [Cue(cue.text, cue.roots, strength, attracts=False) for cue in links]
     first, has_preposition = content[0], words[-1] in PREPOSITIONS
     is_verb = first.endswith(("s", "ing")) and not first.endswith(("ss", "us"))
     is_noun = not (has_preposition or is_verb or is_participle(first))
@@ -144,10 +152,9 @@ def _worded(wording: str, subject: Subject, strength: float) -> list[Cue]:
         subject = Subject.VALUE if subject is Subject.HOLDER else Subject.HOLDER
     elif is_participle(first) and has_preposition:
         # "Trained on" and "applied to" look alike, and only one of them is passive.
-        return [Cue(word, roots(word), strength) for word in content]
-    return [
-        Cue(word, roots(word), strength, None if is_noun else subject, is_noun) for word in content
-    ]
+        return [*(Cue(word, roots(word), strength) for word in content), *links]
+    cues = [Cue(w, roots(w), strength, None if is_noun else subject, is_noun) for w in content]
+    return [*cues, *links]
 
 
 def _everyday(relation: str, strength: float) -> list[Cue]:
@@ -186,3 +193,9 @@ def _relations_by_root() -> dict[str, set[str]]:
             for root in cue.roots:
                 found.setdefault(root, set()).add(relation)
     return found
+
+
+CHANGING = roots_of(
+    "change move slip shift push postpone delay evolve update switch reschedule raise cut "
+    "increase become replace extend"
+)

@@ -19,9 +19,11 @@ MOST_COST = 0.95
 _LONGEST = 4
 _BEAM = 40
 _STEP = 0.04
+_ASIDE = 0.1
 _UNASKED_EDGE = 0.65
 _UNNAMED_START = Naming(frozenset(), 0.25)
 _SURE_CUE = 0.9
+_SECOND_WORD = 0.85
 _WRONG_WAY = 0.8
 
 # Gives the cost of using an edge, or None if it may not be used; told whether it is the last.
@@ -46,7 +48,7 @@ class Chain:
 
     @property
     def is_loose(self) -> bool:
-        return any(edge.fact is None for edge in self.edges)
+        return any(edge.sentence and edge.relation is None for edge in self.edges)
 
 
 class Search:
@@ -87,9 +89,7 @@ class Search:
         for edge in self._web.around[chain.answer]:
             node = edge.other(chain.answer)
             usable = self._admit(edge, True) is not None or self._admit(edge, False) is not None
-            repeats = any(
-                e.fact is edge.fact is None and e.position == edge.position for e in chain.edges
-            )
+            repeats = edge.sentence and any(e.sentence == edge.sentence for e in chain.edges[:-1])
             if usable and node not in chain.nodes and not repeats:
                 yield Chain((*chain.nodes, node), (*chain.edges, edge))
 
@@ -97,7 +97,10 @@ class Search:
         naming = self._namings.get(chain.answer)
         start = self._namings.get(chain.nodes[0], _UNNAMED_START)
         is_named = naming is not None and bool(naming.words - start.words)
-        if closed and not is_named:
+        if (closed and not is_named) or chain.last.is_bridge:
+            return None
+        focused = start.words and all(self._words[n].focus for n in start.words)
+        if focused and not start.whole:
             return None
         if not closed and naming and naming.whole and is_named and not self._is_focus(naming):
             return None
@@ -122,14 +125,18 @@ class Search:
         )
 
     def _asides(self, chain: Chain) -> Iterator[Edge]:
-        attached = (*chain.nodes, chain.last.author) if chain.last.is_opinion else chain.nodes
-        for node in attached:
+        author = chain.last.author if chain.last.is_opinion else None
+        for node in (*chain.nodes, *([author] if author else [])):
             for edge in self._web.around[node]:
                 far = edge.other(node)
-                describes_author = node is chain.last.author and node not in chain.nodes
-                named = far in self._namings and self._namings[far].words
-                is_off_chain = edge not in chain.edges and far not in chain.nodes
-                if is_off_chain and (named or describes_author) and self._admit(edge, False) == 0:
+                if edge in chain.edges or far in chain.nodes or self._admit(edge, False) != 0:
+                    continue
+                naming = self._namings.get(far, _UNNAMED_START)
+                words = [self._words[n] for n in naming.words]
+                is_named = words and (
+                    naming.whole or not any(w.focus or w.described for w in words)
+                )
+                if not edge.is_bridge and (is_named or (node is author and edge.fact)):
                     yield edge
 
     def _cost(self, chain: Chain, *, ended: bool, closed: bool = False) -> float:
@@ -139,7 +146,7 @@ class Search:
             return float("inf")
         start = self._namings.get(chain.nodes[0], _UNNAMED_START)
         explained = self._explained_by_nodes(chain, start, closed=closed or not ended)
-        cost = start.cost + sum(filter(None, tolls))
+        cost = start.cost + sum(filter(None, tolls)) + (_ASIDE if chain.aside else 0)
         edges = (*chain.edges, chain.aside) if chain.aside else chain.edges
         asked = self._assign(edges, explained)
         for n, edge in enumerate(edges):
@@ -194,7 +201,7 @@ class Search:
             (support.strength, n, position)
             for n, edge in enumerate(edges)
             for position, support in enumerate(self._matcher.supports(edge))
-            if support.strength and explained[position] < 1
+            if support.strength and explained[position] < 1 and not edge.is_bridge
         ]
         asked: dict[int, tuple[float, int]] = {}
         used = set()
@@ -203,6 +210,9 @@ class Search:
             if is_first and self._words[position].role is not Role.SELF:
                 asked[n] = strength, position
                 used.add(position)
+            elif n in asked and strength < 1 and abs(asked[n][1] - position) > 1:
+                # Two words that stand apart are likelier to ask for two edges.
+                strength *= _SECOND_WORD
             explained[position] = max(explained[position], strength)
         return asked
 
@@ -212,7 +222,7 @@ class Search:
         near, far = chain.nodes[step], chain.nodes[step + 1]
         cue = self._matcher.supports(edge)[position].cue
         forward = near is edge.holder
-        if cue is None or near.kind is not TermKind.ENTITY:
+        if cue is None or near.kind is not TermKind.ENTITY or edge.is_opinion:
             return 0.0
         if cue.names_value and word.role is Role.NOUN:
             stranded = self._ask.text.rstrip("? ").endswith((" of", " for")) and step == 0

@@ -6,8 +6,8 @@ from core.reasoners.interface import Composition
 from core.reasoners.local.answering import history
 from core.reasoners.local.answering.asking import Ask, Role, Word
 from core.reasoners.local.answering.findings import capitalised
-from core.reasoners.local.answering.loose import Sentence
-from core.reasoners.local.answering.meaning import roots
+from core.reasoners.local.answering.meaning import CHANGING, roots
+from core.reasoners.local.answering.sentences import Sentence
 from core.reasoners.local.answering.solving import Solver
 from core.text import name_words
 
@@ -37,7 +37,7 @@ def cause(solver: Solver, ask: Ask, sentences: list[Sentence]) -> Composition | 
     """The reason that was given with a change, or in any sentence that has the question's words."""
     request = solver.web.request
     stating: dict[str, int] = {}
-    if found := history.changed_slot(solver, ask, ask.having(history.CHANGING)):
+    if found := history.changed_slot(solver, ask, ask.having(CHANGING)):
         last = found[1][-1]
         stating = dict.fromkeys(last.fact.message_ids if last.fact else (), last.position)
     earlier = request.question.earlier

@@ -25,7 +25,9 @@ _TIME = re.compile(r"\d|day|week|month|morning|noon|evening|night|spring|summer|
 
 def implied_by_question(ask: Ask, edge: Edge, answer: Node, is_last: bool) -> float:
     """How surely an edge is meant when no word of the question speaks of it."""
-    if edge.name in IDENTITIES:
+    if edge.is_bridge:
+        return 1.0
+    if edge.name in IDENTITIES or edge.equates:
         return 0.9
     if not is_last:
         return 0.0
@@ -56,7 +58,13 @@ def type_misfit(ask: Ask, edge: Edge, answer: Node) -> float:
             )
             return 0.0 if answer.kind is TermKind.DATE else 0.2 if is_time else _IMPOSSIBLE
         case Wanted.PLACE:
-            return _IMPOSSIBLE if is_literal or answer.is_person or edge.is_opinion else 0.0
+            if is_literal or answer.is_person or edge.is_opinion:
+                return _IMPOSSIBLE
+            is_place = answer.term.type in ("place", "organisation")
+            return 0.0 if answer is edge.value and (is_place or _is_placing(edge)) else 0.35
+        case Wanted.THING if answer.is_person and ask.tokens[0] == "what":
+            is_sort_given = any(word.focus or word.text in ("name", "called") for word in ask.words)
+            return 0.0 if is_sort_given else 0.3
         case Wanted.AMOUNT:
             has_digits = answer.kind is not TermKind.DATE and re.search(r"\d", answer.name)
             return 0.0 if answer.kind is TermKind.AMOUNT else 0.3 if has_digits else _IMPOSSIBLE

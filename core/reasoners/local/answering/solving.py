@@ -7,17 +7,17 @@ from datetime import date
 from core.consistency.facts import State
 from core.reasoners.interface import Composition
 from core.reasoners.local.answering import findings, timing
-from core.reasoners.local.answering.asking import Ask, Role, Wanted, Word, roots_of
+from core.reasoners.local.answering.asking import Ask, Role, Wanted, Word
 from core.reasoners.local.answering.findings import best_of, composed, sentence_of
 from core.reasoners.local.answering.matching import Matcher
-from core.reasoners.local.answering.meaning import Nearness
+from core.reasoners.local.answering.meaning import Nearness, roots_of
 from core.reasoners.local.answering.paths import MOST_COST, Admit, Chain, Search
 from core.reasoners.local.answering.web import Edge, Web
 from core.records import TermKind
 from core.wording import show_term
 
 # While wider evidence may still come, only a chain this good is an answer.
-_SURE_COST = 0.25
+_SURE_COST = 0.2
 _SAYING = roots_of("say said tell told mention think thought believe reckon claim call find feel")
 
 

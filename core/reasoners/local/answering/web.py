@@ -12,13 +12,17 @@ from core.reasoners.local.answering.meaning import (
     cues_of,
     relations_meant,
     roots,
+    roots_of,
 )
 from core.records import Term, TermKind
-from core.text import name_key
+from core.text import name_key, name_words
 
 PERSON = "person"
 # How surely a word of the message behind a fact is about that fact.
-_SOURCE_WORD = 0.8
+_SOURCE_WORD, _TRAILING_WORD = 0.82, 0.4
+_BRIDGE_DOUBT = 0.1
+# Words that a name may gain or lose and still be the same thing's.
+_SORTS = frozenset(name_words("service site department project engine system tool job app api"))
 _LONGEST_SOURCE_WORDS = 40
 
 
@@ -53,6 +57,10 @@ class Edge:
     # For a loose edge, whose position is its message's: how doubtful it is, and its sentence.
     doubt: float = 0.0
     sentence: str = ""
+    # The words were "this is that", whatever relation was made of them.
+    equates: bool = False
+    # Its two ends are near enough in name to be one thing. It rests on no message.
+    is_bridge: bool = False
 
     def other(self, node: Node) -> Node:
         return self.value if node is self.holder else self.holder
@@ -116,26 +124,51 @@ def web_of_facts(request: AnswerRequest) -> Web:
         relation = relations.get(fact.relation) or Relation(name=fact.relation)
         value.is_agent |= relation.family == "responsibility" or relation.value_type == PERSON
         holder.is_agent |= relation.holder_type == PERSON
-        said = " ".join(texts.get(id_, "") for id_ in fact.message_ids[:2])
-        cues = (*cues_of(relation), *_source_cues(said, fact, request))
+        said = next(filter(None, map(texts.get, fact.message_ids)), "").lower()
+        # Until the evidence is whole, a message's other words may belong to facts not yet seen.
+        cues = (*cues_of(relation), *_source_cues(said * request.final, fact, request))
         author = web.person(fact.author_name)
-        web.add(Edge(holder, value, cues, author, fact.said_at, fact, relation, position))
+        edge = Edge(holder, value, cues, author, fact.said_at, fact, relation, position)
+        _, _, rest = said.partition(fact.holder.lower())
+        edge.equates = equates(rest.partition(fact.value.text.lower())[0])
+        web.add(edge)
+    _add_bridges(web)
     return web
+
+
+def equates(words_between: str) -> bool:
+    return bool(re.fullmatch(r"\s*(?:is|are|['’]s|=|:)(?: now| called| named)?\s*", words_between))
+
+
+def _add_bridges(web: Web) -> None:
+    """ "Ghent" and "the Ghent site" are probably one thing, though nobody has said so."""
+    alike: dict[str, list[Node]] = defaultdict(list)
+    for node in web.nodes.values():
+        if node.kind is TermKind.ENTITY and not node.is_person:
+            core = "".join(word for word in name_words(node.name) if word not in _SORTS)
+            alike[min(roots(core), key=len) if core else node.name].append(node)
+    for one, other in (group for group in alike.values() if len(group) == 2):
+        web.add(Edge(one, other, (), one, 0.0, doubt=_BRIDGE_DOUBT, is_bridge=True))
 
 
 def _source_cues(said: str, fact: KnownFact, request: AnswerRequest) -> list[Cue]:
     """The speaker's own words for a fact, less those that belong to the message's other facts."""
-    words = re.findall(r"[^\W\d_]{2,}", said.lower())
-    if len(words) > _LONGEST_SOURCE_WORDS:
+    words = list(re.finditer(r"[^\W\d_]{2,}", said))
+    if not 0 < len(words) <= _LONGEST_SOURCE_WORDS:
         return []
     siblings = [f for f in request.facts if not set(f.message_ids).isdisjoint(fact.message_ids)]
     others = {f.relation for f in siblings} - {fact.relation}
-    taken = " ".join([*others, *(f"{f.holder} {f.value.text}" for f in siblings)])
-    taken_roots = frozenset().union(*map(roots, name_key(taken).split()))
+    taken = roots_of(
+        name_key(" ".join([*others, *(f"{f.holder} {f.value.text}" for f in siblings)]))
+    )
+    places = [said.find(end.lower()) for end in (fact.holder, fact.value.text)]
+    end = max(places) if places[1] >= 0 else len(said)
     return [
-        Cue(word, roots(word), _SOURCE_WORD, attracts=False)
-        for word in dict.fromkeys(words)
-        if word not in GRAMMAR_WORDS
-        and not roots(word) & taken_roots
-        and not relations_meant(roots(word)) & others
+        Cue(word[0], roots(word[0]), _SOURCE_WORD, attracts=True)
+        if word.start() < end
+        else Cue(word[0], roots(word[0]), _TRAILING_WORD, attracts=False)
+        for word in words
+        if word[0] not in GRAMMAR_WORDS
+        and not roots(word[0]) & taken
+        and not relations_meant(roots(word[0])) & others
     ]
