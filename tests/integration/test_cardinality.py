@@ -1,6 +1,11 @@
 import asyncio
 
+import pytest
+
+from core import upkeep
 from core.chat.pressing import press
+from core.clock import DAY_S
+from core.store.messages import Lane
 
 
 async def raise_card(team):
@@ -30,3 +35,105 @@ async def test_simultaneous_presses_give_one_outcome(team):
     ]
     notices = [pressed.notice for pressed in await asyncio.gather(*presses)]
     assert notices.count("Already decided by Bo.") == 2
+
+
+async def test_keep_dismisses_the_challenger(team):
+    card = await raise_card(team)
+    await team.press("Bo", card, "keep")
+    assert team.values("billing migration", "manager") == ["Dario"]
+    assert "Kept Dario" in card.text
+
+
+async def test_both_frees_the_slot_and_offers_to_free_the_relation(team):
+    card = await raise_card(team)
+    await team.press("Bo", card, "both")
+    assert await team.say("Ana", "Ilan | manages | billing migration") == []
+    assert team.values("billing migration", "manager") == ["Dario", "Ilan", "Marta"]
+
+    await team.say("Ana", "Tova | manages | Kelp")
+    [other] = await team.say("Ana", "Ilan | manages | Kelp")
+    await team.press("Bo", card, "always-both")
+    assert team.values("Kelp", "manager") == ["Ilan", "Tova"]
+    assert other.options == []
+
+
+@pytest.mark.parametrize(
+    ("policy", "managers"), [("newest wins", ["Marta"]), ("keep all", ["Dario", "Marta"])]
+)
+async def test_a_workspace_policy_decides_without_asking(team, policy, managers):
+    await team.person("Root", platform_admin=True)
+    assert "Only an admin" in (await team.ask("Ana", f"policy {policy}")).text
+    await team.tell("Root", f"policy {policy}")
+    await team.say("Ana", "Dario manages the delayed billing migration.")
+    assert await team.say("Bo", "Marta manages the billing migration.") == []
+    assert team.values("billing migration", "manager") == managers
+
+
+async def test_answers_correct_the_policy_that_a_reasoner_proposed(team):
+    await team.say("Ana", "Kelp | colour | teal | policy=single")
+    [card] = await team.say("Ana", "Kelp | colour | ochre")
+    await team.press("Ana", card, "replace")
+    await team.press("Ana", card, "always-replace")
+    assert await team.say("Ana", "Kelp | colour | plum") == []
+    assert team.values("Kelp", "colour") == ["plum"]
+
+
+async def test_only_those_asked_and_admins_can_press(team):
+    card = await raise_card(team)
+    await team.person("Root", platform_admin=True)
+    assert (await team.press("Chen", card, "replace")).refused
+    assert not (await team.press("Root", card, "replace")).refused
+
+
+@pytest.mark.parametrize("words", ["replace", "Marta", "it's Marta", "Replace with Marta, thanks"])
+async def test_a_reply_in_words_works_as_a_press(team, words):
+    card = await raise_card(team)
+    await team.say("Bo", words, thread=team.last.id)
+    assert team.values("billing migration", "manager") == ["Marta"]
+    assert card.options == []
+
+
+@pytest.mark.parametrize("settling", ["edit", "delete", "change"])
+async def test_a_card_closes_itself_when_something_else_settles_it(team, settling):
+    card = await raise_card(team)
+    if settling == "edit":
+        await team.edit(team.last, "Marta | manages | Reef")
+    elif settling == "delete":
+        await team.delete(team.last)
+    else:
+        await team.say("Ana", "Ilan | manages | billing migration | change")
+    assert card.options == []
+    assert "No longer needed" in card.text
+    assert "Marta" not in team.values("billing migration", "manager")
+
+
+async def test_after_a_day_the_other_party_is_asked_once(team):
+    await raise_card(team)
+    assert await team.tick(team.now + 3600) == []
+    [card] = await team.tick(team.now + DAY_S)
+    assert (card.to.person, card.to.direct) == ("test:Ana", True)
+    assert await team.tick(team.now + DAY_S) == []
+    await team.press("Ana", card, "keep")
+    assert all(post.options == [] for post in team.courier.posts)
+
+
+async def test_past_five_cards_a_day_the_rest_wait_in_pending(team):
+    cards = []
+    for project in ("Kelp", "Reef", "Slate", "Tide", "Dune", "Fjord", "Grove"):
+        await team.say("Ana", f"Tova | owns | {project}")
+        cards += await team.say("Bo", f"Ilan | owns | {project}")
+    assert len(cards) == 5
+    summary, newest, *_ = await team.tell("Bo", "pending", "@Bo")
+    assert "7 questions wait for you" in summary.text
+    await team.press("Bo", newest, "replace")
+    assert team.values("Grove", "owner") == ["Ilan"]
+    assert "6 questions wait for other people" in (await team.ask("Chen", "pending")).text
+
+
+async def test_a_decision_survives_reextraction(team):
+    await team.press("Bo", await raise_card(team), "replace")
+    assert await upkeep.reextract(team.workspace) == 2
+    await upkeep.settle(team.workspace, tuple(Lane))
+    assert await team.settle() == []
+    assert len(team.workspace.services.reasoner.requests) == 3
+    assert team.values("billing migration", "manager") == ["Marta"]

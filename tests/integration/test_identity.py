@@ -1,0 +1,112 @@
+import pytest
+
+
+async def introduce(team, known, new):
+    await team.say("Ana", f"{known} | status | active")
+    return await team.say("Bo", f"{new} | deadline | 2026-05-01")
+
+
+def entity_count(team):
+    return len(team.view().entities.all())
+
+
+@pytest.mark.parametrize(
+    ("known", "new"),
+    [
+        ("Billing Migration", "the billing migration"),
+        ("billing migration", "billing migartion"),
+        ("billing migration", "migration"),
+        ("Project Alpha", "Alpha"),
+        ("Café Noir", "cafe noir"),
+        ("Marta Reyes:person", "Marta:person"),
+    ],
+)
+async def test_names_that_join_with_no_question(team, known, new):
+    assert await introduce(team, known, new) == []
+    assert entity_count(team) == 1
+
+
+@pytest.mark.parametrize(
+    ("known", "new"),
+    [
+        ("Project Alpha", "Project Alpha (v2)"),
+        ("Project Alpha", "Alpha Initiative"),
+        ("Robert Hale:person", "Bob Hale:person"),
+        ("customer data platform", "CDP"),
+    ],
+)
+async def test_names_that_raise_a_question(team, known, new):
+    [card] = await introduce(team, known, new)
+    assert card.options == ["same", "different"]
+    assert entity_count(team) == 2
+
+
+@pytest.mark.parametrize(
+    ("known", "new"),
+    [
+        ("Plan A", "Plan B"),
+        ("Q1 report", "Q2 report"),
+        ("Dario:person", "Dario's team"),
+        ("Marta Reyes:person", "Marta Lindqvist:person"),
+    ],
+)
+async def test_names_that_stay_apart_with_no_question(team, known, new):
+    assert await introduce(team, known, new) == []
+    assert entity_count(team) == 2
+
+
+async def test_same_joins_all_edges_and_checks_the_result_and_undo_parts_them(team):
+    await team.say("Ana", "Tova | owns | Project Alpha")
+    [card] = await team.say("Bo", "Ilan | owns | Alpha Initiative ;; it | uses | Reef")
+    await team.press("Bo", card, "same")
+    follow_up = team.courier.posts[-1]
+    assert follow_up.options == ["keep", "replace", "both"]
+    assert team.values("Alpha Initiative", "owner") == ["Tova"]
+
+    await team.tell("Bo", "undo")
+    assert team.values("Alpha Initiative", "owner") == ["Ilan"]
+    assert (card.options, follow_up.options) == (["same", "different"], [])
+
+
+async def test_different_is_remembered(team):
+    [card] = await introduce(team, "Project Alpha", "Alpha Initiative")
+    await team.press("Bo", card, "different")
+    assert await team.say("Chen", "Alpha Initiative | status | paused") == []
+    assert team.values("Project Alpha", "status") == ["active"]
+
+
+async def test_two_people_with_one_name_stay_two(team):
+    await team.person("Alex/1"), await team.person("Alex/2")
+    await team.say("Alex/1", "I | location | Lisbon")
+    await team.say("Alex/2", "I | location | Oslo")
+    assert len(team.view().entities.named("Alex")) == 2
+    assert team.values("Alex", "location") == ["Lisbon", "Oslo"]
+
+
+async def test_merge_split_and_rename(team):
+    await team.say("Ana", "Kelp | status | active ;; Seaweed | deadline | 2026-05-01")
+    await team.tell("Ana", "merge Seaweed into Kelp")
+    assert team.values("Kelp", "deadline") == ["2026-05-01"]
+    await team.tell("Ana", "split Seaweed from Kelp")
+    assert team.values("Kelp", "deadline") == []
+    await team.tell("Ana", "undo")
+    assert team.values("Kelp", "deadline") == ["2026-05-01"]
+
+    await team.tell("Ana", "rename Kelp to Road to Rio")
+    await team.say("Bo", "Road to Rio | status | paused")
+    assert [entity.name for entity in team.view().entities.all()] == ["Road to Rio"]
+    assert team.values("Kelp", "status") == ["paused"]
+
+
+async def test_split_parts_a_name_that_was_joined_without_asking(team):
+    await introduce(team, "billing migration", "migration")
+    await team.tell("Ana", "split migration")
+    assert team.values("billing migration", "deadline") == []
+    await team.say("Bo", "migration | status | paused")
+    assert team.values("billing migration", "status") == ["active"]
+
+
+async def test_a_statement_that_only_starts_like_a_command_is_learned(team, reasoner):
+    reasoner.script["Merge freeze starts on Friday"] = "merge freeze | starts | 2026-03-06"
+    await team.tell("Ana", "Merge freeze starts on Friday")
+    assert team.values("merge freeze", "start date") == ["2026-03-06"]
