@@ -36,6 +36,10 @@ class InputFile:
         return PurePosixPath(self.name)
 
     @property
+    def base_name(self) -> str:
+        return self.path.name.casefold()
+
+    @property
     def suffix(self) -> str:
         return self.path.suffix.casefold()
 
@@ -53,7 +57,12 @@ class InputFile:
         if self.size > limits.DOCUMENT_BYTES:
             raise self.fault(f"is over {limits.DOCUMENT_BYTES // limits.MB} MB. Split it up")
         with self.open() as stream:
-            decoded = charset_normalizer.from_bytes(stream.read()).best()
+            data = stream.read()
+        try:
+            decoded: object = data.decode()
+        except UnicodeDecodeError:
+            # Second, because it can take short UTF-8 in mixed scripts for something else.
+            decoded = charset_normalizer.from_bytes(data).best()
         if decoded is None:
             raise self.fault("is not text. Save it as UTF-8")
         text = storable(str(decoded)).removeprefix("\ufeff")
@@ -89,7 +98,12 @@ def mended_name(name: str) -> str:
     """Undo what archivers do to names in other scripts: read UTF-8 as CP437, or decompose it."""
     with suppress(UnicodeError):
         name = unicodedata.normalize("NFC", name).encode("cp437").decode()
-    return unicodedata.normalize("NFC", storable(name)).replace("\\", "/")
+    return unicodedata.normalize("NFC", printable(name)).replace("\\", "/")
+
+
+def printable(name: str) -> str:
+    """A name from a file, safe to show in a terminal."""
+    return "".join(filter(str.isprintable, name))
 
 
 def _is_wanted(name: str) -> bool:

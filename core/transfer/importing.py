@@ -60,7 +60,7 @@ async def run_import(
 
 def _main_json(files: list[InputFile]) -> InputFile | None:
     """The one JSON file of a Telegram or Cairn export. Those sent in its chats lie deeper."""
-    results = [file for file in files if file.path.name == "result.json"]
+    results = [file for file in files if file.base_name == "result.json"]
     if results:
         depth = min(len(file.path.parts) for file in results)
         results = [file for file in results if len(file.path.parts) == depth]
@@ -74,12 +74,16 @@ def _main_json(files: list[InputFile]) -> InputFile | None:
 
 def _is_snapshot(file: InputFile) -> bool:
     """Whether it is Cairn's export rather than Telegram's. Anything else is refused."""
+    keys = set()
     with open_json(file) as stream:
         for key in stream.fields() if stream.at_object else ():
             if key == "format" and stream.value() == FORMAT_NAME:
                 return True
-            if key in ("chats", "left_chats", "messages"):
+            keys.add(key)
+            if key in ("chats", "left_chats") or keys >= {"type", "messages"}:
                 return False
+    if "messages" in keys:
+        return False
     raise InputError(f"{file.name} is JSON, but not an export that Cairn knows. {_KNOWN}")
 
 
@@ -90,7 +94,7 @@ def _other_source(name: str, files: list[InputFile]) -> Source:
                 f"{name} is one file of a Slack export. Import the whole ZIP or folder."
             )
         return History("a Slack export", SlackExport(files).entries)
-    if any(file.path.name in ("messages.html", "export_results.html") for file in files):
+    if any(file.base_name in ("messages.html", "export_results.html") for file in files):
         raise InputError(
             "This is a Telegram export in HTML. Export it again, with the format set to "
             "Machine-readable JSON."

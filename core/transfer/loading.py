@@ -61,6 +61,8 @@ Reader = Callable[[InputFile, Ontology, str], Knowledge]
 
 def amended(ontology: Ontology, name: str, fields: dict[str, Any]) -> Relation:
     """A new relation, or a known one with these fields changed and these wordings added."""
+    if not any(map(str.isalpha, name)):
+        raise InputError(f"{name!r} is no name for a relation")
     known = ontology.relations.get(name_key(name))
     merged = (known.model_dump() if known else {"name": name}) | fields
     for key in ("synonyms", "inverses") if known else ():

@@ -27,7 +27,7 @@ _MEMBERS_TRUSTED_S = 7 * DAY_S
 
 
 def is_slack_export(files: list[InputFile]) -> bool:
-    return any(f.path.name in _LISTS or _DAY_FILE.fullmatch(f.path.name) for f in files)
+    return any(f.base_name in _LISTS or _DAY_FILE.fullmatch(f.base_name) for f in files)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +50,13 @@ class SlackExport:
         self._conversations: dict[tuple[PurePosixPath, str], _Conversation] = {}
         self._days: dict[PurePosixPath, list[InputFile]] = {}
         for file in files:
-            if file.path.name in _USERS:
+            if file.base_name in _USERS:
                 self._read_users(file)
-            elif file.path.name in _LISTS:
+            elif file.base_name in _LISTS:
                 self._read_conversations(file)
-            elif _DAY_FILE.fullmatch(file.path.name):
+            elif _DAY_FILE.fullmatch(file.base_name):
                 self._days.setdefault(file.path.parent, []).append(file)
-        if not any(file.path.name in _LISTS for file in files):
+        if not any(file.base_name in _LISTS for file in files):
             raise InputError(
                 "This looks like part of a Slack export, but channels.json is missing, so there "
                 "is no telling which channels are private. Import the whole ZIP or folder."
@@ -107,9 +107,9 @@ class SlackExport:
                 id=record["id"],
                 name=mended_name(name) if isinstance(name, str) else "",
                 members=tuple(filter(is_id, members)) if isinstance(members, list) else (),
-                public=file.path.name == _PUBLIC and not record.get("is_private"),
+                public=file.base_name == _PUBLIC and not record.get("is_private"),
                 shared=bool(record.get("is_ext_shared")),
-                changes_members=file.path.name in (_PUBLIC, _PRIVATE),
+                changes_members=file.base_name in (_PUBLIC, _PRIVATE),
             )
             for folder in filter(None, (conversation.name, conversation.id)):
                 place = (file.path.parent, folder.casefold())

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from core.errors import InputError
 from core.records import Channel, ChannelKind, Message, Person, derived_id
 from core.text import name_key, shorten
-from core.transfer.files import InputFile
+from core.transfer.files import InputFile, printable
 from core.transfer.history import Entry, Renumbered, Skipped
 from core.transfer.json_stream import JsonStream, open_json
 
@@ -307,7 +307,7 @@ def _listing(chats: list[_Chat]) -> str:
     """Groups first, and the largest of each kind first."""
     chats = sorted(chats, key=lambda chat: (chat.type in _ONE_TO_ONE, -chat.count))
     lines = [
-        f"{chat.fields['id']:>14}  {shorten(chat.name, 50)} "
+        f"{chat.fields['id']:>14}  {shorten(printable(chat.name), 50)} "
         f"({chat.type.replace('_', ' ')}, {chat.count:,} messages)"
         for chat in chats[:_LISTED_CHATS]
     ]

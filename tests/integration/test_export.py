@@ -105,6 +105,12 @@ async def test_an_export_in_format_1_still_imports(workspace):
     assert not (await answer(workspace, "Kelp | budget?", "test:Bo")).data["known"]
 
 
+async def test_the_order_of_an_exports_keys_does_not_matter(workspace, tmp_path):
+    reordered = dict(reversed(json.loads(FORMAT_1.read_text()).items()))
+
+    assert await imported(workspace, write(tmp_path / "a.json", reordered)) == {"imported": 7}
+
+
 async def test_unread_messages_are_read_after_the_import(workspace, workers, tmp_path):
     document = json.loads(FORMAT_1.read_text())
     document["messages"][0] |= {"stage": "unread", "claims": []}

@@ -81,6 +81,18 @@ async def test_a_spreadsheets_csv_is_read(workspace, tmp_path):
     assert public_facts(workspace) == {"Kelp is due 31 Mar 2026"}
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("欢扼躇败欢扼躇败", "utf-8"), ("Zoë Müller", "utf-8-sig"), ("Zoë Müller", "cp1252")],
+)
+async def test_names_survive_the_files_encoding(workspace, tmp_path, name, encoding):
+    sheet = f"subject,relation,object\nCafé launch,owner,{name}\n"
+
+    await imported(workspace, write(tmp_path / "a.csv", sheet.encode(encoding)))
+
+    assert public_facts(workspace) == {f"{name} owns Café launch"}
+
+
 async def test_a_secret_in_a_fact_is_masked(workspace, tmp_path):
     await imported(
         workspace, write(tmp_path / "a.csv", "subject,relation,object\nNAS,password,h4x0r!")

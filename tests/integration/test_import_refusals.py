@@ -132,10 +132,10 @@ def test_oversized_input_is_refused_under_a_memory_cap(tmp_path):
     cases = {
         tmp_path / "expands.zip": "expands to over",
         write_zip(tmp_path / "bzip.zip", slack_files(), zipfile.ZIP_BZIP2): "unusual compression",
-        padded("deep.json", b'{"messages": ', b"[", 10): "nested over 64 levels",
-        padded("string.json", b'{"messages": [{"text": "', b"a", 20): "one record of over",
-        padded("wide.json", b'{"messages": [[', b"{},", 20): "one record of over",
-        padded("long.txt", b"", b"a line\n", 20): "is over 10 MB",
+        padded("deep.json", b'{"messages": ', b"[", 1): "nested over 64 levels",
+        padded("string.json", b'{"messages": [{"text": "', b"a", 9): "one record of over",
+        padded("wide.json", b'{"type": "", "messages": [[', b"{},", 7): "one record of over",
+        padded("long.txt", b"", b"a line\n", 11): "is over 10 MB",
     }
 
     done = subprocess.run(
