@@ -64,13 +64,14 @@ async def gather_candidates(workspace: Workspace, audience: Audience, query: Que
     mean_length = (own["terms"].sum() + sum(passage.length for passage in fresh)) / max(count, 1)
     if not count:
         return Candidates(np.empty(0, np.uint64), np.empty(0), np.empty(0), {}, {})
-    terms = [ranking.bm25(postings[term], count, mean_length) for term in query.terms]
-    words = ranking.summed(terms)
-    likeliest = _likeliest(fresh, words)
-    (vector,) = await embed(workspace.services.embedder, [query.without(speakers)], queries=True)
+    (vector,), (terms, words) = await asyncio.gather(
+        embed(workspace.services.embedder, [query.without(speakers)], queries=True),
+        asyncio.to_thread(_word_scores, [postings[t] for t in query.terms], count, mean_length),
+    )
     if header and len(totals):
         require_dimensions(header, len(vector))
     nearest = await index.vectors.nearest(vector, totals, channels, ranking.NEAREST)
+    likeliest = _likeliest(fresh, words)
     cosines = await _with_fresh(workspace, vector, Signal.of(*nearest), outdated, likeliest)
 
     matches = _matches(query, speakers, postings, terms, words, cosines)
@@ -108,6 +109,13 @@ def _updated(term: str, stored: Postings, outdated: Keys, fresh: Sequence[Passag
     kept = stored[~np.isin(message_keys(stored["passage"]), outdated)]
     added = b"".join(passage.postings.get(term, b"") for passage in fresh)
     return np.frombuffer(kept.tobytes() + added, POSTING)
+
+
+def _word_scores(
+    postings: Sequence[Postings], passages: int, mean_length: float
+) -> tuple[list[Signal], Signal]:
+    terms = [ranking.bm25(found, passages, mean_length) for found in postings]
+    return terms, ranking.summed(terms)
 
 
 def _likeliest(fresh: Sequence[Passage], words: Signal) -> list[Passage]:

@@ -86,4 +86,4 @@ def _passage(message: Message, position: int, text: str) -> Passage:
 
 def _conversations(message: Message) -> list[str]:
     """Its thread or else the channel's own flow, the replies to it, and those beside it."""
-    return sorted({message.thread or "", message.id, message.reply_to or message.id})
+    return list(dict.fromkeys([message.thread or "", message.id, message.reply_to or message.id]))

@@ -40,7 +40,11 @@ local blank = string.rep('\\0', size)
 for i = 3, #ARGV do
     local places = redis.call('HGET', KEYS[1], ARGV[i]) or ''
     for start = 1, #places, size do
-        local rank = redis.call('ZRANK', KEYS[2], places:sub(start, start + size - 1))
+        local place = places:sub(start, start + size - 1)
+        -- Most messages get no reply, so most further places are alone and not worth reading.
+        local first = '[' .. place:sub(1, 8)
+        local wanted = start == 1 or redis.call('ZLEXCOUNT', KEYS[2], first, first .. '\\255') > 1
+        local rank = wanted and redis.call('ZRANK', KEYS[2], place)
         if rank then
             local found = redis.call('ZRANGE', KEYS[2], math.max(rank - reach, 0), rank + reach)
             local window = blank:rep(math.max(reach - rank, 0)) .. table.concat(found)

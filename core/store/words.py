@@ -33,9 +33,9 @@ class WordIndex:
         self._prefix = f"{prefix}:term:"
 
     async def postings(self, terms: Sequence[str], channels: Keys) -> dict[str, Postings]:
-        """Where each term occurs in these channels."""
+        """Where each term occurs in these channels, which must be in ascending order."""
         stored = await self._read(terms)
-        return {term: found[np.isin(found["channel"], channels)] for term, found in stored.items()}
+        return {term: _in_channels(found, channels) for term, found in stored.items()}
 
     async def without(self, terms: Collection[str], passages: Keys) -> dict[str, bytes]:
         """What these terms' postings will be once the passages are gone."""
@@ -68,3 +68,12 @@ class WordIndex:
             term: np.frombuffer(value or b"", POSTING)
             for term, value in zip(terms, values, strict=True)
         }
+
+
+def _in_channels(postings: Postings, channels: Keys) -> Postings:
+    if not len(postings) or not len(channels):
+        return postings[:0]
+    # Several times quicker than `np.isin`, which sorts the postings.
+    theirs = np.ascontiguousarray(postings["channel"])
+    readable = channels.take(np.searchsorted(channels, theirs), mode="clip") == theirs
+    return postings if readable.all() else postings.compress(readable)
