@@ -128,13 +128,13 @@ class EmbeddedServer:
 
     def _ensure_running(self) -> None:
         deadline, started = time.monotonic() + _START_S, False
-        while (state := self._ping()) != "ready":
+        while not self._answers():
             if not self._is_running():
                 if started:
                     raise SetupError(self._why_not_started())
                 self._spawn()
                 started = True
-            elif state == "silent" and not self._is_ours() and not self.socket.exists():
+            elif not self._is_ours() and not self.socket.exists():
                 # It is out of reach for good, as when a cleaner has emptied /tmp.
                 self._stop()
             if time.monotonic() > deadline:
@@ -167,12 +167,13 @@ class EmbeddedServer:
                     os.pwrite(alive.fileno(), f"{self._child.pid:<12}".encode(), 0)
 
     def _stop(self) -> None:
-        if pid := self.pid():
+        if self.socket.exists():
+            # Every acknowledged write is on disk already, so a full disk need not hold it up.
+            with suppress(redis.RedisError), self._client() as client:
+                client.shutdown(nosave=True, force=True)
+        elif pid := self.pid():
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGTERM)
-        else:
-            with suppress(redis.RedisError), self._client() as client:
-                client.shutdown()
         deadline = time.monotonic() + _STOP_S
         while self._is_running() and time.monotonic() < deadline:
             time.sleep(0.01)
@@ -183,18 +184,16 @@ class EmbeddedServer:
             with suppress(OSError):
                 self.socket.parent.rmdir()
 
-    def _ping(self) -> str:
+    def _answers(self) -> bool:
         try:
             with self._client() as client:
                 client.ping()
-        except redis.BusyLoadingError:
-            return "loading"
         except redis.ResponseError:
             # It refuses even a ping while its disk is full, which each command reports in turn.
-            return "ready"
+            return True
         except redis.RedisError:
-            return "silent"
-        return "ready"
+            return False
+        return True
 
     def _client(self) -> redis.Redis:
         return redis.Redis(unix_socket_path=str(self.socket), socket_timeout=5)

@@ -13,6 +13,7 @@ from core.embedding import embed
 from core.search.indexing import catch_up
 from core.services import Services
 from core.store.messages import Lane
+from core.tasks import stop
 from core.workspace import Workspace
 
 T = TypeVar("T")
@@ -68,7 +69,7 @@ async def _with_bars(
                     progress.update(bar, completed=max(0, totals[name] - left[name]))
         return working.result()
     finally:
-        working.cancel()
+        await stop([working])
 
 
 async def _left(workspace: Workspace) -> dict[str, int]:

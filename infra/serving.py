@@ -9,6 +9,7 @@ import structlog
 from core.reasoners.choice import chosen_reasoner
 from core.search.indexing import require_usable
 from core.services import Services
+from core.tasks import stop
 from infra.bots import Bot
 from infra.monitoring import monitored
 from infra.progress import load_models
@@ -17,8 +18,6 @@ from workers.running import run_workers
 from workers.settings import WorkerSettings
 
 log = structlog.get_logger()
-
-_RECANCEL_S = 2.0
 
 
 async def serve(services: Services, bots: Sequence[Bot], *, workers: bool) -> None:
@@ -57,10 +56,6 @@ async def _until_one_ends(*parts: Coroutine[Any, Any, object]) -> None:
     try:
         ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
-        # The Redis client can swallow a cancellation that lands in the middle of a command.
-        while running := [task for task in tasks if not task.done()]:
-            for task in running:
-                task.cancel()
-            await asyncio.wait(running, timeout=_RECANCEL_S)
+        await stop(tasks)
     for task in ended:
         task.result()

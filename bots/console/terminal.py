@@ -18,6 +18,7 @@ from bots.console.session import PLATFORM, Post, Session, channel_id, person_id
 from core.errors import CairnError, InputError, SetupError, StoreError
 from core.records import ChannelKind
 from core.store.coordination import LEASE_S
+from core.tasks import stop
 from core.workspace import Workspace
 
 COMMANDS = {
@@ -86,7 +87,7 @@ class Conversation:
                     return
                 await self.take(line.strip())
         finally:
-            listener.cancel()
+            await stop([listener])
 
     async def take(self, line: str) -> None:
         async with self._turn:
@@ -161,8 +162,9 @@ class Conversation:
 
     def _may_enter(self, channel: str | None) -> bool:
         place = self._session.workspace.directory.channels.get(channel_id(channel, self._speaker))
-        private = place is not None and place.kind is ChannelKind.PRIVATE
-        return not (place and private) or person_id(self._speaker) in place.members
+        if place is None or place.kind is not ChannelKind.PRIVATE:
+            return True
+        return person_id(self._speaker) in place.members
 
     async def _say(self, text: str) -> None:
         id_ = uuid.uuid4().hex

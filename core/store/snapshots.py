@@ -101,9 +101,11 @@ class Stage:
             if any(a not in self._ids or b not in self._ids for a, b, _ in part.rows):
                 raise InputError("The backup is damaged: it links records that it does not hold.")
             await self.graph.write(
-                "UNWIND $rows AS row MATCH (a) WHERE ID(a) = row[0] WITH a, row "
-                "MATCH (b) WHERE ID(b) = row[1] "
-                f"CREATE (a)-[e:{part.label}]->(b) SET e = row[2]",
+                # FalkorDB looks an id up only if it is a plain variable, and otherwise scans.
+                "UNWIND $rows AS row WITH row[0] AS source, row[1] AS target, row[2] AS values "
+                "MATCH (a) WHERE ID(a) = source WITH a, target, values "
+                "MATCH (b) WHERE ID(b) = target "
+                f"CREATE (a)-[e:{part.label}]->(b) SET e = values",
                 rows=[[self._ids[a], self._ids[b], values] for a, b, values in part.rows],
             )
         with store_errors():
@@ -117,7 +119,9 @@ class Stage:
         await self._reset_outbox()
         with store_errors():
             async with self._client.pipeline(transaction=True) as swap:
-                await swap.rename(self.graph.key, self._target).persist(self._target).execute()
+                swap.rename(self.graph.key, self._target)
+                swap.persist(self._target)
+                await swap.execute()
 
     async def _reset_outbox(self) -> None:
         """Replies that waited at the time of the backup have most likely been sent since.

@@ -1,8 +1,10 @@
 """What the commands share: options, the way to open the stores, and the way to end."""
 
 import asyncio
+import os
 import signal
 import sys
+import threading
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -27,6 +29,7 @@ WorkspaceOption = Annotated[
 YesOption = Annotated[bool, typer.Option("--yes", help="Go ahead without asking.")]
 
 _INTERRUPTED = 130
+_PATIENCE_S = 3.0
 
 
 def run(command: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
@@ -34,10 +37,11 @@ def run(command: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
 
     With `until_stopped`, being stopped is the normal end and counts as success.
     """
+    stopped_code = 0 if until_stopped else _INTERRUPTED
     try:
-        return asyncio.run(_stoppable(command))
+        return asyncio.run(_stoppable(command, stopped_code))
     except (asyncio.CancelledError, KeyboardInterrupt):
-        raise typer.Exit(0 if until_stopped else _INTERRUPTED) from None
+        raise typer.Exit(stopped_code) from None
     except (CairnError, ExceptionGroup) as error:
         cause: BaseException = error
         while isinstance(cause, ExceptionGroup):
@@ -48,13 +52,26 @@ def run(command: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
         raise typer.Exit(1) from None
 
 
-async def _stoppable(command: Coroutine[Any, Any, T]) -> T:
-    task = asyncio.ensure_future(command)
+async def _stoppable(command: Coroutine[Any, Any, T], stopped_code: int) -> T:
+    loop, task = asyncio.get_running_loop(), asyncio.ensure_future(command)
+
+    def insist() -> None:
+        # The Redis client can swallow a cancellation that lands in the middle of a command.
+        if task.cancel():
+            loop.call_later(_PATIENCE_S, insist)
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # Under nohup, a hang-up stays ignored.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-    return await task
+            loop.add_signal_handler(number, insist)
+    try:
+        return await task
+    except asyncio.CancelledError:
+        # All is closed by now, but a thread that is downloading a model can't be cancelled.
+        last_resort = threading.Timer(_PATIENCE_S, os._exit, [stopped_code])
+        last_resort.daemon = True
+        last_resort.start()
+        raise
 
 
 def load_settings(workspace: str | None = None, *, quiet: bool = True) -> "Settings":

@@ -72,6 +72,17 @@ def test_a_changed_embedding_model_stops_the_start_until_a_reindex():
     assert "Dario" in cairn("chat", stdin=QUESTION, CAIRN_EMBEDDING_MODEL="another").stdout
 
 
+def test_ctrl_c_does_not_wait_for_a_download():
+    script = (
+        "import asyncio, threading; from infra.cli.common import run;"
+        "run(asyncio.to_thread(lambda: print('downloading') or threading.Event().wait()))"
+    )
+    with started("-c", script, command=[sys.executable]) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+
+
 def test_help_imports_no_model_and_no_sdk():
     traced = cairn("--help", command=(sys.executable, "-X", "importtime", "-m", "infra.cli"))
     imported = {line.rpartition("|")[2].strip() for line in traced.stderr.splitlines()}

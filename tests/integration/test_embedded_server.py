@@ -82,6 +82,14 @@ def test_a_write_that_does_not_reach_the_disk_is_not_acknowledged(server):
         assert call(server, "GET", "lost") is None
 
 
+def test_a_server_whose_socket_was_removed_is_replaced(server):
+    with server.in_use():
+        call(server, "SET", "kept", "yes")
+        server.socket.unlink()
+        with EmbeddedServer(server.folder.parent).in_use():
+            assert call(server, "GET", "kept") == b"yes"
+
+
 def test_damaged_files_are_named_and_left_alone(server):
     with server.in_use():
         call(server, "SET", "kept", "yes")
