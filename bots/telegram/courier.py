@@ -55,7 +55,7 @@ class TelegramCourier:
 
     def interval_s(self, to: Destination) -> float:
         place = _place(to)
-        sent_at = self._sent_at.get(place, ())
+        sent_at = self._sent_at[place]
         if (ids.number_of(place) or 0) < 0 and len(sent_at) == GROUP_SENDS_PER_MINUTE:
             return max(CHAT_INTERVAL_S, sent_at[0] + 60 - time.monotonic())
         return CHAT_INTERVAL_S

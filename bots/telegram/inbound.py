@@ -77,7 +77,7 @@ def channel_of(chat: Chat, channel_id: str, known: Channel | None) -> Channel:
 
 
 def usernames_in(message: telegram.Message) -> set[str]:
-    mention = [MessageEntity.MENTION]
+    mention: list[str | None] = [MessageEntity.MENTION]
     found = message.parse_entities(mention) | message.parse_caption_entities(mention)
     return {name.removeprefix("@").casefold() for name in found.values()}
 

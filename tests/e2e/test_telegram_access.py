@@ -204,3 +204,14 @@ async def test_a_group_is_told_when_privacy_mode_hides_it(crew, telegram):
     telegram.set_bot(crew.ana, group, "administrator")
     assert await crew.say(crew.bo, OWNER, group) == []
     assert crew.values("Kelp", "owner", group) == ["Tova"]
+
+
+async def test_someone_who_erases_their_data_is_still_admitted(crew, telegram):
+    await crew.say(crew.ana, f"admit {crew.cy['id']}")
+    await crew.say(crew.cy, OWNER)
+    warning = await crew.ask(crew.cy, "/forget_me")
+    await crew.press(crew.cy, warning, "Erase my data")
+    await eventually(lambda: telegram.sent[-1].text.startswith("Done"))
+    await crew.settle()
+    assert crew.values("Kelp", "owner", crew.cy) == []
+    assert await admission.is_admitted(crew.workspace, f"telegram:{crew.cy['id']}")

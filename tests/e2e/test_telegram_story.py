@@ -1,11 +1,13 @@
 """Conversations through the real SDK: the story, each conflict's card, and Telegram's own forms."""
 
+import json
 import time
 
 import pytest
 
 from core import upkeep
 from core.clock import DAY_S
+from tests.exports import imported
 from tests.fakes.telegram_world import ANONYMOUS_ADMIN
 from tests.team import eventually
 
@@ -226,6 +228,27 @@ async def test_memory_and_cards_outlast_the_upgrade_to_a_supergroup(crew, telegr
     await crew.say(crew.bo, "replace", new)
     assert (telegram.sent[-1].chat, telegram.sent[-1].text[:10]) == (new.id, "✓ Replaced")
     assert (await crew.ask(crew.ana, WHO)).text.startswith("Marta")
+
+
+@pytest.mark.parametrize("kind", ["group", "supergroup"])
+async def test_an_import_adds_nothing_that_the_bot_has_seen(crew, telegram, tmp_path, kind):
+    group = await crew.new_group("Exported", kind=kind)
+    old = telegram.say(crew.cy, "Ilan | owns | Reef", telegram.group("Elsewhere", []), date=10**9)
+    seen = [telegram.say(crew.bo, "@cairn_bot help", group), telegram.forward(crew.ana, old, group)]
+    await crew.settle()
+    missed = seen[0] | {"message_id": 99, "text": "Tova | owns | Kelp", "date": 10**9}
+    # Each member numbers a basic group's messages in their own way.
+    shift, chat_type = (500, "private_group") if kind == "group" else (0, "private_supergroup")
+    messages = [
+        {"id": m["message_id"] + shift, "type": "message", "date_unixtime": str(m["date"])}
+        | {"from": m["from"]["first_name"], "from_id": f"user{m['from']['id']}", "text": m["text"]}
+        | ({"forwarded_from": "Cy"} if "forward_origin" in m else {})
+        for m in (missed, *seen)
+    ]
+    export = {"name": "Exported", "type": chat_type, "id": -group.id % 10**12, "messages": messages}
+    (tmp_path / "result.json").write_text(json.dumps(export))
+    counts = await imported(crew.workspace, tmp_path / "result.json")
+    assert counts == {"imported": 1, "already_stored": 2}
 
 
 async def test_a_hyphen_in_a_chat_id_breaks_no_search(crew, telegram):

@@ -13,6 +13,7 @@ from bots.telegram.settings import TelegramSettings
 from core.chat import intake
 from core.errors import SetupError, StoreError
 from tests.fakes.telegram import TOKEN
+from tests.fakes.telegram_world import Chat
 from tests.processes import free_port
 from tests.shared_data import DATA, needs_shared_data
 from tests.team import eventually
@@ -220,6 +221,7 @@ async def test_every_public_payload_is_handled_or_knowingly_ignored(crew, telegr
     for number, (name, update) in enumerate(sorted(payloads.items()), 10**6):
         if message := update.get("message") or update.get("edited_message"):
             message["message_id"], numbers[name] = number, message
+            telegram.chats[message["chat"]["id"]] = Chat(message["chat"], bot_status="member")
         telegram.push(update)
     await crew.settle()
 
