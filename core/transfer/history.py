@@ -1,5 +1,6 @@
 """Stream old conversation into a workspace, a batch at a time, through the live bots' intake."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -8,6 +9,7 @@ from core import limits
 from core.chat.intake import receive_history
 from core.chat.membership import update_directory
 from core.chat.upgrades import Upgrade
+from core.clock import DAY_S
 from core.privacy.suppression import erased_until, is_erased
 from core.records import Channel, Message, Person
 from core.transfer.erased import was_erased
@@ -62,10 +64,7 @@ class History:
                 messages = batch.messages + await twins.unheard(batch.renumbered)
                 seen = await workspace.messages.seen(message.id for message in messages)
                 for message in messages:
-                    if (
-                        message.id not in seen
-                        and 0 < len(message.text) <= limits.MESSAGE_CHARACTERS
-                    ):
+                    if message.id not in seen and _would_be_read(workspace, message):
                         survey.estimate.add(message)
         return survey
 
@@ -86,6 +85,12 @@ class History:
         homes = {upgrade.id: upgrade.channel for upgrade in await workspace.documents.find(Upgrade)}
         entries = (_rehomed(entry, homes) for entry in self.entries())
         return _batched(_unerased(entries, await erased_until(workspace)))
+
+
+def _would_be_read(workspace: Workspace, message: Message) -> bool:
+    days = workspace.services.settings.retention_days
+    expired = days is not None and message.at < time.time() - days * DAY_S
+    return 0 < len(message.text) <= limits.MESSAGE_CHARACTERS and not expired
 
 
 def _rehomed(entry: Entry, homes: dict[str, str]) -> Entry:

@@ -2,11 +2,12 @@
 
 import json
 import os
+import signal
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Literal
 
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from core.workspace import Workspace
 
 app = typer.Typer()
+
+_HANDOVER_S = 30.0
 
 
 @app.command("import")
@@ -92,19 +95,39 @@ def mcp(
 async def _import(
     path: Path, chats: list[str], name: str | None, *, as_json: bool, yes: bool
 ) -> None:
+    from core.store.messages import Lane
     from core.transfer.importing import open_source
     from infra.progress import index_here
 
-    zone = load_settings(name).timezone
-    with open_source(path, chats=chats, zone=zone, telegram_bot=_telegram_bot()) as source:
+    zone, bot = load_settings(name).timezone, _telegram_bot()
+    with ExitStack() as files:
+        with _checking():
+            source = files.enter_context(
+                open_source(path, chats=chats, zone=zone, telegram_bot=bot)
+            )
         async with opened_workspace(name, create=True) as workspace:
             counts = await _store(workspace, source, yes=yes)
             _show_counts(counts, source.description, as_json=as_json)
             # Searchable first: reading takes far longer, and would compete for the processor.
-            await index_here(workspace)
+            # The lease keeps a running bot's worker from embedding the same messages.
+            async with workspace.coordination.lease(f"index:{Lane.IMPORT}", wait_s=_HANDOVER_S):
+                await index_here(workspace)
             if (await workspace.messages.backlog()).unread:
                 await work_off(workspace)
             await _show_what_waits(workspace)
+
+
+@contextmanager
+def _checking() -> Iterator[None]:
+    """Reading a large export blocks the event loop, whose handler would hold Ctrl-C back."""
+    from rich.console import Console
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with Console(stderr=True).status("Checking the files"):
+            yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 async def _store(workspace: "Workspace", source: "Source", *, yes: bool) -> Counter[str]:
@@ -114,7 +137,7 @@ async def _store(workspace: "Workspace", source: "Source", *, yes: bool) -> Coun
     from core.transfer.importing import run_import
 
     console = Console(stderr=True)
-    with console.status("Checking the files"):
+    with _checking():
         survey = await source.survey(workspace)
     if workspace.services.reasoner.remote and survey.estimate.calls:
         typer.echo(survey.estimate.describe(), err=True)
