@@ -70,7 +70,7 @@ class SlackCourier:
                 raise
 
     async def _place(self, to: Destination, reply: Reply, *, is_card: bool) -> _Place:
-        user = raw_id(to.person) if (to.person or "").startswith("slack:") else None
+        user = raw_id(to.person) if to.person and to.person.startswith("slack:") else None
         known = self._workspace.directory.channels.get(to.channel)
         in_direct_chat = known is not None and known.kind is ChannelKind.DIRECT
         slashed = is_slash_command(to.reply_to) and not in_direct_chat

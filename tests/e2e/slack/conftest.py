@@ -1,6 +1,8 @@
 import pytest
+from structlog.testing import capture_logs
 
 from bots.slack import courier, rounds, transports
+from core.errors import CairnError
 from tests.e2e.slack.office import Office
 from tests.fakes.slack import FakeSlack
 
@@ -23,5 +25,9 @@ async def office(slack, workspace, workers, monkeypatch):
     monkeypatch.setattr(rounds, "PAUSE_S", 0.02)
     monkeypatch.setattr(transports, "WATCH_S", 0.05)
     opened = Office(slack, workspace, monkeypatch)
-    yield opened
-    await opened.stop()
+    with capture_logs() as logs:
+        yield opened
+        await opened.stop()
+    # The adapter survives its own bugs, so only the log would show them.
+    errors = [entry["exc_info"] for entry in logs if "exc_info" in entry]
+    assert [error for error in errors if not isinstance(error, CairnError)] == []

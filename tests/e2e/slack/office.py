@@ -1,7 +1,6 @@
 """A small company on the fake Slack, with real adapters and workers running beside it."""
 
 import asyncio
-import socket
 from inspect import CORO_CLOSED, getcoroutinestate
 
 from bots.slack import app, rounds
@@ -11,6 +10,7 @@ from core.services import open_services
 from core.tasks import stop
 from core.wording import value_of
 from tests.fakes.slack_api import BOT
+from tests.processes import free_port
 from tests.team import eventually
 
 ANA, BO, CY, ADMIN = "UANA", "UBO", "UCY", "UDEE"
@@ -122,9 +122,3 @@ class Office:
         id_ = f"slack:{message['channel']}:{message['ts']}"
         found = (await self.workspace.messages.stored([id_])).get(id_)
         return found and found.message
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]

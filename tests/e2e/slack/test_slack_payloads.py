@@ -73,7 +73,7 @@ async def test_every_recorded_payload_is_acknowledged_and_mentions_answered(offi
             if not isinstance(body, dict) or not body.keys() & {"type", "command"}:
                 continue
             event = body.get("event", {})
-            body |= {"team_id": TEAM, "authorizations": [{"team_id": TEAM}]}
+            body |= {"authorizations": [{"team_id": TEAM}]} if event else {"team_id": TEAM}
             user, channel = event.get("user") or body.get("user_id"), event.get("channel")
             if user and user != BOT:
                 slack.add_user("Pat", user)
