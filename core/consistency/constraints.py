@@ -1,24 +1,19 @@
 """Replay connected slots together, rejecting claims that would break a constraint across them."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
-from core.consistency.facts import CardinalityPolicy, Entry, Fact, Slot, Timeline
+from core.consistency.facts import Entry, Fact, Slot
 from core.consistency.fold import SlotFold, starts_at
-from core.consistency.ontology import Relation
 from core.records import TermKind
 
 Folds = dict[Slot, SlotFold]
 Chain = tuple[Fact, ...]
 
 
-def replay(
-    relations: Mapping[Slot, Relation], policy: CardinalityPolicy, entries: Iterable[Entry]
-) -> dict[Slot, Timeline]:
-    folds = {slot: SlotFold(relation, policy) for slot, relation in relations.items()}
-    ordered = sorted(entries, key=lambda entry: entry.claim.order)
-    for _, together in groupby(ordered, key=lambda entry: entry.claim.message_id):
+def replay(folds: Folds, entries: Iterable[Entry]) -> None:
+    for _, together in groupby(entries, key=lambda entry: entry.claim.message_id):
         message = list(together)
         # A message that moves both a start and an end is judged by where it leaves them.
         if len(message) > 1 and _try(folds, message) is None:
@@ -26,7 +21,6 @@ def replay(
         for entry in message:
             if (chain := _try(folds, [entry])) is not None:
                 folds[entry.slot].reject(entry, chain)
-    return {slot: folded.timeline() for slot, folded in folds.items()}
 
 
 def _try(folds: Folds, entries: Sequence[Entry]) -> Chain | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from core.consistency.index import Visible, named_terms
+from core.consistency.index import Handle, Visible, named_terms
 from core.records import Claim, DecisionKind, Term
 from core.text import name_key
 
@@ -27,6 +27,37 @@ class Entities:
         self._groups: dict[str, tuple[str, frozenset[str]]] = {}
         self._targets: dict[str, set[str]] = {}
         self._entities: dict[str, Entity | None] = {}
+        # The values of these are replaced, never changed, since copies share them.
+        self._claims: dict[str, list[Claim]] = {}
+        self._terms: dict[str, Counter[Term]] = {}
+        self._filed: dict[Handle, frozenset[str]] = {}
+
+    def copy(self, visible: Visible) -> "Entities":
+        twin = Entities(visible)
+        twin._groups, twin._targets = dict(self._groups), dict(self._targets)
+        twin._entities, twin._claims = dict(self._entities), dict(self._claims)
+        twin._terms, twin._filed = dict(self._terms), dict(self._filed)
+        return twin
+
+    def may_regroup(self, claim: Claim) -> bool:
+        """Whether a new claim may join two names that were not joined before."""
+        joins = ((term.entity, term.joined) for term in named_terms(claim) if term.joined)
+        return any(joined not in self._targets.get(own, ()) for own, joined in joins)
+
+    def take_in(self, claim: Claim) -> None:
+        """Bring what is cached up to date with a new claim that regroups nothing."""
+        named = [(self.resolve(term), term) for term in named_terms(claim)]
+        for guid, term in named:
+            for handle in {("name", name_key(term.text)), ("person", term.person)}:
+                if handle in self._filed:
+                    self._filed[handle] |= {guid}
+        for guid in {guid for guid, _ in named}:
+            self._entities.pop(guid, None)
+            earlier, terms = self._claims.pop(guid, None), self._terms.pop(guid, None)
+            if earlier and earlier[-1].order < claim.order:
+                self._claims[guid] = [*earlier, claim]
+                if terms:
+                    self._terms[guid] = terms + Counter(t for its, t in named if its == guid)
 
     def canonical(self, guid: str) -> str:
         """The id that a GUID reads as, after merges."""
@@ -54,12 +85,7 @@ class Entities:
     def named(self, name: str) -> list[Entity]:
         """The entities with exactly this name or alias, case and articles aside."""
         key = name_key(name)
-        guids = {
-            self.resolve(term)
-            for claim in self._visible.claims("name", key)
-            for term in named_terms(claim)
-            if name_key(term.text) == key
-        }
+        guids = set(self._filed_under("name", key))
         for rename in self._visible.answered("name", key, DecisionKind.RENAME):
             guids.update(rename.entities)
         return self._all(guids)
@@ -71,7 +97,7 @@ class Entities:
         """
         keys = []
         for key in self._visible.index.keys_with_word(word):
-            if self._visible.claims("name", key) or self._visible.decisions("name", key):
+            if self._filed_under("name", key) or self._visible.decisions("name", key):
                 keys.append(key)
                 if unless_over is not None and len(keys) > unless_over:
                     return []
@@ -82,13 +108,7 @@ class Entities:
         return self._visible.index.words()
 
     def of_account(self, person_id: str) -> Entity | None:
-        guids = {
-            self.resolve(term)
-            for claim in self._visible.claims("person", person_id)
-            for term in named_terms(claim)
-            if term.person == person_id
-        }
-        return next(iter(self._all(guids)), None)
+        return next(iter(self._all(self._filed_under("person", person_id))), None)
 
     def all(self) -> list[Entity]:
         return self._all(self._visible.index.claimed("entity"))
@@ -96,13 +116,15 @@ class Entities:
     def claims(self, guid: str) -> list[Claim]:
         """The claims that name an entity at either end, in the order said."""
         guid = self.canonical(guid)
-        claims = {
-            claim.order: claim
-            for member in self.guids(guid)
-            for claim in self._visible.claims("entity", member)
-            if any(self.resolve(term) == guid for term in named_terms(claim))
-        }
-        return [claims[order] for order in sorted(claims)]
+        if guid not in self._claims:
+            claims = {
+                claim.order: claim
+                for member in self.guids(guid)
+                for claim in self._visible.claims("entity", member)
+                if any(self.resolve(term) == guid for term in named_terms(claim))
+            }
+            self._claims[guid] = [claims[order] for order in sorted(claims)]
+        return list(self._claims[guid])
 
     def kept_apart(self, one: str, other: str) -> bool:
         """Whether people's last word on these two GUIDs is "different"."""
@@ -111,6 +133,19 @@ class Entities:
     def merged_by_decision(self, guid: str, entity: str) -> bool:
         answers = [answer for answer, _ in self._verdicts(guid).values()]
         return "same" in answers and self.canonical(guid) == entity
+
+    def _filed_under(self, kind: str, key: str) -> frozenset[str]:
+        """The entities that claims give this name, or tie to this person."""
+        found = self._filed.get((kind, key)) or frozenset(
+            self.resolve(term)
+            for claim in self._visible.claims(kind, key)
+            for term in named_terms(claim)
+            if (term.person if kind == "person" else name_key(term.text)) == key
+        )
+        # Anyone can ask for any name, so misses are not kept.
+        if found:
+            self._filed[kind, key] = found
+        return found
 
     def _all(self, guids: Iterable[str]) -> list[Entity]:
         found = {entity.id: entity for entity in map(self.get, set(guids)) if entity}
@@ -166,7 +201,10 @@ class Entities:
         return self._groups[guid]
 
     def _describe(self, guid: str) -> Entity | None:
-        terms = [t for c in self.claims(guid) for t in named_terms(c) if self.resolve(t) == guid]
+        if guid not in self._terms:
+            used = (term for claim in self.claims(guid) for term in named_terms(claim))
+            self._terms[guid] = Counter(term for term in used if self.resolve(term) == guid)
+        terms = self._terms[guid]
         if not terms:
             return None
         spellings = [t.text for t in terms if t.entity == guid] or [t.text for t in terms]
@@ -182,6 +220,8 @@ class Entities:
         aliases = {name_key(text): text for text in reversed([term.text for term in terms])}
         aliases.pop(name_key(name), None)
         people = frozenset(term.person for term in terms if term.person)
-        types = Counter(term.type for term in terms if term.type).most_common(1)
-        kind = "person" if people else types[0][0] if types else ""
-        return Entity(guid, name, kind, tuple(aliases.values()), people, len(terms))
+        types: Counter[str] = Counter()
+        for term, count in terms.items():
+            types[term.type] += count if term.type else 0
+        kind = "person" if people else types.most_common(1)[0][0]
+        return Entity(guid, name, kind, tuple(aliases.values()), people, terms.total())

@@ -1,7 +1,7 @@
 """Fold one slot's claims, in the order said, into a timeline."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Self
 
 from core.consistency.facts import (
@@ -253,13 +253,6 @@ class SlotFold:
 
 
 _OPEN = (State.PENDING, State.UNCERTAIN, State.HYPOTHETICAL)
-
-
-def fold(relation: Relation, policy: CardinalityPolicy, entries: Iterable[Entry]) -> Timeline:
-    slot = SlotFold(relation, policy)
-    for entry in entries:
-        slot.apply(entry)
-    return slot.timeline()
 
 
 def starts_at(claim: Claim) -> float:

@@ -43,6 +43,9 @@ class _Shelf(Generic[T]):
     def under(self, kind: str, name: str) -> list[T]:
         return [item for items in self.groups(kind, name).values() for item in items]
 
+    def own_groups(self) -> list[str]:
+        return list(self._handles)
+
     def names(self, kind: str) -> set[str]:
         return set(self._items.get(kind, ())) | (self._base.names(kind) if self._base else set())
 
@@ -81,6 +84,21 @@ class RecordIndex:
     def claimed(self, kind: str) -> set[str]:
         """Every handle of a kind that claims are filed under."""
         return self._claims.names(kind)
+
+    def decided(self, kind: str) -> set[str]:
+        """Every handle of a kind that decisions are filed under."""
+        return self._decisions.names(kind)
+
+    def added_to(self, base: "RecordIndex") -> list[str] | None:
+        """The messages that this draft adds. None if it does more to the base than add."""
+        if self._base is not base:
+            return None
+        messages = self._claims.own_groups()
+        indexes, decisions = (self, base), self._decisions.own_groups()
+        answers = (d.answer for id_ in decisions for i in indexes for d in i.decisions("id", id_))
+        if any(answers) or any(base.claims("message", id_) for id_ in messages):
+            return None
+        return messages
 
     def keys_with_word(self, word: str) -> set[str]:
         own = self._keys_by_word.get(word, set())

@@ -97,6 +97,9 @@ class Ontology:
     def __init__(self, own: Iterable[Relation] = ()) -> None:
         own = tuple(own)
         self.relations = {name_key(r.name): r for r in (*default_relations(), *own)}
+        ordered = [r for r in self.relations.values() if r.not_after]
+        # The relations whose dates must keep an order.
+        self.date_ordered = {name for r in ordered for name in (r.name, *r.not_after)}
         self._wordings: dict[str, tuple[Relation, bool]] = {}
         kept = [r for r in default_relations() if self.relations[name_key(r.name)] is r]
         for layer in (kept, own):

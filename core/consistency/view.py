@@ -1,7 +1,7 @@
 """Everything that one audience knows: filter first, then fold.
 
 Readers and the conflict detector share this. Each slot is folded when first asked for, and kept
-for the life of the view.
+until a change touches it.
 """
 
 from collections.abc import Iterable
@@ -10,8 +10,8 @@ from dataclasses import replace
 from core.consistency import constraints
 from core.consistency.entities import Entities
 from core.consistency.facts import CardinalityPolicy, Conflict, Entry, Fact, Slot, State, Timeline
-from core.consistency.fold import fold
-from core.consistency.index import RecordIndex, Visible
+from core.consistency.folding import Folder
+from core.consistency.index import RecordIndex, Visible, named_terms
 from core.consistency.ontology import Ontology, Relation
 from core.consistency.relations import Relations
 from core.records import (
@@ -38,25 +38,71 @@ class View:
         self.namespace = namespace
         self.policy = policy
         self.records = Visible(index, channels)
+        self._folder = Folder(policy)
+        self._start_afresh(ontology)
+
+    def _start_afresh(self, ontology: Ontology) -> None:
         self.entities = Entities(self.records)
         self.relations = Relations(self.records, ontology)
         self._entries: dict[str, dict[Slot, list[Entry]]] = {}
         self._timelines: dict[Slot, Timeline] = {}
+        self._decided: set[str] | None = None
 
-    def over(self, index: RecordIndex) -> "View":
-        """The same audience's view of a draft."""
+    def over(self, draft: RecordIndex) -> "View":
+        """The same audience's view of a draft. It starts from what this view has worked out."""
         ontology = self.relations.ontology
-        return View(self.namespace, index, self.records.channels, ontology, self.policy)
+        twin = View(self.namespace, draft, self.records.channels, ontology, self.policy)
+        twin._folder = self._folder
+        if (added := draft.added_to(self.records.index)) is not None:
+            # Worked out here, it serves the next draft too.
+            for claim in (claim for id_ in added for claim in twin.claims_from(id_)):
+                for term in named_terms(claim):
+                    self._entries_naming(self.entities.resolve(term))
+            twin.entities = self.entities.copy(twin.records)
+            twin._entries, twin._timelines = dict(self._entries), dict(self._timelines)
+            twin.take_in(added)
+        return twin
+
+    def take_in(self, message_ids: Iterable[str]) -> None:
+        """Catch up with messages whose first claims were just added to the index."""
+        claims = [claim for id_ in message_ids for claim in self.claims_from(id_)]
+        ontology = self.relations.ontology
+        if any(
+            self.entities.may_regroup(claim)
+            or (claim.proposed_policy and not ontology.find(claim.relation))
+            for claim in claims
+        ):
+            self._start_afresh(ontology)
+            return
+        for claim in sorted(claims, key=lambda claim: claim.order):
+            self.entities.take_in(claim)
+            entry = self.entry(claim)
+            for entity in {self.entities.resolve(term) for term in named_terms(claim)}:
+                slots = self._entries.pop(entity, None)
+                if slots is not None and all(
+                    e[-1].claim.order < claim.order for e in slots.values()
+                ):
+                    self._entries[entity] = slots | {
+                        entry.slot: [*slots.get(entry.slot, ()), entry]
+                    }
+            self._drop_timelines(entry.slot)
+
+    def _drop_timelines(self, slot: Slot) -> None:
+        """Those of a slot, and of every slot that a constraint may tie to it."""
+        if self.relations.get(slot.relation).acyclic:
+            kept = self._timelines.items()
+            self._timelines = {s: timeline for s, timeline in kept if s.relation != slot.relation}
+        for name in (slot.relation, *self.relations.ontology.date_ordered):
+            self._timelines.pop(Slot(name, slot.holder), None)
 
     def timeline(self, slot: Slot) -> Timeline:
         if slot not in self._timelines:
-            relation = self.relations.get(slot.relation)
-            if group := self._constrained_with(slot, relation):
-                relations = {member: self.relations.get(member.relation) for member in group}
-                entries = [entry for member in group for entry in self._slot_entries(member)]
-                self._timelines |= constraints.replay(relations, self.policy, entries)
-            else:
-                self._timelines[slot] = fold(relation, self.policy, self._slot_entries(slot))
+            group = self._constrained_with(slot, self.relations.get(slot.relation))
+            relations = {member: self.relations.get(member.relation) for member in group or [slot]}
+            entries = [entry for member in relations for entry in self._slot_entries(member)]
+            if group:
+                entries.sort(key=lambda entry: entry.claim.order)
+            self._timelines |= self._folder.timelines(relations, entries, constrained=bool(group))
         return self._timelines[slot]
 
     def current(self, holder: str, relation: str, at: float) -> list[Fact]:
@@ -175,9 +221,11 @@ class View:
         """A slot's claims with people's decisions applied, in the order said."""
         stated = self._entries_naming(slot.holder).get(slot, [])
         keys = {entry.key for entry in stated}
+        if self._decided is None:
+            self._decided = self.records.index.decided("message")
         entries, endings = [], {}
         for entry in stated:
-            if not self.records.decisions("message", entry.claim.message_id):
+            if entry.claim.message_id not in self._decided:
                 entries.append(entry)
             elif not self._is_retracted(entry):
                 entries.append(entry._replace(verdict=self._verdict(entry, keys)))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from core.admission import Admission
 from core.chat.intake import stage_deletion
 from core.chat.sending import send
+from core.chat.upgrades import Upgrade
 from core.decisions.asking import cards_touched_by
 from core.privacy.personal import Identity, identify
 from core.privacy.suppression import Erased, mark
@@ -32,6 +33,8 @@ from core.workspace import Workspace
 
 LEASE = "erasure"
 _PAGE = 200
+# They hold ids alone, and without them the bot would stop hearing the person or the group.
+_KEPT_KINDS = [Admission.KIND, Upgrade.KIND]
 _NOBODY = "someone"
 _NOT_COMPACTED = (
     "The store would not rewrite its files, so the bytes stay there until its operator does."
@@ -106,7 +109,7 @@ async def carry_out(workspace: Workspace) -> list[str]:
         channels = [channel for order in orders for channel in order.channels]
         await workspace.sync()
         await _delete_messages(workspace, set(people), set(channels))
-        await workspace.documents.purge(people, channels, keep_kinds=[Admission.KIND])
+        await workspace.documents.purge(people, channels, keep_kinds=_KEPT_KINDS)
         await workspace.outbox.purge(people, channels)
         await purge_deleted(workspace)
         caveats = [] if await compact(workspace.services.connections) else [_NOT_COMPACTED]

@@ -5,6 +5,7 @@ what changed since, so the copy is never stale and the rules can run without I/O
 """
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from core.audience import Audience, Directory
@@ -16,7 +17,7 @@ from core.records import Channel, Claim, Decision, Person
 from core.store.connection import PAGE, Graph, MissingGraphError, load
 from core.store.schema import prepare
 
-_MOST_VIEWS = 32
+_MOST_VIEWS = 12
 _QUERIES = {
     "claims": "UNWIND $ids AS id MATCH (c:Claim {message: id}) RETURN id, collect(c.data)",
     "decision": "UNWIND $ids AS id MATCH (n:Decision {id: id}) RETURN id, [n.data]",
@@ -57,8 +58,10 @@ class Ledger:
         return self.config.namespace or self._workspace
 
     def view(self, audience: Audience) -> View:
-        """Views keep their folded slots until the next change."""
-        if audience not in self._views:
+        """The views that were last used keep their folded slots."""
+        if audience in self._views:
+            self._views[audience] = self._views.pop(audience)
+        else:
             if len(self._views) >= _MOST_VIEWS:
                 del self._views[next(iter(self._views))]
             self._ontology = self._ontology or Ontology(self.config.relations)
@@ -86,11 +89,20 @@ class Ledger:
             # Nothing is awaited from here on, so no reader sees half of it.
             if fresh:
                 self._reset(epoch)
+            added = list(fetched.get("claims", ()))
+            replaces = any(self.index.claims("message", id_) for id_ in added)
+            replaces |= self._holds_answers(fetched.get("decision", ()))
             for kind, records in fetched.items():
                 for key, data in records.items():
                     self._apply(kind, key, data)
             self.version = max(seen, version)
-            self._views = {}
+            if replaces or "config" in fetched or self._holds_answers(fetched.get("decision", ())):
+                self._views = {}
+            for view in self._views.values():
+                view.take_in(added)
+
+    def _holds_answers(self, decision_ids: Iterable[str]) -> bool:
+        return any(d.answer for id_ in decision_ids for d in self.index.decisions("id", id_))
 
     async def _head(self) -> tuple[str, int]:
         query = "MATCH (w:Workspace) RETURN w.epoch, w.version"
