@@ -121,6 +121,7 @@ class Composition:
     values: tuple[str, ...] = ()
     # What supports it, as positions in the request's facts and messages. Facts go in the order of
     # the reasoning, so those that give the answer come last. With no support it counts as unknown.
+    # When it is not known, `messages` may hold the one that comes closest.
     facts: tuple[int, ...] = ()
     messages: tuple[int, ...] = ()
     # A name in the question that the evidence never mentions.

@@ -69,8 +69,8 @@ async def answer_question(request: Request, strategy: Strategy = HYBRID) -> Repl
     elif attempt.candidates:
         reply = replying.which_one(request, composition.ambiguous_name, attempt.candidates)
     else:
-        reply = replying.not_known(request, topic, will_learn=will_learn)
-    cites = _cites(attempt)
+        reply = replying.not_known(request, topic, attempt.messages, will_learn=will_learn)
+    cites = _cites(attempt) if composition.known else []
     if may_store:
         request.changes.put(_exchange(request, attempt, cites, topic if will_learn else ""))
     data = {

@@ -15,15 +15,16 @@ _STEM_LETTERS = 4
 
 def checked(composition: Composition, request: AnswerRequest) -> Composition:
     """An answer stands only if it cites evidence, and its names and words come from there."""
+    facts = _in_range(composition.facts, len(request.facts))
+    messages = _in_range(composition.messages, len(request.messages))
     unknown = Composition(
         False,
         unknown_name=_asked(composition.unknown_name, request),
         ambiguous_name=_asked(composition.ambiguous_name, request),
         candidates=composition.candidates,
+        messages=() if composition.known else tuple(messages[:1]),
         look_up=tuple(map(storable, composition.look_up)),
     )
-    facts = _in_range(composition.facts, len(request.facts))
-    messages = _in_range(composition.messages, len(request.messages))
     values = [shorten(storable(value), limits.VALUE_CHARACTERS) for value in composition.values]
     values = list(dict.fromkeys(filter(None, values)))[:_MOST_VALUES]
     text = storable(composition.text).strip()[:_LONGEST_TEXT] or ", ".join(values)

@@ -14,7 +14,7 @@ from core.text import name_key, shorten
 from core.wording import sentence, source, sourced
 
 OLD_AFTER_S = 90 * DAY_S
-_DOUBTFUL_CONFIDENCE = 0.6
+_DOUBTFUL_CONFIDENCE = 0.75
 _MOST_SOURCES = 8
 _MOST_DOUBTS = 4
 _MOST_BUTTONS = 5
@@ -27,9 +27,13 @@ def answered(request: Request, text: str, facts: list[Fact], messages: list[Mess
     return say(*lines, *doubts[:_MOST_DOUBTS])
 
 
-def not_known(request: Request, unknown_name: str, *, will_learn: bool) -> Reply:
+def not_known(
+    request: Request, unknown_name: str, closest: list[Message], *, will_learn: bool
+) -> Reply:
+    if closest and not unknown_name:
+        return say("I don't know. This is the closest I found:", quoted(closest[0], request.zone))
     if not unknown_name:
-        return say("I don't know. I found nothing that I may use here that says so.")
+        return say("I don't know. I found nothing about that.")
     near = near_names(request.view, unknown_name)
     parts = [f"I don't know anything about “{unknown_name}”."]
     if near:

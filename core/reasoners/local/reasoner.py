@@ -16,6 +16,7 @@ from core.reasoners.interface import (
 from core.reasoners.local.answering.composing import Composer
 from core.reasoners.local.answering.intent import interpret
 from core.reasoners.local.answering.reviewing import review
+from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.extraction import LocalExtractor
 from core.reasoners.local.parser import load_english
 from core.records import Statement
@@ -27,11 +28,13 @@ class LocalReasoner:
 
     def __init__(self, embedder: Embedder) -> None:
         self._extractor = LocalExtractor()
-        self._composer = Composer(embedder, self._extractor.read)
+        self._spans = SpanReader()
+        self._composer = Composer(embedder, self._extractor.read, self._spans.read)
 
     def load(self) -> None:
         """Fetch and load every model now, rather than at first use. It blocks."""
         self._extractor.load()
+        self._spans.load()
         load_english()
 
     async def extract(self, request: ExtractionRequest) -> list[Statement]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import Enum, auto
-from typing import Any
 
 from core.literals import find_amounts, find_dates
 from core.reasoners.interface import Question
@@ -54,8 +53,8 @@ class Word:
     focus: bool = False
     # A clause that follows picks it out: "the SERVICE that Ana owns".
     described: bool = False
-    # It qualifies the next noun.
-    modifier: bool = False
+    # It is part of a known name, or has a capital in mid-sentence.
+    is_name: bool = False
     # A date's readings, each as its first and last day, the nearest in the past first.
     days: tuple[tuple[date, date], ...] = ()
     # The word before it.
@@ -103,7 +102,7 @@ def _set(words: str) -> frozenset[str]:
 
 WH_WORDS = _set("who whom whose what which when where why how")
 AUXILIARIES = _set("is are was were am do does did has have had can could will would should shall")
-SELF_WORDS = _set("i me my mine myself")
+SELF_WORDS = _set("i me my mine myself im ive")
 PRONOUNS = _set("it its he him his she her hers they them their theirs")
 _WANTED = {
     "who": Wanted.PERSON,
@@ -120,10 +119,11 @@ _VAGUE = _set(
     "thing one person people whoever whatever someone somebody anyone anybody everyone guy folk "
     "stuff item project job task work piece bit place name individual entity"
 )
+_SORTS = _set("kind type sort")
 _FILLERS = _set(
     "again now currently current still please pls plz btw actually exactly really right just "
     "nowadays anyway then so ok okay hey hi oh um hmm also else all any some ever even quick "
-    "there here we us our ours you your up out off over mean suppose moment present presently "
+    "there here we us our ours you your up out off over mean suppose presently "
     "yes yeah sorry thanks lol be exact"
 )
 _OPENING = re.compile(
@@ -134,7 +134,7 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _IDIOMS = re.compile(
-    r"\b(?:these days|at the moment|right now|as of now|so far|by the way)\b", re.I
+    r"\b(?:these days|at the moment|at present|right now|as of now|so far|by the way)\b", re.I
 )
 _CONTRACTED = re.compile(r"\b(who|what|when|where|how|why|that|there)'?s\b", re.IGNORECASE)
 _STAND_IN = "Alex"
@@ -186,6 +186,7 @@ class _Token:
     lemma: str
     tag: str
     named: bool = False
+    has_capital: bool = False
 
 
 def _tagged(text: str, hidden: list[tuple[int, int]]) -> list[_Token]:
@@ -210,14 +211,10 @@ def _tagged(text: str, hidden: list[tuple[int, int]]) -> list[_Token]:
             )
         else:
             start = token.idx + max(s for s in shifts if s[0] <= token.idx)[1]
-            tokens.append(
-                _Token(token.lower_, start, start + len(token), _lemma(token), token.tag_)
-            )
+            end, has_capital = start + len(token), start > 0 and token.text[0].isupper()
+            lemma = token.lemma_.lower()
+            tokens.append(_Token(token.lower_, start, end, lemma, token.tag_, False, has_capital))
     return _with_main_verb(tokens)
-
-
-def _lemma(token: Any) -> str:
-    return str(token.lemma_).lower()
 
 
 def _with_main_verb(tokens: list[_Token]) -> list[_Token]:
@@ -293,7 +290,7 @@ def _word(tokens: list[_Token], position: int) -> Word | None:
     role, weight = _role(token, before, after)
     if role is None:
         return None
-    nouns_before = next((t for t in reversed(before) if not t.tag.startswith(("NN", "JJ"))), None)
+    nouns_before = next((t for t in reversed(before) if not _is_nominal(t)), None)
     following = after[0] if after else None
     is_passive = token.tag == "VBN" and not any(t.lemma == "have" for t in before)
     return Word(
@@ -310,11 +307,14 @@ def _word(tokens: list[_Token], position: int) -> Word | None:
         and nouns_before is not None
         and nouns_before.text in ("what", "which", "many"),
         described=following is not None and _starts_clause(following, token),
-        modifier=following is not None
-        and following.tag.startswith("NN")
-        and following.named == token.named,
+        is_name=role is Role.NOUN and (token.named or token.has_capital),
         after=before[-1].text if before else "",
     )
+
+
+def _is_nominal(token: _Token) -> bool:
+    """Whether it can stand between "which" and its noun, as "kind of" does."""
+    return token.tag.startswith(("NN", "JJ")) or token.text == "of"
 
 
 def _role(token: _Token, before: list[_Token], after: list[_Token]) -> tuple[Role | None, float]:
@@ -336,7 +336,7 @@ def _role(token: _Token, before: list[_Token], after: list[_Token]) -> tuple[Rol
         return None, 0
     if token.tag.startswith("VB") or text in ("into", "due"):
         return (None, 0) if text in ("s", "m", "ve") else (Role.VERB, 0.9)
-    if lemma in _VAGUE or text in _VAGUE:
+    if lemma in _VAGUE or text in _VAGUE or (lemma in _SORTS and after and after[0].text == "of"):
         return Role.VAGUE, 0.35
     if token.tag.startswith(("NN", "JJ", "CD", "FW", "ADD", "XX")):
         return Role.NOUN, 1.0

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from core.embedding import Embedder
 from core.reasoners.interface import AnswerRequest, Composition, EarlierExchange
-from core.reasoners.local.answering import history, quoting
+from core.reasoners.local.answering import causes, history
 from core.reasoners.local.answering.asking import (
     AUXILIARIES,
     WH_WORDS,
@@ -19,7 +19,8 @@ from core.reasoners.local.answering.asking import (
 )
 from core.reasoners.local.answering.findings import capitalised, citing, sentence_of
 from core.reasoners.local.answering.loose import add_loose_edges
-from core.reasoners.local.answering.meaning import Nearness, relations_meant
+from core.reasoners.local.answering.meaning import Nearness, is_attribute, relations_meant
+from core.reasoners.local.answering.quoting import Quoter, ReadSpans
 from core.reasoners.local.answering.sentences import Read, Sentence, read_sentences
 from core.reasoners.local.answering.solving import Solver
 from core.reasoners.local.answering.web import web_of_facts
@@ -32,13 +33,16 @@ _CLAUSE_END = re.compile(r"[.,;:!?] | [-–—] | (?=(?:before|after|so|if|becau
 _ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (?P<name>.+?)\W*", re.I)
 _WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.+?)\W*", re.IGNORECASE)
 _MOST_PARTS = 3
+# A chain that fits worse than this gives way to what the reader finds in a message.
+_FIRM_COST = 0.5
 _SUMMARY_FACTS = 4
 
 
 class Composer:
     """`compose` blocks, and may be called from any thread."""
 
-    def __init__(self, embedder: Embedder, read: Read) -> None:
+    def __init__(self, embedder: Embedder, read: Read, read_spans: ReadSpans) -> None:
+        self._read_spans = read_spans
         self._nearness = Nearness(embedder)
         self._read = read
         self._lock = threading.Lock()
@@ -57,29 +61,36 @@ class Composer:
         web = web_of_facts(request)
         sentences = read_sentences(request.messages, self._read)
         add_loose_edges(web, sentences)
-        return _Attempts(Solver(web, self._nearness), sentences).answer(text)
+        return _Attempts(Solver(web, self._nearness), sentences, self._read_spans).answer(text)
 
 
 class _Attempts:
     """The readings of one question, tried from the strictest to the loosest."""
 
-    def __init__(self, solver: Solver, sentences: list[Sentence]) -> None:
+    def __init__(self, solver: Solver, sentences: list[Sentence], read_spans: ReadSpans) -> None:
+        self._read_spans = read_spans
         self._solver = solver
         self._request = solver.web.request
         self._sentences = sentences
 
     def answer(self, text: str) -> Composition:
+        solver = self._solver
         ask = self._read(self._repeated_for_another() or text)
-        if found := history.answer_about_change(self._solver, ask, self._read):
+        if found := history.answer_about_change(solver, ask, self._read):
             return found
-        if history.is_about_the_past(ask):
-            return self._unknown(ask)
-        found = self._solver.answer(ask)
-        if found or not self._request.final:
+        # What holds today is no answer to what held before some event.
+        found = None if history.is_about_the_past(ask) else solver.answer(ask)
+        if not self._request.final or (found and solver.cost <= _FIRM_COST):
             return found or Composition(False)
-        if ask.wanted is Wanted.CAUSE:
-            found = quoting.cause(self._solver, ask, self._sentences)
-        return found or self._by_clause(ask) or self._summary(ask) or self._unknown(ask)
+        if ask.wanted is Wanted.CAUSE and (cause := causes.cause(solver, ask, self._sentences)):
+            return cause
+        quoter = Quoter(self._request, ask, self._read_spans)
+        if found and (len(found.facts) + len(found.messages) > 1 or not found.messages):
+            return found
+        found = quoter.answer() or found
+        if not found and not history.is_about_the_past(ask):
+            found = self._by_clause(ask) or self._summary(ask)
+        return found or replace(self._unknown(ask), messages=quoter.closest())
 
     def _read(self, text: str) -> Ask:
         nodes = [node for node in self._solver.web.nodes.values() if node.kind is TermKind.ENTITY]
@@ -153,15 +164,12 @@ class _Attempts:
         if any(naming.whole and naming.words and not naming.is_self for naming in namings):
             return Composition(False)
         for run in ask.noun_runs():
-            while len(run) > 1 and relations_meant(run[-1].roots) & _ATTRIBUTES:
+            while len(run) > 1 and is_attribute(run[-1].roots):
                 run = run[:-1]
             unheard = [word for word in run if word.key not in heard]
             if any(not relations_meant(word.roots) for word in unheard):
                 return Composition(False, unknown_name=ask.text[run[0].start : run[-1].end])
         return Composition(False)
-
-
-_ATTRIBUTES = frozenset({"deadline", "budget", "status", "owner", "price", "email", "phone"})
 
 
 def _is_called(name: str, written: str) -> bool:

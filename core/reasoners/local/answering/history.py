@@ -42,7 +42,9 @@ def answer_about_change(solver: Solver, ask: Ask, read: ReadAsk) -> Composition 
     if earlier := used_to or (ask.having(_FIRST | _FORMER) if ask.past else []):
         return _earlier(solver, ask.without(earlier), first=bool(ask.having(_FIRST)))
     changing = [
-        w for w in ask.having(CHANGING) if w.role is Role.VERB or ask.wanted is Wanted.COUNT
+        word
+        for word in ask.having(CHANGING)
+        if (word.role is Role.VERB and word.after != "'s") or ask.wanted is Wanted.COUNT
     ]
     if story := ask.having(_WHOLE_STORY) or changing:
         return _story(solver, ask, story)

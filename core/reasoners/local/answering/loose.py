@@ -30,8 +30,9 @@ _IMPLIED_DOUBT = 0.12
 # A fact is doubted this much when a later sentence seems to give it a new value.
 _OVERTAKEN_DOUBT = 0.45
 _BETWEEN, _BESIDE = 0.95, 0.8
-_PERSONAL = frozenset({"he", "him", "his", "she", "her", "hers"})
+_PERSONAL = frozenset({"he", "him", "his", "hes", "she", "her", "hers", "shes"})
 _IMPERSONAL = frozenset({"it", "its", "they", "them", "their", "those", "these", "that", "this"})
+_AT_A_PLACE = re.compile(r"\b(?:in|at) (?:the )?$")
 _LIST_GAP = re.compile(r"\s*(?:,|,? and|&|\+|/)(?: the| an?)?\s*", re.IGNORECASE)
 
 
@@ -110,18 +111,19 @@ def _edges(web: Web, sentence: Sentence, placed: list[_Placed]) -> Iterator[Edge
 
 
 def _as_update(web: Web, edge: Edge) -> Edge:
-    """A later sentence that moves a date or an amount takes the place of the fact that it missed."""
+    """A later sentence that gives a fact a new value takes its place, though it was not read so."""
     said = frozenset().union(*(cue.roots for cue in edge.cues if cue.strength == _BETWEEN))
     is_literal = edge.value.kind in (TermKind.DATE, TermKind.AMOUNT)
-    if not (is_literal and said & (CHANGING | roots("now"))):
-        return edge
+    is_moved = is_literal and bool(said & (CHANGING | roots("now")))
     older = [
         other
         for other in web.around[edge.holder]
         if other.fact
         and other.fact.state == State.CURRENT
-        and other.value.kind is edge.value.kind
+        and (other.holder, other.value.kind) == (edge.holder, edge.value.kind)
         and other.said_at < edge.said_at
+        and not other.takes_many
+        and (is_moved or any(cue.roots & said for cue in other.cues if cue.strength == 1))
     ]
     if len(older) != 1 or older[0].value is edge.value:
         return edge
@@ -132,6 +134,8 @@ def _as_update(web: Web, edge: Edge) -> Edge:
 def _cues(text: str, left: _Placed, right: _Placed, placed: list[_Placed]) -> Iterator[Cue]:
     is_passive = bool(re.search(r"\bby (?:the )?$", text[: right.start]))
     subject = Subject.VALUE if is_passive else Subject.HOLDER
+    if right.node.kind is TermKind.ENTITY and _AT_A_PLACE.search(text[: right.start]):
+        yield from kindred_cues(Cue("location", roots("location"), _BESIDE))
     # Words beyond the next mention are about that one.
     first = max((p.end for p in placed if p.end <= left.start and p is not left), default=0)
     for match in re.finditer(r"[^\W_]+", text.lower()):

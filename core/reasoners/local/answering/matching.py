@@ -6,7 +6,13 @@ from functools import lru_cache
 from rapidfuzz.distance import OSA
 
 from core.reasoners.local.answering.asking import Ask, Role, Word
-from core.reasoners.local.answering.meaning import GRAMMAR_WORDS, Cue, Nearness, roots
+from core.reasoners.local.answering.meaning import (
+    GRAMMAR_WORDS,
+    Cue,
+    Nearness,
+    relations_meant,
+    roots,
+)
 from core.reasoners.local.answering.web import Edge, Node, Web
 from core.records import TermKind
 from core.text import name_key, name_words
@@ -14,7 +20,7 @@ from core.text import name_key, name_words
 # The nearness at which two words begin to count as alike, and that at which they are synonyms.
 _VERB_NEARNESS = (0.1, 0.7)
 _NOUN_NEARNESS = (0.45, 0.8)
-_SORT_NEARNESS = (0.05, 0.45)
+_SORT_NEARNESS = (0.0, 0.35)
 _BEST_GUESS = 0.85
 # A verb that is not understood, or a word such as "with", still says that some relation is meant.
 _ANY_VERB = 0.25
@@ -63,9 +69,10 @@ class Matcher:
         """How well a noun serves as the sort of thing that a node is: a "vehicle" for a van."""
         if word.role is not Role.NOUN or node.kind in (TermKind.DATE, TermKind.AMOUNT):
             return 0.0
-        if word.roots & roots(node.term.type):
-            return 1.0
-        floor = 0.7 if word.focus else 0.6 if word.described else 0.0
+        is_place = node.term.type == "place" and "location" in relations_meant(word.roots)
+        if word.roots & roots(node.term.type) or is_place:
+            return 0.95
+        floor = 0.7 if word.focus else 0.6 if word.described else 0.25 * (word.after == "'s")
         if node.is_person:
             return 0.8 * floor
         likeness = _scaled(self._nearness.between(word.text, node.name), _SORT_NEARNESS)

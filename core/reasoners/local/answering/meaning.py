@@ -52,6 +52,7 @@ def roots(word: str, lemma: str = "") -> frozenset[str]:
     """Stems that the forms of one word share: "supplier" and "supplies", "dad" and "father"."""
     forms = {word, lemma or word}
     forms |= {form[:-2] for form in forms if len(form) > 5 and form.endswith(("er", "or"))}
+    forms |= {form[:-4] for form in forms if len(form) > 8 and form.endswith("ship")}
     # A stemmer may not be shared between threads.
     stems = set(Stemmer.Stemmer("english").stemWords(sorted(forms)))
     return frozenset(stems | {f"={n}" for form in forms for n in _same_words().get(form, ())})
@@ -95,6 +96,15 @@ def kindred_cues(cue: Cue) -> tuple[Cue, ...]:
 def relations_meant(word_roots: frozenset[str]) -> frozenset[str]:
     """The default relations that have a word among their everyday ones."""
     return frozenset().union(*(_relations_by_root().get(root, ()) for root in word_roots))
+
+
+def is_attribute(word_roots: frozenset[str]) -> bool:
+    """Whether a word names a default relation's value, as "budget" and "owner" do."""
+    return any(
+        cue.names_value and cue.roots & word_roots
+        for name in relations_meant(word_roots)
+        for cue in _everyday(name, _EVERYDAY)
+    )
 
 
 def is_participle(word: str) -> bool:

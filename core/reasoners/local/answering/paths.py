@@ -5,11 +5,11 @@ words that nothing on it explains, the edges that no word asks for, and the ways
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.reasoners.local.answering.asking import Role, Wanted
 from core.reasoners.local.answering.matching import Matcher, Naming
-from core.reasoners.local.answering.meaning import Subject
+from core.reasoners.local.answering.meaning import Subject, is_attribute
 from core.reasoners.local.answering.shapes import implied_by_question, type_misfit
 from core.reasoners.local.answering.web import Edge, Node, Web
 from core.records import TermKind
@@ -22,7 +22,8 @@ _STEP = 0.04
 _ASIDE = 0.1
 _UNASKED_EDGE = 0.65
 _UNNAMED_START = Naming(frozenset(), 0.25)
-_SURE_CUE = 0.9
+_SURE_CUE, _CLEAR_CUE = 0.9, 0.8
+_NEVER = float("inf")
 _SECOND_WORD = 0.85
 _WRONG_WAY = 0.8
 
@@ -69,7 +70,7 @@ class Search:
             found += filter(None, (self._finished(chain, closed=closed) for chain in longer))
             onward = [c for c in longer if c.answer.kind is TermKind.ENTITY]
             costs = [(self._cost(chain, ended=False), n) for n, chain in enumerate(onward)]
-            layer = [onward[n] for cost, n in sorted(costs)[:_BEAM] if cost < float("inf")]
+            layer = [onward[n] for cost, n in sorted(costs)[:_BEAM] if cost < _NEVER]
         return sorted(found, key=lambda chain: (round(chain.cost, 3), -chain.last.said_at))
 
     def _starts(self) -> list[Node]:
@@ -143,7 +144,7 @@ class Search:
         last = len(chain.edges) - 1
         tolls = [self._admit(edge, ended and n == last) for n, edge in enumerate(chain.edges)]
         if None in tolls:
-            return float("inf")
+            return _NEVER
         start = self._namings.get(chain.nodes[0], _UNNAMED_START)
         explained = self._explained_by_nodes(chain, start, closed=closed or not ended)
         cost = start.cost + sum(filter(None, tolls)) + (_ASIDE if chain.aside else 0)
@@ -153,20 +154,31 @@ class Search:
             strength, position = asked.get(n, (0.0, None))
             if position is not None and n <= last:
                 cost += self._wrong_way(chain, n, position, start)
+            if ended and n == last and strength >= _CLEAR_CUE:
+                self._explain_head(chain.answer, explained)
             implied = implied_by_question(self._ask, edge, chain.answer, ended and n == last)
-            # "The labelling budget" may be a name and still say which relation is meant.
-            in_name = max(
-                (self._matcher.supports(edge)[p].strength for p in start.words), default=0
-            )
-            strength = max(strength, implied, in_name * 0.9 if in_name >= 0.8 and n == 0 else 0)
-            cost += _STEP + edge.doubt + _UNASKED_EDGE * (1 - strength)
+            strength = max(strength, implied, self._in_name(edge, start) if n == 0 else 0)
             if n == 0 and start is _UNNAMED_START and strength < _SURE_CUE:
-                return float("inf")
+                return _NEVER
+            cost += _STEP + edge.doubt + _UNASKED_EDGE * (1 - strength)
         if not ended and cost > MOST_COST:
-            return float("inf")
+            return _NEVER
         if closed:
             cost += self._namings[chain.answer].cost
         return cost + sum(w.weight * (1 - e) for w, e in zip(self._words, explained, strict=True))
+
+    def _in_name(self, edge: Edge, start: Naming) -> float:
+        """ "The labelling budget" may be a name and still say which relation is meant."""
+        nouns = [n for n in start.words if self._words[n].role is Role.NOUN]
+        strength = max((self._matcher.supports(edge)[n].strength for n in nouns), default=0)
+        return 0.9 * strength if strength >= _CLEAR_CUE else 0.0
+
+    def _explain_head(self, answer: Node, explained: list[float]) -> None:
+        """In "the COUNTRY of her citizenship", the first noun only says what the answer is."""
+        head = self._words[0]
+        if self._ask.wanted is Wanted.THING and head.role is Role.NOUN and not head.is_name:
+            fit = self._matcher.sort_fit(replace(head, focus=True), answer)
+            explained[0] = max(explained[0], 0.0 if is_attribute(head.roots) else 0.9 * fit)
 
     def _explained_by_nodes(self, chain: Chain, start: Naming, *, closed: bool) -> list[float]:
         """How far each word is a name on the chain, or says what sort of thing is on it."""
@@ -181,7 +193,8 @@ class Search:
         in_answer = self._namings.get(chain.answer, _UNNAMED_START).words
         explained = []
         for n, word in enumerate(self._words):
-            beside_name = n - 1 in start.words and word.start == self._words[n - 1].end + 1
+            follows = n - 1 in start.words and word.start == self._words[n - 1].end + 1
+            beside_name = follows and not start.is_self
             if n in named or (n in in_answer and (word.focus or word.described)):
                 explained.append(1.0)
             elif word.role is Role.VAGUE:

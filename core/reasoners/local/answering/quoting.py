@@ -1,65 +1,158 @@
-"""Answers that no fact holds, taken from the sentences of the messages."""
+"""Answers that never became facts, read from the messages themselves."""
 
 import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from core.reasoners.interface import Composition
-from core.reasoners.local.answering import history
-from core.reasoners.local.answering.asking import Ask, Role, Word
+from core.clock import local_time
+from core.literals import find_amounts, find_dates
+from core.reasoners.interface import AnswerRequest, Composition
+from core.reasoners.local.answering.asking import SELF_WORDS, Ask, Role, Wanted, Word
 from core.reasoners.local.answering.findings import capitalised
-from core.reasoners.local.answering.meaning import CHANGING, roots
-from core.reasoners.local.answering.sentences import Sentence
-from core.reasoners.local.answering.solving import Solver
-from core.text import name_words
+from core.reasoners.local.answering.meaning import relations_meant, roots_of
+from core.reasoners.local.answering.spans import Span
+from core.records import Message, Term, TermKind
+from core.text import name_key
+from core.wording import show_term
 
-_BECAUSE = re.compile(
-    r"\b(?:because(?: of)?|cos|coz|bc|due to|owing to|thanks to|caused by|on account of|since"
-    r"|as(?= (?:the|we|they|it|he|she|i)\b)|the reason (?:is|was)(?: that)?)\b,? (?P<cause>[^.;!?]+)",
-    re.IGNORECASE,
-)
-_THEREFORE = re.compile(r"(?P<cause>[^.;!?]+?),? (?:so|which is why|that's why|hence)\b", re.I)
-_ASIDE = re.compile(r"(?:,|:| -| —|;) (?P<cause>\w+ \w+ [^.;!?]+)")
-_ENOUGH = 0.75
+ReadSpans = Callable[[str, Sequence[str]], list[Span]]
+
+_CONSIDERED = 16
+_READ = 4
+# The share of a question's words that a passage needs, to be read and to be offered as the closest.
+_LEAST_COVER, _CLOSE_COVER = 0.5, 0.75
+# The reader must be surer of a passage that lacks more of the question's words.
+_SURENESS_FOR_NO_COVER = 10.0
+_LEAST_SURENESS = 0.0
+_TURN_S = 600.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Passage:
+    position: int
+    message: Message
+    # The message as the reader sees it, after the turn that it answers, if any.
+    text: str
+    # Where the message's own words begin.
+    start: int
+    cover: float
 
 
 def covered(ask: Ask, text: str) -> float:
     """The share of a question's words, by weight, that a text has."""
-    found = frozenset().union(*map(roots, name_words(text)))
+    found = roots_of(name_key(f"- {text}"))
+    meant = relations_meant(found)
     words = [word for word in ask.words if word.role in (Role.NOUN, Role.VERB)]
     total = sum(word.weight for word in words)
-    return sum(word.weight for word in words if _is_in(word, found)) / total if total else 0.0
+    shares = (
+        1.0 if _is_in(word, found) else 0.5 * bool(relations_meant(word.roots) & meant)
+        for word in words
+    )
+    return sum(w.weight * share for w, share in zip(words, shares, strict=True)) / (total or 1)
 
 
 def _is_in(word: Word, found: frozenset[str]) -> bool:
-    return bool(word.roots & found) or all(roots(part) & found for part in word.key.split())
+    return bool(word.roots & found) or all(roots_of(part) & found for part in word.key.split())
 
 
-def cause(solver: Solver, ask: Ask, sentences: list[Sentence]) -> Composition | None:
-    """The reason that was given with a change, or in any sentence that has the question's words."""
-    request = solver.web.request
-    stating: dict[str, int] = {}
-    if found := history.changed_slot(solver, ask, ask.having(CHANGING)):
-        last = found[1][-1]
-        stating = dict.fromkeys(last.fact.message_ids if last.fact else (), last.position)
-    earlier = request.question.earlier
-    is_bare = any(word.role is Role.PRONOUN for word in ask.words)
-    subject = earlier.subjects[:1] if earlier and is_bare else ()
-    about = [
-        sentence
-        for sentence in sentences
-        if sentence.message.id in stating
-        or (
-            covered(ask, sentence.message.text) >= _ENOUGH
-            and all(set(name_words(n)) & set(name_words(sentence.message.text)) for n in subject)
-            and sentence.message.id not in request.superseded
+class Quoter:
+    def __init__(self, request: AnswerRequest, ask: Ask, read: ReadSpans) -> None:
+        self._request = request
+        self._ask = ask
+        self._read = read
+        self._zone = request.question.timezone
+        ranked = list(enumerate(request.messages))[:_CONSIDERED]
+        passages = (self._passage(n, message) for n, message in ranked if self._may_answer(message))
+        fitting = [p for p in passages if p.cover >= _LEAST_COVER and self._names_all(p)]
+        self._passages = sorted(fitting, key=lambda p: 0.02 * p.position - p.cover)[:_READ]
+
+    def answer(self) -> Composition | None:
+        if self._ask.wanted is Wanted.TRUTH or not self._passages:
+            return None
+        spans = self._read(self._question(), [passage.text for passage in self._passages])
+        found = [
+            (margin, passage.message.at, term, passage)
+            for passage, span in zip(self._passages, spans, strict=True)
+            for margin in [span.sureness - _SURENESS_FOR_NO_COVER * (1 - passage.cover)]
+            if margin > _LEAST_SURENESS and (term := self._value(passage, span))
+        ]
+        if not found:
+            return None
+        *_, term, passage = max(found, key=lambda each: each[:2])
+        text = capitalised(f"{show_term(term)}.")
+        return Composition(True, text, (term.text,), messages=(passage.position,))
+
+    def closest(self) -> tuple[int, ...]:
+        """The position of a message that has nearly all the question's words."""
+        return tuple(p.position for p in self._passages[:1] if p.cover >= _CLOSE_COVER)
+
+    def _question(self) -> str:
+        """As the reader was taught: capitalised, in the third person, with a question mark."""
+        text, asker = self._ask.text.rstrip("?!. "), self._request.question.asker_name
+        for word in reversed(self._ask.words):
+            if word.role is Role.SELF:
+                name = f"{asker}'s" if word.text in ("my", "mine") else asker
+                text = f"{text[: word.start]}{name}{text[word.end :]}"
+        return f"{capitalised(text)}?"
+
+    def _may_answer(self, message: Message) -> bool:
+        day = local_time(message.at, self._zone).date()
+        for word in self._ask.words:
+            if word.role is Role.DATE and not any(a <= day <= b for a, b in word.days):
+                said = find_dates(message.text, message.at, self._zone, prefer_past=self._ask.past)
+                if not any(a <= found.day <= b for found in said for a, b in word.days):
+                    return False
+        doubtful = (
+            fact.state not in ("current", "past", "future") and message.id in fact.message_ids
+            for fact in self._request.facts
         )
-    ]
-    about.sort(key=lambda sentence: (sentence.message.id not in stating, -sentence.message.at))
-    for pattern in (_BECAUSE, _THEREFORE, _ASIDE):
-        for sentence in about:
-            match = None if sentence.text.endswith("?") else pattern.search(sentence.text)
-            if match and covered(ask, match["cause"]) < _ENOUGH:
-                facts = (stating[sentence.message.id],) if sentence.message.id in stating else ()
-                reason = match["cause"].strip()
-                text = capitalised(f"{reason}.")
-                return Composition(True, text, (reason,), facts, (sentence.position,))
-    return None
+        return message.id not in self._request.superseded and not any(doubtful)
+
+    def _passage(self, position: int, message: Message) -> _Passage:
+        earlier = [
+            other
+            for other in self._request.messages
+            if (other.channel, other.author != message.author) == (message.channel, True)
+            and (other.id == message.reply_to or 0 < message.at - other.at < _TURN_S)
+        ]
+        turn = max(earlier, key=lambda other: other.order, default=None)
+        asked = (
+            f"{turn.author_name} asked: {turn.text[-200:]}\n" if turn and "?" in turn.text else ""
+        )
+        lead = f"{asked}{message.author_name} said: "
+        text = lead + message.text
+        return _Passage(position, message, text, len(lead), covered(self._ask, text))
+
+    def _names_all(self, passage: _Passage) -> bool:
+        """A reader will answer about the wrong thing sooner than say nothing."""
+        found = roots_of(name_key(f"- {passage.text}"))
+        asker = roots_of(name_key(self._request.question.asker_name))
+        return all(
+            bool(asker & found) if word.role is Role.SELF else _is_in(word, found)
+            for word in self._ask.words
+            if word.is_name or word.text in ("my", "mine")
+        )
+
+    def _value(self, passage: _Passage, span: Span) -> Term | None:
+        message, wanted = passage.message, self._ask.wanted
+        words = passage.text[span.start : span.end].strip(" \n.,;:!\"“”'")
+        is_author = name_key(words) == name_key(message.author_name) or words.lower() in SELF_WORDS
+        if is_author:
+            is_asked = roots_of(name_key(message.author_name)) & roots_of(name_key(self._ask.text))
+            return Term(message.author_name) if wanted is Wanted.PERSON and not is_asked else None
+        in_question = re.match(r"[^.!\n]*\?", passage.text[span.end :])
+        if span.start < passage.start or in_question or not words or _repeats(self._ask, words):
+            return None
+        if wanted is Wanted.DATE:
+            days = find_dates(words, message.at, self._zone, prefer_past=self._ask.past)
+            if days and days[0].day == days[0].last_day:
+                return Term(days[0].day.isoformat(), TermKind.DATE)
+        amounts = find_amounts(words)
+        if amounts and amounts[0].unit and amounts[0].end - amounts[0].start == len(words):
+            return Term(amounts[0].number, TermKind.AMOUNT, amounts[0].unit)
+        return Term(words, TermKind.TEXT)
+
+
+def _repeats(ask: Ask, words: str) -> bool:
+    """Whether some words only repeat the question."""
+    return set(name_key(words).split()) <= set(name_key(f"- {ask.text}").split())

@@ -1,4 +1,4 @@
-"""Review the ontology: find learned relations that are another's wording, or have a wrong policy."""
+"""Review the ontology: find relations that are another's wording, or have the wrong policy."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -37,7 +37,7 @@ def implied_by_question(ask: Ask, edge: Edge, answer: Node, is_last: bool) -> fl
     if edge.name in _IMPLIED.get(ask.wanted, ()):
         return _IMPLIED[ask.wanted][edge.name]
     if ask.wanted is Wanted.PLACE:
-        return 0.7 if _is_placing(edge) else 0.0
+        return 0.9 * _is_placing(edge)
     fitting = {Wanted.DATE: TermKind.DATE, Wanted.AMOUNT: TermKind.AMOUNT}.get(ask.wanted)
     return 0.7 if answer.kind is fitting and edge.name != "birthday" else 0.0
 
@@ -74,6 +74,6 @@ def type_misfit(ask: Ask, edge: Edge, answer: Node) -> float:
 
 
 def _is_placing(edge: Edge) -> bool:
-    said = edge.name or edge.sentence.lower().partition(edge.value.name.lower())[0][-12:]
+    said = edge.name or edge.sentence.lower().partition(edge.value.name.lower())[0]
     is_located = any("location" in relations_meant(c.roots) for c in edge.cues if c.strength == 1)
     return is_located or bool(re.search(r"\b(?:in|at|under)\b(?: the)? ?$", said))

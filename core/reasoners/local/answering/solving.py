@@ -25,6 +25,8 @@ class Solver:
     def __init__(self, web: Web, nearness: Nearness) -> None:
         self.web = web
         self.zone = web.request.question.timezone
+        # The cost of the best chain that the last search found.
+        self.cost = 0.0
         self._nearness = nearness
         self._most_cost = MOST_COST if web.request.final else _SURE_COST
 
@@ -33,7 +35,10 @@ class Solver:
 
     def chains(self, ask: Ask, admit: Admit, *, closed: bool = False) -> list[Chain]:
         chains = Search(self.matcher(ask), self.web, admit).chains(closed=closed)
-        return chains if chains and chains[0].cost <= self._most_cost else []
+        if not chains or chains[0].cost > self._most_cost:
+            return []
+        self.cost = chains[0].cost
+        return chains
 
     def answer(self, ask: Ask, admit: Admit | None = None) -> Composition | None:
         """With no `admit`, at the question's own date or else now."""
@@ -106,7 +111,12 @@ class Solver:
                 word = "Perhaps" if is_guess else "Yes"
                 return composed(chains[:1], f"{word}: {sentence_of(last)}.", [word.lower()])
             return self._otherwise(ask, admit) or composed(chains[:1], "No.", ["no"])
-        return self._otherwise(ask, admit) or self._any(ask, admit)
+        return self._otherwise(ask, admit) or self._any(ask, admit) or self._view(ask, admit)
+
+    def _view(self, ask: Ask, admit: Admit) -> Composition | None:
+        """ "Did Ana like it?" is best answered in her own words."""
+        best = best_of(self.chains(replace(ask, wanted=Wanted.MANNER), admit))
+        return composed(best) if best and best[0].last.is_opinion else None
 
     def _otherwise(self, ask: Ask, admit: Admit) -> Composition | None:
         """No, if without one of its names the question has another answer that excludes it."""

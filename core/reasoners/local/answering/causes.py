@@ -1,0 +1,55 @@
+"""Answer "why" from the reason that a message gives."""
+
+import re
+
+from core.reasoners.interface import Composition
+from core.reasoners.local.answering import history
+from core.reasoners.local.answering.asking import Ask, Role
+from core.reasoners.local.answering.findings import capitalised
+from core.reasoners.local.answering.meaning import CHANGING
+from core.reasoners.local.answering.quoting import covered
+from core.reasoners.local.answering.sentences import Sentence
+from core.reasoners.local.answering.solving import Solver
+from core.text import name_words
+
+_BECAUSE = re.compile(
+    r"\b(?:because(?: of)?|cos|coz|bc|due to|owing to|thanks to|caused by|on account of|since"
+    r"|as(?= (?:the|we|they|it|he|she|i)\b)|the reason (?:is|was)(?: that)?)\b,? "
+    r"(?P<cause>[^.;!?]+)",
+    re.IGNORECASE,
+)
+_THEREFORE = re.compile(r"(?P<cause>[^.;!?]+?),? (?:so|which is why|that's why|hence)\b", re.I)
+_ASIDE = re.compile(r"(?:,|:| -| —|;) (?P<cause>\w+ \w+ [^.;!?]+)")
+_ENOUGH = 0.75
+
+
+def cause(solver: Solver, ask: Ask, sentences: list[Sentence]) -> Composition | None:
+    """The reason that was given with a change, or in any sentence that has the question's words."""
+    request = solver.web.request
+    stating: dict[str, int] = {}
+    if found := history.changed_slot(solver, ask, ask.having(CHANGING)):
+        last = found[1][-1]
+        stating = dict.fromkeys(last.fact.message_ids if last.fact else (), last.position)
+    earlier = request.question.earlier
+    is_bare = any(word.role is Role.PRONOUN for word in ask.words)
+    subject = earlier.subjects[:1] if earlier and is_bare else ()
+    about = [
+        sentence
+        for sentence in sentences
+        if sentence.message.id in stating
+        or (
+            covered(ask, sentence.message.text) >= _ENOUGH
+            and all(set(name_words(n)) & set(name_words(sentence.message.text)) for n in subject)
+            and sentence.message.id not in request.superseded
+        )
+    ]
+    about.sort(key=lambda sentence: (sentence.message.id not in stating, -sentence.message.at))
+    for pattern in (_BECAUSE, _THEREFORE, _ASIDE):
+        for sentence in about:
+            match = None if sentence.text.endswith("?") else pattern.search(sentence.text)
+            if match and covered(ask, match["cause"]) < _ENOUGH:
+                facts = (stating[sentence.message.id],) if sentence.message.id in stating else ()
+                reason = match["cause"].strip()
+                text = capitalised(f"{reason}.")
+                return Composition(True, text, (reason,), facts, (sentence.position,))
+    return None
