@@ -19,7 +19,7 @@ from evals import play
 _ROWS = ("answers", "abstentions", "confidently_wrong", "leaks", "by_tag")
 
 
-class _Bot:
+class ConsoleBot:
     """The scorer's blocking view of a console that runs on the event loop."""
 
     def __init__(self, console: JsonConsole) -> None:
@@ -37,13 +37,13 @@ async def measure(
     services: Services, scripts: list[Path], strategies: list[str], *, verbose: bool = False
 ) -> dict:
     """play.py's scores for each strategy. `hybrid` is the console's own reply."""
-    bot = _Bot(JsonConsole(services))
+    bot = ConsoleBot(JsonConsole(services))
     counts: dict[str, Counter] = {name: Counter() for name in strategies}
     for script in scripts:
         steps = play.parse(script)
         for index, step in enumerate(steps):
             others = [n for n in strategies if STRATEGIES[n] != HYBRID and step.is_question]
-            replies = {n: await _answer(services, step.event, STRATEGIES[n]) for n in others}
+            replies = {n: await answer_by(services, step.event, STRATEGIES[n]) for n in others}
             lines = await bot.play(step.event)
             if step.is_question:
                 hidden = play.hidden_from(step.event, [s.event for s in steps[:index]])
@@ -56,10 +56,10 @@ async def measure(
             elif "text" in step.event:
                 # Scoring a statement also presses the buttons that the script expects.
                 await asyncio.to_thread(play.score_statement, bot, step, lines, Counter())
-    return {name: _scores(count) for name, count in counts.items()}
+    return {name: scores(count) for name, count in counts.items()}
 
 
-async def _answer(services: Services, event: dict, strategy: Strategy) -> list[dict]:
+async def answer_by(services: Services, event: dict, strategy: Strategy) -> list[dict]:
     """Nothing is stored, so the conversation goes on as if it had not been asked."""
     workspace = await services.workspace(event["workspace"])
     person = await Session(workspace, narrated=True).enter(event["channel"], event["user"])
@@ -75,7 +75,7 @@ async def _answer(services: Services, event: dict, strategy: Strategy) -> list[d
     return [{"type": "answer", "text": reply.text, **reply.data, **ids}]
 
 
-def _scores(count: Counter) -> dict:
+def scores(count: Counter) -> dict:
     summary = play.summary(count)
     tags = ("answer multihop", "answer reference")
     asked = sum(count[tag] for tag in tags)
