@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --disable-pip-version-check
+# Compiling every module ahead takes most of an install's time, and few of them are ever imported.
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --no-compile
 TORCH := torch==2.13.0
 
 .PHONY: setup run test lint format reference
