@@ -21,7 +21,8 @@ Totals = NDArray[np.void]
 TOTAL = np.dtype([("channel", "<u8"), ("slot", "<u4"), ("passages", "<i8"), ("terms", "<i8")])
 # Up to here a full scan takes about a millisecond, and it has none of HNSW's chance in it.
 _EXACT_UP_TO = 15_000
-_SEARCH_EFFORT = 400
+# HNSW's EF. The server does nothing else while it inserts, so that gets half of the default.
+_INSERT_EFFORT, _SEARCH_EFFORT = 100, 400
 
 
 class VectorIndex:
@@ -48,7 +49,8 @@ class VectorIndex:
     ) -> None:
         values = vector.astype("<f4").tobytes()
         label = ("SETATTR", f'{{"slot":{slot}}}') if slot else ()
-        _stage(transaction, "VADD", self._key(channel, slot), "FP32", values, passage, *label)
+        key = self._key(channel, slot)
+        _stage(transaction, "VADD", key, "FP32", values, passage, "EF", _INSERT_EFFORT, *label)
 
     def stage_removal(self, transaction: Pipeline, channel: int, slot: int, passage: int) -> None:
         _stage(transaction, "VREM", self._key(channel, slot), passage)
