@@ -228,6 +228,7 @@ class DecisionKind(StrEnum):
     POLICY = "policy"  # relations: one; value: a policy; yes
     SYNONYM = "synonym"  # relations: the one to drop, the one to keep; value: "inverse" or ""; yes
     CONFIRM = "confirm"  # facts: one; yes (still true), no (it has ended)
+    MISSING = "missing"  # entities, relations: one; value: "3 of 4" peers have it; skip
     REVIEW = "review"  # facts: held ones; yes (approved), no
 
 

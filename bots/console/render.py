@@ -41,6 +41,11 @@ class Screen:
             else:
                 self._console.print(Padding(line, (0, 0, 0, 2), expand=False))
 
+    def speech(self, name: str, text: str) -> None:
+        """What someone else said."""
+        said = Text.assemble((printable(f"{name}:"), "bold"), " ", printable(text))
+        self._console.print(said, soft_wrap=True)
+
     def note(self, text: str, *, problem: bool = False) -> None:
         """Words of the console itself, not of the bot."""
         self._console.print(Text(printable(text), "yellow" if problem else "dim"), soft_wrap=True)

@@ -153,7 +153,8 @@ async def _answers_the_bot(workspace: Workspace, message: Message) -> bool:
         exchange
         and (exchange.topic or is_correction(message.text))
         and message.thread in (exchange.thread, exchange.question_id)
-        and message.at - exchange.at < FRESH_S
+        # A question that the bot raised by itself may be answered much later.
+        and (message.at - exchange.at < FRESH_S or not exchange.question_id)
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from core.chat.exchange import Exchange, exchange_id
 from core.consistency.index import RecordIndex
 from core.consistency.view import View
 from core.decisions import asking
@@ -48,6 +49,9 @@ def answer(
         facts = (facts[0], *(incumbent.ref for incumbent in pending.against))
     decided = replace(decision, facts=facts, answer=option, answered_by=person.id, answered_at=at)
     record(workspace, changes, decided)
+    if decision.kind is DecisionKind.MISSING:
+        # What they say next is no longer an answer to it.
+        changes.remove(Exchange(id=exchange_id(decision.channel, person.id), at=at))
     return card.outcomes.get(option, "Done.")
 
 

@@ -78,11 +78,15 @@ def owners_of(view: View, entity: str, at: float) -> list[str]:
     return [person for owner in owners if owner for person in sorted(owner.people)]
 
 
-def may_be_shown(workspace: Workspace, decision: Decision, person_id: str) -> bool:
-    """Whether a person may read everything that the decision's card could draw on."""
+def can_be_asked(workspace: Workspace, channel_id: str, person_id: str) -> bool:
+    """Whether a person may answer, and may read all that a card raised there could draw on."""
     directory = workspace.directory
-    return directory.of_channel(decision.channel).channels <= (
-        directory.of_person(person_id).channels
+    person = directory.people.get(person_id)
+    return (
+        person is not None
+        and person.role is not Role.READ_ONLY
+        and not person.opted_out
+        and directory.of_channel(channel_id).channels <= directory.of_person(person_id).channels
     )
 
 
@@ -133,21 +137,12 @@ def _overdue(workspace: Workspace, now: float) -> list[tuple[Decision, str]]:
             others = [
                 person
                 for person in decision.askees
-                if person != decision.carded[0][0] and _can_answer(workspace, decision, person)
+                if person != decision.carded[0][0]
+                and can_be_asked(workspace, decision.channel, person)
             ]
             if others and is_open(workspace.view_from(decision.channel), decision):
                 found.append((decision, others[0]))
     return found
-
-
-def _can_answer(workspace: Workspace, decision: Decision, person_id: str) -> bool:
-    person = workspace.directory.people.get(person_id)
-    return (
-        person is not None
-        and person.role is not Role.READ_ONLY
-        and not person.opted_out
-        and may_be_shown(workspace, decision, person_id)
-    )
 
 
 def cards_touched_by(workspace: Workspace, claims: Iterable[Claim]) -> set[str]:

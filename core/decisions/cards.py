@@ -20,6 +20,16 @@ POLICY_WORDS = {
     Policy.OPINION: "is a matter of opinion",
 }
 _LABEL = 60
+_MOOT = "No longer needed: a later edit, deletion or change settled this."
+_MISSING = {
+    "owner": "Who owns {}?",
+    "manager": "Who manages {}?",
+    "assignee": "Who is assigned to {}?",
+    "deadline": "When is {} due?",
+    "date": "When is {}?",
+    "location": "Where is {}?",
+    "depends on": "What does {} depend on?",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +41,8 @@ class Card:
     outcomes: dict[str, str]
     # False once an edit, a delete or a later change has left nothing to ask.
     needed: bool = True
+    # What it shows then.
+    moot: str = _MOOT
 
 
 def build_card(view: View, decision: Decision, zone: str = "UTC") -> Card | None:
@@ -48,7 +60,7 @@ def is_open(view: View, decision: Decision) -> bool:
 def render(view: View, directory: Directory, decision: Decision | None, zone: str) -> Reply:
     card = build_card(view, decision, zone) if decision else None
     if decision is None or card is None or (decision.answer is None and not card.needed):
-        return Reply((line("No longer needed: a later edit, deletion or change settled this."),))
+        return Reply((line(card.moot if card else _MOOT),))
     if decision.answer is not None:
         outcome = card.outcomes.get(decision.answer, "Settled.")
         who = directory.name_of(decision.answered_by)
@@ -188,6 +200,32 @@ def _confirm(view: View, decision: Decision, zone: str) -> Card | None:
     )
 
 
+def _missing(view: View, decision: Decision, zone: str) -> Card | None:
+    entity, relation = (
+        view.entities.get(decision.entities[0]),
+        view.relations.get(decision.relations[0]),
+    )
+    if entity is None:
+        return None
+    found = [
+        fact
+        for fact in view.facts_about(entity.id)
+        for other in [view.relations.get(fact.slot.relation)]
+        if fact.slot.holder == entity.id and fact.accepted and fact.end > decision.asked_at
+        if (other.family or other.name) == (relation.family or relation.name)
+    ]
+    question = _MISSING.get(relation.name, "").format(entity.name)
+    why = f"I know that for {decision.value} things like it. Reply here, and I'll remember."
+    return Card(
+        question or f"What is “{relation.name}” for {entity.name}?",
+        () if decision.answer else (line(why),),
+        (Button("skip", "I don't know"),),
+        {"skip": f"Left “{relation.name}” open for {entity.name}."},
+        not found,
+        f"✓ {sentence(view, found[0])}." if found else _MOOT,
+    )
+
+
 def _review(view: View, decision: Decision, zone: str) -> Card | None:
     claims = view.records.index.claims("message", decision.message_id or "")
     held = [c for c in claims if c.held and c.channel in view.records.channels]
@@ -228,5 +266,6 @@ _BUILDERS = {
     DecisionKind.POLICY: _policy,
     DecisionKind.SYNONYM: _synonym,
     DecisionKind.CONFIRM: _confirm,
+    DecisionKind.MISSING: _missing,
     DecisionKind.REVIEW: _review,
 }

@@ -103,6 +103,8 @@ def read_correction(view: View, message: Message, zone: str) -> list[Statement]:
 def _bare_value(text: str) -> str | None:
     """A reply to the bot's question that is a name and no more, or "it's" and a value."""
     text = _plain(text)
+    if re.fullmatch(r"(?i)(?:that'?s |that would be )?me|i do|i am|i will", text):
+        return "me"
     words = text.split()
     if 0 < len(words) <= 3 and all(word[0].isupper() or word[0].isdigit() for word in words):
         return None if is_chatter(text) else text

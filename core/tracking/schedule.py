@@ -1,5 +1,29 @@
+"""The tracking work that the clock brings."""
+
+import structlog
+
+from core.errors import StoreError
+from core.tracking import alerts, check_ins, digests, ontology_review, reminders
 from core.workspace import Workspace
+
+log = structlog.get_logger()
+
+# The most pressing first.
+_DUTIES = (
+    reminders.send_due,
+    alerts.send_due,
+    digests.send_due,
+    check_ins.ask_due,
+    ontology_review.review_due,
+)
 
 
 async def tick(workspace: Workspace, now: float) -> None:
-    """Do the tracking work that is due by `now`."""
+    """Do what is due by `now`. A fault in one duty holds up none of the others."""
+    for duty in _DUTIES:
+        try:
+            await duty(workspace, now)
+        except StoreError:
+            raise
+        except Exception as error:
+            log.error("scheduled work failed", duty=duty.__module__, exc_info=error)

@@ -281,6 +281,8 @@ def _is_whole(decision: Decision) -> bool:
             return len(decision.entities) == 2
         case DecisionKind.POLICY:
             return bool(decision.relations) and decision.value in tuple(Policy)
+        case DecisionKind.MISSING:
+            return bool(decision.entities and decision.relations)
         case DecisionKind.SYNONYM:
             return len(decision.relations) == 2
         case _:

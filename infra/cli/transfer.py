@@ -1,19 +1,15 @@
 """`cairn import`, `cairn export` and `cairn mcp`."""
 
 import json
-import os
 import signal
-import sys
-import tempfile
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from core.errors import InputError
 from infra.cli.common import (
     WorkspaceOption,
     YesOption,
@@ -24,6 +20,7 @@ from infra.cli.common import (
     run,
     work_off,
 )
+from infra.cli.output import write_out
 
 if TYPE_CHECKING:
     from core.transfer.source import Source
@@ -191,38 +188,7 @@ async def _export(
         pieces = exporting.export(
             workspace, exporting.Format(format_), reader=reader, pseudonymise=pseudonymise
         )
-        await _write(pieces, output)
-
-
-async def _write(pieces: AsyncIterator[str], output: Path | None) -> None:
-    try:
-        with _destination(output) as stream:
-            async for piece in pieces:
-                stream.write(piece.encode())
-            stream.flush()
-    except BrokenPipeError:
-        # As with `| head`. Python would report it again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        raise InputError(f"Can't write {output or 'the export'}: {error.strerror}.") from None
-
-
-@contextmanager
-def _destination(output: Path | None) -> Iterator[IO[bytes]]:
-    """A file appears only when it is whole, and only its owner may read it."""
-    if output is None:
-        yield sys.stdout.buffer
-    elif output.exists() and not output.is_file():
-        with output.open("wb") as device:
-            yield device
-    else:
-        descriptor, draft = tempfile.mkstemp(dir=output.resolve().parent)
-        try:
-            with os.fdopen(descriptor, "wb") as stream:
-                yield stream
-            Path(draft).replace(output.resolve())
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        await write_out(pieces, output)
 
 
 async def _serve_mcp(person: str, name: str | None) -> None:

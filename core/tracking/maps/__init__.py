@@ -1,0 +1,1 @@
+"""The graph drawn: one thing as a picture, or all of it as a page."""

@@ -1,0 +1,230 @@
+"""`remind me`: a person's own notes to themselves, once or again and again."""
+
+import re
+import time
+from dataclasses import dataclass, replace
+
+from core import limits
+from core.chat.request import Request
+from core.chat.sending import send
+from core.clock import DAY_S, HOUR_S, local_time
+from core.commands.definition import Command, NotUnderstoodError
+from core.errors import InputError
+from core.records import ChannelKind, Document, derived_id, platform_of
+from core.replies import Button, Reply, bold, line, say
+from core.store.outbox import Destination
+from core.text import shorten
+from core.tracking import lines, times
+from core.tracking.subscriptions import turn_of
+from core.workspace import Workspace
+
+_SNOOZABLE_S = 30 * DAY_S
+_LONGEST_TIME_WORDS = 9
+_MOST_BUTTONS = 10
+# On these, a bot can't write to someone who has never written to it.
+_NO_FIRST_WORD = frozenset({"telegram"})
+_EXAMPLE = "as in `remind me Friday at 3 to send the invoice`"
+_SNOOZES = (("hour", "In an hour", "1 hour"), ("day", "Tomorrow", "tomorrow"))
+_ASKS = re.compile(r"(?i)(?:again,? )?(?:who|what|when|where|which|why|how|whether|if)\b")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reminder(Document):
+    """It has no `due_at` once it has been sent for the last time, and stays a while to snooze."""
+
+    KIND = "reminder"
+
+    text: str
+    thread: str | None = None
+    message_id: str | None = None
+    repeats: tuple[int, ...] = ()
+    sent_at: float | None = None
+
+
+async def send_due(workspace: Workspace, now: float) -> None:
+    for reminder in await workspace.documents.find(Reminder, due_by=now):
+        due_at, zone = reminder.due_at or now, workspace.zone_of(reminder.person)
+        sent = replace(reminder, sent_at=now, due_at=None, expires_at=time.time() + _SNOOZABLE_S)
+        if reminder.repeats:
+            again = times.next_time(now, reminder.repeats, local_time(due_at, zone).time(), zone)
+            sent = replace(reminder, sent_at=now, due_at=again)
+        late = [f"This is late: it was for {_show(due_at, now, zone)}."] * (
+            now - due_at > HOUR_S / 4
+        )
+        buttons = tuple(
+            Button(option, label, f"/snooze {reminder.id} {until}")
+            for option, label, until in _SNOOZES
+        )
+        reply = say(line(bold("Reminder:"), f" {reminder.text}"), *late, buttons=buttons)
+        async with turn_of(workspace, reminder) as changes:
+            changes.put(sent)
+            send(changes, f"reminder:{reminder.id}:{due_at}", _place(workspace, reminder), reply)
+
+
+def _place(workspace: Workspace, reminder: Reminder) -> Destination:
+    person = reminder.person
+    if platform_of(person) in _NO_FIRST_WORD and not workspace.directory.direct_chat(person):
+        return Destination(reminder.channel, reminder.thread, reminder.message_id, person)
+    return Destination("", person=person, direct=True)
+
+
+async def _remind(request: Request, argument: str) -> list[Reply]:
+    if _ASKS.match(argument):
+        raise NotUnderstoodError(f"Ask me that directly, or set a reminder {_EXAMPLE}.")
+    found = _split(argument.split(), request.now, request.zone)
+    if found is None:
+        # "Remind me of the budget" is a question.
+        is_task = not argument or re.search(r"(?i)\bto\b", argument)
+        raise (InputError if is_task else NotUnderstoodError)(f"Say when and what, {_EXAMPLE}.")
+    return [await _set(request, *found)]
+
+
+def _split(words: list[str], now: float, zone: str) -> tuple[times.When, str] | None:
+    """The time comes first or last, or as a day first and a time of day last."""
+
+    def read(part: list[str]) -> times.When | None:
+        return times.read_when(" ".join(part), now, zone)
+
+    sizes = range(min(len(words), _LONGEST_TIME_WORDS), 0, -1)
+    first = next((size for size in sizes if read(words[:size])), 0)
+    last = 0
+    for size in (size for size in sizes if first + size < len(words)):
+        clocks, rest = times.take_clock(" ".join(words[-size:]).casefold())
+        if (not first or (clocks and not rest.strip())) and read(words[:first] + words[-size:]):
+            last = size
+            break
+    end = len(words) - last
+    when = read(words[:first] + words[end:])
+    task = re.sub(r"(?i)^(?:to|that|about|of)\b ?", "", " ".join(words[first:end])).strip(" ,:")
+    return (when, task) if when and task else None
+
+
+async def _set(request: Request, when: times.When, text: str) -> Reply:
+    shown = _show(when.at, request.now, request.zone, when.repeats)
+    if when.at <= request.now:
+        raise InputError(f"That is {shown} ({request.zone}), which has passed.")
+    if len(await _waiting(request)) >= limits.REMINDERS_PER_PERSON:
+        raise InputError(
+            f"You have {limits.REMINDERS_PER_PERSON} reminders already. `reminders` can cancel some."
+        )
+    reminder = Reminder(
+        id=derived_id("reminder", request.message.id),
+        person=request.person.id,
+        channel=request.channel.id,
+        due_at=when.at,
+        text=text,
+        thread=request.message.thread,
+        message_id=request.message.id,
+        repeats=when.repeats,
+    )
+    request.changes.put(reminder)
+    hint = "" if request.person.timezone else " If that isn't your zone, say `timezone CITY`."
+    cancel = Button("cancel", "Cancel", f"/cancel reminder {reminder.id}")
+    words = f"I will remind you {shown} ({request.zone})"
+    if text not in request.message.text and request.channel.kind is not ChannelKind.DIRECT:
+        # A snoozed reminder may have been set in private.
+        return say(f"{words}.", buttons=(cancel,))
+    return say(f"{words}: {text}.{hint}", buttons=(cancel,))
+
+
+async def _snooze(request: Request, argument: str) -> list[Reply]:
+    sent = [reminder for reminder in await _own(request) if reminder.sent_at]
+    named, _, rest = argument.partition(" ")
+    if chosen := [reminder for reminder in sent if reminder.id == named]:
+        sent, argument = chosen, rest
+    argument = re.sub(r"(?i)^(?:(?:it|that|this)\b ?)?(?:(?:until|till|to) )?", "", argument)
+    argument = re.sub(r"(?i)^(?:for )?(\S+ (?:day|week)s?)$", r"in \1", argument)
+    when = times.read_when(argument or "1 hour", request.now, request.zone)
+    if when is None:
+        raise NotUnderstoodError("Say for how long, as in `snooze 20 minutes` or `snooze Monday`.")
+    if not sent:
+        raise InputError("I have sent you no reminder lately, so there is none to snooze.")
+    return [await _set(request, when, max(sent, key=lambda r: r.sent_at or 0).text)]
+
+
+async def _list(request: Request, _: str) -> list[Reply]:
+    numbered = list(enumerate(await _waiting(request), 1))
+    listed = [
+        f"{n}. {_show(r.due_at or 0, request.now, request.zone, r.repeats)}: {shorten(r.text, 200)}"
+        for n, r in numbered
+    ]
+    buttons = tuple(
+        Button(str(number), f"Cancel {number}", f"/cancel reminder {reminder.id}")
+        for number, reminder in numbered[:_MOST_BUTTONS]
+    )
+    heading = line(bold("Your reminders")) if listed else f"You have none. Set one {_EXAMPLE}."
+    return [say(heading, *listed, buttons=buttons, private=_is_overheard(request))]
+
+
+async def _cancel(request: Request, argument: str) -> list[Reply]:
+    waiting, wanted = await _waiting(request), argument.casefold()
+    words = re.sub(r"^(?:to|about|for) ", "", wanted)
+    found = [r for n, r in enumerate(waiting, 1) if wanted in (r.id, str(n), "all")]
+    if not found and not wanted.isdecimal():
+        found = [reminder for reminder in waiting if words in reminder.text.casefold()]
+    if not found:
+        raise InputError("I found no such reminder waiting. `reminders` lists yours.")
+    if len(found) > 1 and wanted != "all":
+        raise InputError("Say which, as in `cancel reminder 2`. `reminders` lists yours.")
+    for reminder in found:
+        request.changes.remove(reminder)
+    what = "" if _is_overheard(request) else f": {'; '.join(r.text for r in found)}"
+    return [say(f"Cancelled{shorten(what, 300)}.")]
+
+
+async def _own(request: Request) -> list[Reminder]:
+    workspace = request.workspace
+    accounts = workspace.directory.accounts(request.person.id)
+    return [r for a in accounts for r in await workspace.documents.find(Reminder, person=a.id)]
+
+
+async def _waiting(request: Request) -> list[Reminder]:
+    waiting = [reminder for reminder in await _own(request) if reminder.due_at is not None]
+    return sorted(waiting, key=lambda reminder: (reminder.due_at, reminder.id))
+
+
+def _is_overheard(request: Request) -> bool:
+    return request.channel.kind is not ChannelKind.DIRECT
+
+
+def _show(at: float, now: float, zone: str, repeats: tuple[int, ...] = ()) -> str:
+    then = local_time(at, zone)
+    day = lines.near_day(then.date(), local_time(now, zone).date())
+    return f"{times.show_days(repeats) if repeats else day} at {then:%H:%M}"
+
+
+COMMANDS = (
+    Command(
+        "remind me WHEN to WHAT",
+        "A reminder in our direct chat, once or as in `every Monday at 9`.",
+        _remind,
+        (
+            r"(?:can|could|will|would) you (?:please )?remind me (?P<argument>.+)",
+            r"set a reminder (?P<argument>.+)",
+        ),
+        writes=True,
+    ),
+    Command(
+        "reminders",
+        "Your reminders, with buttons to cancel them.",
+        _list,
+        (r"(?:(?:what are|show me|show|list) )?my reminders", r"(?:list|show|any) reminders"),
+    ),
+    Command(
+        "cancel reminder [NUMBER|all]",
+        "Cancel one, by its number or some of its words.",
+        _cancel,
+        (
+            r"(?:cancel|delete|remove) (?:the|my|that) reminder(?: (?P<argument>.+))?",
+            r"(?:cancel|delete|remove) (?P<argument>all) (?:my )?reminders",
+        ),
+        writes=True,
+        exact_only=True,
+    ),
+    Command(
+        "snooze [WHEN]",
+        "Get your last reminder again in an hour, or as in `snooze Monday`.",
+        _snooze,
+        writes=True,
+    ),
+)

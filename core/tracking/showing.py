@@ -1,0 +1,49 @@
+"""What the commands that show things share."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from core.chat.exchange import Exchange, exchange_expiry, exchange_id
+from core.chat.request import Request
+from core.consistency.facts import Fact
+from core.replies import Reply
+from core.tracking.projects import Projects
+
+_QUESTION = re.compile(r"(?i)^(?:what|which|who|anything|any|is|are|do|tell)\b|[?？]\W*$")
+_MOST_CITES = 50
+
+
+def projects_of(request: Request) -> Projects:
+    return Projects(request.view, request.now, request.zone)
+
+
+def shown(
+    request: Request,
+    reply: Reply,
+    facts: Iterable[Fact],
+    values: Iterable[str],
+    subjects: Iterable[str] = (),
+) -> list[Reply]:
+    """Let `why` and "it" follow on from a reply. To a question in plain words it is an answer."""
+    message = request.message
+    cites = list(dict.fromkeys(fact.message_ids[0] for fact in facts))[:_MOST_CITES]
+    values = list(dict.fromkeys(values))
+    if not (request.channel.opted_out or request.person.opted_out):
+        # It names no facts, or "that's wrong" would take back whichever came last in a list.
+        exchange = Exchange(
+            id=exchange_id(message.channel, message.sender),
+            person=message.sender,
+            channel=message.channel,
+            expires_at=exchange_expiry(),
+            at=request.now,
+            question_id=message.id,
+            thread=message.thread,
+            subjects=tuple(subjects),
+            cites=tuple(cites),
+        )
+        request.changes.put(exchange)
+    if not _QUESTION.search(message.text):
+        return [reply]
+    data = {"known": bool(values), "values": values, "cites": cites, "evidence": cites}
+    return [replace(reply, kind="answer", data=data)]

@@ -1,0 +1,54 @@
+"""`cairn map` and `cairn demo`."""
+
+import time
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from infra.cli.common import WorkspaceOption, find_person, load_settings, opened_workspace, run
+from infra.cli.output import write_out
+
+app = typer.Typer()
+
+
+@app.command("map")
+def map_(
+    output: Annotated[
+        Path, typer.Option("--output", metavar="FILE", help="Where to write the page.")
+    ] = Path("cairn-map.html"),
+    person: Annotated[
+        str | None,
+        typer.Option("--as", metavar="PERSON", help="Only the facts that this person may read."),
+    ] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Write the graph as one HTML page with search and sources, private channels included."""
+    run(write_out(_page(person, workspace), output))
+    scope = "" if person else " It includes private channels and direct chats; `--as` narrows it."
+    typer.echo(f"Wrote {output}. Open it in a browser.{scope}", err=True)
+
+
+@app.command()
+def demo() -> None:
+    """Watch an invented team get an answer, settle a conflict and draw a map. Needs no key."""
+    run(_demo())
+
+
+async def _page(name: str | None, workspace_name: str | None) -> AsyncIterator[str]:
+    from core.tracking.maps.page import map_page
+
+    async with opened_workspace(workspace_name) as workspace:
+        directory = workspace.directory
+        reader = None if name is None else find_person(workspace, name).id
+        audience = directory.of_person(reader) if reader else directory.everything()
+        page = await map_page(workspace, audience, time.time(), workspace.zone_of(reader))
+    yield page
+
+
+async def _demo() -> None:
+    from bots.console.render import Screen
+    from infra.demo import run_demo
+
+    await run_demo(load_settings(), Screen())
