@@ -38,7 +38,8 @@ from core.transfer.source import ALREADY_STORED, ERASED, IMPORTED, Advance, Surv
 from core.wording import show_term
 from core.workspace import Workspace
 
-_ROW_STEP_S = 0.001
+# Keeps rows of one time in the file's order.
+_ROW_STEP_S = 0.000_001
 _UNACCEPTED = (State.PENDING, State.REJECTED, State.DISMISSED)
 _MODALITIES = {State.UNCERTAIN: Modality.UNCERTAIN, State.HYPOTHETICAL: Modality.HYPOTHETICAL}
 _PREFACES = {
@@ -104,6 +105,8 @@ class FactsFile:
             for number, row in enumerate(rows[start : start + BATCH_MESSAGES], start):
                 row = _masked(row)
                 at = self._file.modified_at - (len(rows) - number) * _ROW_STEP_S
+                if row.said_at is not None:
+                    at = row.said_at + number * _ROW_STEP_S
                 message = self._message(workspace, row, at)
                 names = {*names_in(row.subject), *names_in(row.object), name_key(row.author)}
                 if is_erased(marks, message) or any(was_erased(marks, name) for name in names):
@@ -138,7 +141,7 @@ class FactsFile:
             channel=channel.id,
             author=_account_of(workspace, row.author) if row.author else self._public.id,
             author_name=clean_name(row.author or self._file.path.name),
-            at=at if row.said_at is None else row.said_at,
+            at=at,
             text=mask_secrets(text),
             url=row.source if row.source.startswith(("https://", "http://")) else None,
             imported=True,

@@ -308,7 +308,7 @@ def _listing(chats: list[_Chat]) -> str:
     chats = sorted(chats, key=lambda chat: (chat.type in _ONE_TO_ONE, -chat.count))
     lines = [
         f"{chat.fields['id']:>14}  {shorten(printable(chat.name), 50)} "
-        f"({chat.type.replace('_', ' ')}, {chat.count:,} messages)"
+        f"({chat.type.replace('_', ' ')}, messages: {chat.count:,})"
         for chat in chats[:_LISTED_CHATS]
     ]
     if len(chats) > _LISTED_CHATS:

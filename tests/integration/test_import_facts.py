@@ -73,6 +73,15 @@ async def test_csv_relations_govern_csv_facts(workspace, tmp_path):
     assert await workspace.outbox.counts() == {}
 
 
+async def test_of_rows_with_one_date_the_last_wins(workspace, tmp_path):
+    rows = [f"Kelp,deadline,2027-04-0{day},2026-01-05" for day in range(1, 9)]
+    sheet = "\n".join(["subject,relation,object,said_at", *rows])
+
+    await imported(workspace, write(tmp_path / "a.csv", sheet))
+
+    assert public_facts(workspace) == {"Kelp is due 8 Apr 2027"}
+
+
 async def test_a_spreadsheets_csv_is_read(workspace, tmp_path):
     sheet = "Our projects;;\r\n\r\nSubject;Relation;Object\r\nKelp;deadline;31.03.2026\r\n;;\r\n"
 
