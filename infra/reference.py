@@ -37,8 +37,8 @@ def generated_files() -> dict[str, str]:
 def _reference() -> Iterator[str]:
     yield "# Reference\n\n`make reference` generates this page from the code.\n"
     yield "## Command line\n"
-    yield "Every command takes `--workspace NAME`, in place of `CAIRN_WORKSPACE`. It exits with 0"
-    yield "on success, 1 on an error, 2 on wrong usage, and 130 if it is stopped part-way.\n"
+    yield "All but `demo` take `--workspace NAME`, in place of `CAIRN_WORKSPACE`. They exit with 0"
+    yield "on success, 1 on an error, 2 on wrong usage, and 130 if stopped part-way.\n"
     yield from _commands(typer.main.get_command(build_app()), "cairn")
     yield "## Chat commands\n\nSay them to the bot, with or without a leading `/`.\n"
     listed = sorted((c for c in all_commands() if not c.hidden), key=lambda c: c.usage)

@@ -49,7 +49,7 @@ async def ask_once(workspace: Workspace, question: str, person: Person | None) -
 async def _run_command(request: Request) -> list[Reply]:
     """Questions such as "what's due this week?" are commands in a chat, and so they are here."""
     for call in parse(request.message.text):
-        if call.command.writes:
+        if call.command.writes or call.command.exact_only:
             if call.is_plainly_a_command:
                 raise InputError(_CHANGES_THINGS)
             continue
@@ -61,8 +61,7 @@ async def _run_command(request: Request) -> list[Reply]:
                 raise
             continue
         staged = request.changes.documents.values()
-        lasting = (d for d in staged if d is None or d.expires_at is None)
-        if request.changes.logged or any(True for _ in lasting):
+        if request.changes.logged or any(d is None or d.expires_at is None for d in staged):
             raise InputError(_CHANGES_THINGS)
         if any(reply.prompt_id and not reply.lines for reply in replies):
             raise InputError("Those questions have buttons. Say that in `cairn chat`.")

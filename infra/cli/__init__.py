@@ -2,7 +2,6 @@
 
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -36,8 +35,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for area in _AREAS:
-        if find_spec(f"{__name__}.{area}"):
-            app.add_typer(import_module(f"{__name__}.{area}").app)
+        app.add_typer(import_module(f"{__name__}.{area}").app)
     return app
 
 

@@ -1,4 +1,6 @@
 import io
+from contextlib import suppress
+from itertools import product
 
 import pytest
 from rich.console import Console
@@ -7,6 +9,7 @@ from bots.console.asking import ask_once
 from bots.console.render import Screen
 from bots.console.session import Session
 from bots.console.terminal import Conversation
+from core.commands.registry import all_commands
 from core.errors import InputError
 from core.replies import Span, line, say
 from infra.cli.common import find_person
@@ -81,6 +84,23 @@ async def test_ask_reads_what_the_asker_may_and_stores_nothing(typing, workspace
     with pytest.raises(InputError, match="changes nothing"):
         await ask_once(workspace, "/undo", None)
     assert await workspace.messages.count() == stored
+
+
+async def test_no_command_changes_anything_through_ask(typing, workspace):
+    await typing(STATEMENT, "/as Ben", RIVAL)
+
+    async def state():
+        await workspace.sync()
+        return workspace.ledger.version, [each async for each in workspace.documents.lasting()]
+
+    before, answered = await state(), {}
+    for command, argument in product(all_commands(), ("", "billing migration")):
+        for person in (None, find_person(workspace, "Ben")):
+            text = f"/{command.name} {argument}".strip()
+            with suppress(InputError):
+                answered[text] = (await ask_once(workspace, text, person))[0].text
+    assert await state() == before
+    assert "Dario" in answered["/about billing migration"] and "/forget me" not in answered
 
 
 async def test_a_name_must_pick_out_one_person(team, workspace):

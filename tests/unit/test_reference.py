@@ -1,10 +1,12 @@
 import re
 
 import pytest
+import typer
 import yaml
 
 from core import limits
 from core.settings import EnvSettings
+from infra.cli import build_app
 from infra.reference import SETTINGS_GROUPS, generated_files
 from tests.processes import ROOT
 
@@ -29,6 +31,12 @@ def test_the_example_with_every_line_uncommented_gives_the_defaults(group, tmp_p
     example = (ROOT / ".env.example").read_text("utf-8")
     (tmp_path / ".env").write_text(re.sub(r"(?m)^#(?=\w+=)", "", example), "utf-8")
     assert group.load().model_dump() == defaults
+
+
+def test_every_command_that_touches_data_takes_a_workspace():
+    commands = typer.main.get_command(build_app()).commands
+    options = {name: [o for p in c.params for o in p.opts] for name, c in commands.items()}
+    assert [name for name in commands if "--workspace" not in options[name]] == ["demo"]
 
 
 def test_the_manual_states_every_limit():
