@@ -123,7 +123,13 @@ def _overlapping(new: str, known: str, *, people: bool) -> Likeness:
         )
     if proper and ours[0] == theirs[0] and ours[0] in distinctive:
         return Likeness.MAYBE
-    return Likeness.DIFFERENT if " " in one or " " in other else Likeness.ONE_WORD_APART
+    # "The Leeds show" and "the York show" are siblings, however close two cities' vectors are.
+    siblings = not proper and _is_capitalised(one, new) and _is_capitalised(other, known)
+    return Likeness.DIFFERENT if siblings or " " in one + other else Likeness.ONE_WORD_APART
+
+
+def _is_capitalised(word: str, name: str) -> bool:
+    return any(part[0].isupper() and name_words(part) == (word,) for part in name.split())
 
 
 def _is_typo(one: str, other: str, *, strict: bool) -> bool:

@@ -14,7 +14,8 @@ _STRANGERS = (
     *("meeting", "report", "kitchen", "market", "camera", "bridge", "lesson", "budget"),
     *("ticket", "doctor", "website", "warehouse", "concert", "machine", "letter", "team"),
 )
-_CLOSE_DEVIATIONS = 2.0
+# Chosen on the name pairs of the open dialogues, with the default embedding model.
+_CLOSE_DEVIATIONS = 0.9
 
 
 async def rank(

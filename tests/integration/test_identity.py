@@ -45,6 +45,7 @@ async def test_names_that_raise_a_question(team, known, new):
     ("known", "new"),
     [
         ("Plan A", "Plan B"),
+        ("Leeds show", "York show"),
         ("Q1 report", "Q2 report"),
         ("Dario:person", "Dario's team"),
         ("Marta Reyes:person", "Marta Lindqvist:person"),
