@@ -49,7 +49,7 @@ async def ask_once(workspace: Workspace, question: str, person: Person | None) -
 async def _run_command(request: Request) -> list[Reply]:
     """Questions such as "what's due this week?" are commands in a chat, and so they are here."""
     for call in parse(request.message.text):
-        if call.command.writes or call.command.exact_only:
+        if call.command.writes:
             if call.is_plainly_a_command:
                 raise InputError(_CHANGES_THINGS)
             continue

@@ -43,6 +43,8 @@ async def _ask(question: str, name: str | None, workspace_name: str | None) -> N
         person = None if name is None else find_person(workspace, name)
         for reply in await ask_once(workspace, question, person):
             Screen().show(reply)
+            if reply.buttons:
+                typer.echo("To choose one, ask in `cairn chat`.", err=True)
         if unread := sum((await workspace.messages.backlog()).unread.values()):
             typer.echo(f"Messages not read yet: {unread:,}. `cairn run` reads them.", err=True)
 

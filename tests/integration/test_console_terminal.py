@@ -100,7 +100,7 @@ async def test_no_command_changes_anything_through_ask(typing, workspace):
             with suppress(InputError):
                 answered[text] = (await ask_once(workspace, text, person))[0].text
     assert await state() == before
-    assert "Dario" in answered["/about billing migration"] and "/forget me" not in answered
+    assert "Dario" in answered["/about billing migration"]
 
 
 async def test_a_name_must_pick_out_one_person(team, workspace):
