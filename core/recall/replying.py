@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from core.chat.request import Request
 from core.clock import DAY_S, local_time, show_day
 from core.commands.arguments import near_names
+from core.consistency.confidence import confidence
 from core.consistency.facts import Fact, Slot, State
 from core.consistency.ontology import Policy
 from core.records import DecisionKind, Message
@@ -13,8 +14,8 @@ from core.replies import Button, Line, Reply, Span, line, say
 from core.text import name_key, shorten
 from core.wording import sentence, source, sourced
 
-OLD_AFTER_S = 90 * DAY_S
-_DOUBTFUL_CONFIDENCE = 0.75
+# For a quoted message. A fact has a confidence instead.
+_OLD_AFTER_S = 90 * DAY_S
 _MOST_SOURCES = 8
 _MOST_DOUBTS = 4
 _MOST_BUTTONS = 5
@@ -100,9 +101,10 @@ def _when(request: Request, fact: Fact) -> Line:
 def _doubts(request: Request, facts: list[Fact], messages: list[Message]) -> Iterator[Line]:
     view, now = request.view, request.now
     current = [fact for fact in facts if fact.holds(now)]
+    weighed = [confidence(view, fact, now) for fact in current]
     if any(fact.standing in (State.UNCERTAIN, State.HYPOTHETICAL) for fact in facts):
         yield line("This is uncertain: nobody has confirmed it.")
-    elif any(max(c.confidence for c in fact.sources) < _DOUBTFUL_CONFIDENCE for fact in current):
+    elif any(each.doubtful for each in weighed):
         yield line("This is uncertain: I may have misread the message.")
     for slot in dict.fromkeys(fact.slot for fact in current):
         policy = view.relations.get(slot.relation).policy
@@ -111,8 +113,9 @@ def _doubts(request: Request, facts: list[Fact], messages: list[Message]) -> Ite
         elif policy is not Policy.MANY:
             yield from _rivals(request, slot, facts)
     # A path is as old as its oldest link.
-    said = [fact.sources[-1].at for fact in current] or [m.at for m in messages if not facts][:1]
-    if said and now - min(said) > OLD_AFTER_S:
+    said = [each.said_at for each in weighed if each.stale]
+    said += [m.at for m in messages[:1] if not facts and now - m.at > _OLD_AFTER_S]
+    if said:
         yield line(f"This may be out of date: it was last said on {_day(request, min(said))}.")
 
 
