@@ -215,7 +215,7 @@ def _missing(view: View, decision: Decision, zone: str) -> Card | None:
         if (other.family or other.name) == (relation.family or relation.name)
     ]
     question = _MISSING.get(relation.name, "").format(entity.name)
-    why = f"I know that for {decision.value} things like it. Reply here, and I'll remember."
+    why = f"I know it for {decision.value} others like it. Reply here, and I'll remember."
     return Card(
         question or f"What is “{relation.name}” for {entity.name}?",
         () if decision.answer else (line(why),),

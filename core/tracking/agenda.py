@@ -18,6 +18,7 @@ from core.tracking.times import moment, whole_date
 
 _DAYS_AHEAD = 14
 _DAYS_BACK = 7
+_MOST_RISKS = 5
 _WHAT_IS = r"(?:what(?:'?s| is| are)|(?:is there |is )?anything|which \w+ (?:are|is))"
 _NOW = r"(?: (?:right )?now| at the moment| today)?"
 
@@ -45,6 +46,7 @@ async def _mine(request: Request, _: str) -> list[Reply]:
     ]
     found = [
         *lines.section("Yours", facts, partial(plate_line, projects)),
+        *(lines.slip_lines(projects, slip)[0] for slip in projects.slips(things)[:_MOST_RISKS]),
         *lines.section("Held up", held_up, partial(lines.blocked_line, projects)),
     ] or [line("I know of nothing unfinished that you own, manage or are assigned to.")]
     if count := len(waiting_for(request.workspace, request.audience, request.person)):

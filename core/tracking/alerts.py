@@ -200,11 +200,11 @@ async def _alerts(request: Request, argument: str) -> list[Reply]:
         (request.changes.put if topics else request.changes.remove)(alerts)
     if not topics:
         return [say(f"Alerts are off here. {'' if argument else _USAGE}".strip())]
-    whose = "what is yours" if subscriber(request) else "what is spoken of here"
+    whose = "your own work" if subscriber(request) else "the things that this channel speaks of"
     zone = request.zone if argument or not known else request.workspace.zone_of(known.set_by)
     return [
         say(
-            f"I will warn you here about {whose}:",
+            f"For {whose}, I will tell you here:",
             *(f"• {meaning}" for topic, meaning in _TOPICS.items() if topic in topics),
             f"Reminders come at {times.MORNING:%H:%M} ({zone}). `alerts off` stops them.",
         )

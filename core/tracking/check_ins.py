@@ -23,7 +23,7 @@ from core.tracking.projects import STATUS, Projects, day_of
 from core.workspace import Workspace
 
 _WORKING_HOURS = range(9, 18)
-_KINDS = (DecisionKind.CONFIRM, DecisionKind.MISSING)
+CHECK_INS = (DecisionKind.CONFIRM, DecisionKind.MISSING)
 _IMPORTANT = frozenset({"responsibility", "schedule", "money"})
 # The conversation has this long to mend a doubt or fill a gap by itself.
 _GRACE_S = DAY_S
@@ -93,7 +93,7 @@ def _has_had_enough(workspace: Workspace, person: Person, now: float) -> bool:
     for account in workspace.directory.accounts(person.id):
         for decision in workspace.ledger.index.decisions("askee", account.id):
             waited_s = now - decision.asked_at
-            if decision.kind in _KINDS and waited_s < _PATIENCE_S:
+            if decision.kind in CHECK_INS and waited_s < _PATIENCE_S:
                 ignored = is_open(workspace.view_from(decision.channel), decision)
                 if ignored or waited_s < DAY_S / 2:
                     return True
@@ -138,7 +138,7 @@ def _still_true(
             if not (trust.doubtful or trust.stale) or _is_over(projects, fact):
                 continue
             question = Decision(
-                id=derived_id(DecisionKind.CONFIRM, claim.message_id, fact.key, str(trust.said_at)),
+                id=derived_id(DecisionKind.CONFIRM, claim.id, fact.key, str(trust.said_at)),
                 kind=DecisionKind.CONFIRM,
                 channel=claim.channel,
                 asked_at=now,

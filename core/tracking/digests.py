@@ -14,9 +14,10 @@ from core.commands.definition import Command, NotUnderstoodError
 from core.decisions.cards import build_card
 from core.decisions.waiting import open_decisions, waiting_for
 from core.errors import InputError
-from core.records import Decision, DecisionKind, Role
+from core.records import Decision, Role
 from core.replies import Line, Reply, bold, line, say
 from core.tracking import lines, times
+from core.tracking.check_ins import CHECK_INS
 from core.tracking.events import events_between
 from core.tracking.projects import Projects
 from core.tracking.showing import projects_of
@@ -75,6 +76,8 @@ def _compose(
     waiting = (
         waiting_for(workspace, audience, person) if person else open_decisions(workspace, audience)
     )
+    # A check-in is asked once, and not nagged about.
+    waiting = [decision for decision in waiting if decision.kind not in CHECK_INS]
     section = partial(lines.section, most=_MOST_IN_A_SECTION)
     dated_line = partial(lines.dated_line, projects)
     body = [
@@ -99,10 +102,7 @@ def _compose(
 def _question_line(workspace: Workspace, audience: Audience, decision: Decision) -> Line:
     readable = audience.channels & workspace.directory.of_channel(decision.channel).channels
     card = build_card(workspace.view(Audience(readable)), decision)
-    if card is None:
-        return line("• A question that has just been settled.")
-    about = card.details[0][0].text if decision.kind is DecisionKind.CONFIRM else ""
-    return line(f"• {card.question} {about.removeprefix('• ').removesuffix(' — ')}".rstrip())
+    return line("• ", card.question if card else "A question that has just been settled.")
 
 
 async def _digest(request: Request, argument: str) -> list[Reply]:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from core.consistency.facts import Fact
-from core.tracking.projects import Projects
+from core.consistency.ontology import ASSESSMENT
+from core.tracking.projects import DEADLINE, DEPENDS_ON, STATUS, Projects
 
 _LEAST_PEERS = 3
 _LEAST_SHARE = 0.75
-_WORK = frozenset({"responsibility", "schedule", "status", "depends on"})
+_WORK = frozenset({"responsibility", DEADLINE, STATUS, DEPENDS_ON})
 # A status changes too often to be worth asking for, and a view is nobody's to owe.
-_NEVER_ASKED = frozenset({"status", "assessment"})
+_NEVER_ASKED = frozenset({STATUS, ASSESSMENT})
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ class Patterns:
         return kinds
 
     def _kind(self, thing: str) -> str:
-        """What it was said to be; or else work, if it has an owner, a date or a status."""
+        """What it was said to be; or else work, if it has an owner, a deadline or a status."""
         projects = self.projects
         entity, held = projects.view.entities.get(thing), projects.held_by(thing)
         # What is missing about a person is not the bot's to pry into.
@@ -62,7 +63,8 @@ class Patterns:
             return ""
         if stated := [fact.key for fact in held if fact.slot.relation == "is a"]:
             return min(stated)
-        return "work" if _WORK & set(map(self._group, held)) else entity.type
+        links = {name for fact in held for name in (fact.slot.relation, self._group(fact))}
+        return "work" if _WORK & links else entity.type
 
     def _group(self, fact: Fact) -> str:
         return self.projects.family(fact) or fact.slot.relation

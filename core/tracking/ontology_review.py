@@ -103,7 +103,7 @@ async def _review(workspace: Workspace, claims: list[Claim], admins: list[str], 
             for proposal in proposals
             if (question := _question(proposal, names, blank))
             # What is said in public is reviewed there, and not again in each private channel.
-            if own & set(question.relations)
+            if question.relations[0] in own
             if is_open(view, question) and not _was_asked(view, question)
         }
         room = min(_MOST_PROPOSALS, asking.cards_left(workspace, changes, askees[0], now))

@@ -20,7 +20,7 @@ from core.tracking.events import events_about
 from core.tracking.maps.neighbourhood import neighbourhood
 from core.tracking.projects import DEPENDS_ON, STATUS, Projects, day_of
 from core.tracking.showing import projects_of, shown
-from core.wording import sentence, source, sourced
+from core.wording import sentence, source, sourced, value_of
 
 _MOST_IN_A_SECTION = 6
 _MOST_CORRECTIONS = 4
@@ -55,6 +55,7 @@ async def _about(request: Request, name: str) -> list[Reply]:
     event_line = partial(lines.event_line, projects, request.workspace.directory)
     body = [
         *(_key_line(projects, fact) for fact in key_facts),
+        *(lines.slip_lines(projects, slip)[0] for slip in projects.slips([entity.id])[:1]),
         *section("Blocked by", blockers, lambda f: _link_line(projects, f.key, f)),
         *section(
             "Depends on",
@@ -75,7 +76,7 @@ async def _about(request: Request, name: str) -> list[Reply]:
         buttons=_buttons(request, entity, facts),
     )
     values = [
-        lines.value_text(projects, f)
+        value_of(request.view, f).text
         if f.slot.holder == entity.id
         else projects.name(f.slot.holder)
         for f in facts
@@ -157,7 +158,7 @@ async def _history(request: Request, name: str) -> list[Reply]:
     listed = lines.section(heading, latest, show, most=_MOST_EVENTS)
     reply = say(*listed) if events else say(f"I hold no facts about {entity.name}.")
     facts = [event.fact for event in latest]
-    values = [lines.value_text(projects, f) for f in facts if f.slot.holder == entity.id]
+    values = [value_of(request.view, f).text for f in facts if f.slot.holder == entity.id]
     return shown(request, reply, facts, values or [entity.name] * bool(facts), [entity.id])
 
 

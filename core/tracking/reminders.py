@@ -102,10 +102,10 @@ def _split(words: list[str], now: float, zone: str) -> tuple[times.When, str] | 
 async def _set(request: Request, when: times.When, text: str) -> Reply:
     shown = _show(when.at, request.now, request.zone, when.repeats)
     if when.at <= request.now:
-        raise InputError(f"That is {shown} ({request.zone}), which has passed.")
+        raise InputError(f"That time has passed: {shown} ({request.zone}).")
     if len(await _waiting(request)) >= limits.REMINDERS_PER_PERSON:
         raise InputError(
-            f"You have {limits.REMINDERS_PER_PERSON} reminders already. `reminders` can cancel some."
+            f"You have {limits.REMINDERS_PER_PERSON} already. `reminders` can cancel some."
         )
     reminder = Reminder(
         id=derived_id("reminder", request.message.id),

@@ -65,6 +65,8 @@ def neighbourhood(projects: Projects, centre: str) -> Neighbourhood:
         fact
         for fact in (*projects.held_by(centre), *projects.naming(centre))
         if fact.value.kind is TermKind.ENTITY and fact.slot.relation != DEPENDS_ON
+        # Its own box names its owners.
+        if fact.slot.holder != centre or projects.family(fact) != "responsibility"
     ]
     columns = _columns(graph, centre)
     unplaced = len(things) - sum(map(len, columns))
