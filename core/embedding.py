@@ -1,18 +1,20 @@
 """Sentence embeddings, computed off the event loop."""
 
 import asyncio
+import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import SetupError
 
+T = TypeVar("T")
 Vectors = NDArray[np.float32]
 _BATCH = 16
 # transformers changes process-wide state while it loads a model.
@@ -104,21 +106,28 @@ def cross_encoder(model_name: str) -> CrossEncoder:
     return CrossEncoder(model_name)
 
 
-def _load(kind: str, name: str, variable: str) -> Any:
-    """From the disk if it is there, so that a start needs no network."""
+def load_model(name: str, load: Callable[[bool], T], remedy: str) -> T:
+    """Call `load(local_files_only)`: from the disk first, so that a start needs no network."""
     with _loading:
-        import sentence_transformers
         from transformers.utils import logging
 
-        loader = getattr(sentence_transformers, kind)
         logging.disable_progress_bar()
         with suppress(OSError, ValueError):
-            return loader(name, local_files_only=True).eval()
+            return load(True)
+        # Off a terminal there are no bars, so this line is all that explains the wait.
+        print(f"Downloading {name}, once…", file=sys.stderr, flush=True)
         logging.enable_progress_bar()
         try:
-            return loader(name).eval()
+            return load(False)
         except (OSError, ValueError) as error:
-            raise SetupError(
-                f"The model {name!r} could not be loaded. Check the network, or set {variable} "
-                "to a sentence-transformers model's name or folder."
-            ) from error
+            raise SetupError(f"The model {name!r} could not be loaded. {remedy}") from error
+
+
+def _load(kind: str, name: str, variable: str) -> Any:
+    def load(local: bool) -> Any:
+        import sentence_transformers
+
+        return getattr(sentence_transformers, kind)(name, local_files_only=local).eval()
+
+    remedy = f"Check the network, or set {variable} to a model's name or folder."
+    return load_model(name, load, remedy)
