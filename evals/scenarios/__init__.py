@@ -1,0 +1,1 @@
+"""Four long conversations made from public texts, and questions asked at their end."""

@@ -1,0 +1,1 @@
+"""The dialogue scripts, scored by the measures of knowledge elicitation, with ablations."""

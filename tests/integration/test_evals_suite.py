@@ -1,0 +1,72 @@
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from core.errors import SetupError
+from core.settings import Settings
+from evals import scripts
+from evals.report import targets
+from evals.suite.benchmark import PARTS, suite_figures
+from evals.suite.playing import SUITE, Player
+
+# The scripted reasoner reads each text exactly, so the faults here are the labels' disagreements:
+# a dependency read backwards, and one thing under two names that nobody is asked about.
+SCRIPT = """\
+#eng Ana: Dario | manages | billing migration
+  fact: billing migration | manager | Dario
+#eng Ana: Kafka | depends on | billing migration
+  fact: billing migration | depends on | Kafka
+#eng Bo: Marta | manages | billing migration
+  fact: Marta | manages | billing migration
+  conflict: cardinality -> keep
+#eng Bo: invoicing rewrite | status | delayed
+  fact: invoicing rewrite / billing migration | status | delayed
+  conflict: identity -> same
+#eng Bo? billing migration | manager?
+  tag: multihop
+  answer: Dario
+"""
+
+
+@pytest.fixture
+def script(tmp_path):
+    path = tmp_path / "small.chat"
+    path.write_text(SCRIPT)
+    return path
+
+
+async def test_one_play_counts_the_suite_and_its_ablations(services, workers, script):
+    counts = await Player(services, script, PARTS, [services.embedder]).run()
+
+    figures = suite_figures(counts[SUITE])
+    assert (figures["fact_f1"], figures["tuple_f1"]) == (1.0, 0.75)
+    assert figures["canonicalization"] == round(6 / 7, 3)
+    assert figures["elicitation_efficiency"] == figures["conflicts_detected"] == 0.5
+    assert figures["interaction_burden"] == round(1 / 6, 3)
+    assert figures["multihop"] == 1.0
+
+    def right(part):
+        return {name for (of, name), n in counts.items() if of == part and n["answerable right"]}
+
+    assert right("policies") == {"ask"}
+    assert right("recall") == {"tier-1", "graph-only", "hybrid"}
+    assert counts["policies", "keep-all"]["answerable"] == 1
+    assert counts["identity", "spelling alone"] == {"doubtful": 1, "caught": 0, "needless": 0}
+
+
+def test_recorded_scripts_leave_totals_and_none_of_their_words(script, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    command = shlex.join([sys.executable, "-m", "tests.fakes.cairn", "chat", "--jsonl"])
+    figures = scripts.measure(Settings(), scripts.find_scripts([script.parent]), command)
+
+    assert "billing" not in str(figures)
+    table = targets.scripts({"scripts-small": {"reasoner": "local", **figures}})
+    assert "| `answers` | 1.000 (1/1) | ≥ 0.65 |" in table
+    assert "| `conflicts_detected` | 0.500 (1/2) | ≥ 0.65, **missed** |" in table
+
+
+def test_scripts_are_never_played_into_the_operators_store(script, settings):
+    with pytest.raises(SetupError, match="CAIRN_GRAPH_URL"):
+        scripts.measure(settings, [script])
