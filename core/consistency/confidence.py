@@ -65,14 +65,8 @@ def _trust(claim: Claim, insiders: set[str]) -> float:
 
 def _insiders(view: View, fact: Fact) -> set[str]:
     """The accounts at either end of a fact, and those that answered for its holder."""
-    holder, said_at = fact.slot.holder, fact.sources[-1].at
-    owners = [
-        owner.key
-        for slot in view.slots_of(holder)
-        if slot.holder == holder and view.relations.get(slot.relation).family == "responsibility"
-        for owner in view.timeline(slot).at(said_at)
-    ]
-    entities = map(view.entities.get, (holder, fact.key, *owners))
+    owners = [owner.key for owner in view.owners(fact.slot.holder, fact.sources[-1].at)]
+    entities = map(view.entities.get, (fact.slot.holder, fact.key, *owners))
     return {person for entity in entities if entity for person in entity.people}
 
 

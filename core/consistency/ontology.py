@@ -14,6 +14,10 @@ from core.records import TermKind
 from core.text import name_key
 
 ASSESSMENT = "assessment"
+# A status or a view that starts with one of these brings its own verb: "needs work".
+_VERBS = frozenset({"needs", "looks", "feels", "seems", "works", "lacks", "has", "is", "was"})
+# The family of the relations that say who answers for a thing.
+RESPONSIBILITY = "responsibility"
 
 
 class Policy(StrEnum):
@@ -54,6 +58,8 @@ class Relation(_Data):
 
     def sentence(self, holder: str, value: str) -> str:
         phrase = self.phrase or f"{{holder}} {self.name} {{value}}"
+        if value.partition(" ")[0] in _VERBS:
+            phrase = phrase.replace("{holder} is {value}", "{holder} {value}")
         # Not str.format: a team writes the phrase, and names may hold braces.
         parts = [part.replace("{value}", value) for part in phrase.split("{holder}")]
         return holder.join(parts)

@@ -9,10 +9,19 @@ from dataclasses import replace
 
 from core.consistency import constraints
 from core.consistency.entities import Entities
-from core.consistency.facts import CardinalityPolicy, Conflict, Entry, Fact, Slot, State, Timeline
+from core.consistency.facts import (
+    CardinalityPolicy,
+    Conflict,
+    ConflictKind,
+    Entry,
+    Fact,
+    Slot,
+    State,
+    Timeline,
+)
 from core.consistency.folding import Folder
 from core.consistency.index import RecordIndex, Visible, named_terms
-from core.consistency.ontology import Ontology, Relation
+from core.consistency.ontology import RESPONSIBILITY, Ontology, Relation
 from core.consistency.relations import Relations
 from core.records import (
     Claim,
@@ -109,6 +118,16 @@ class View:
         slot = Slot(self.relations.get(relation).name, self.entities.canonical(holder))
         return self.timeline(slot).at(at)
 
+    def owners(self, entity: str, at: float) -> list[Fact]:
+        """The facts that say who answers for an entity: its owners, managers and assignees."""
+        entity = self.entities.canonical(entity)
+        return [
+            fact
+            for slot in self.slots_of(entity)
+            if slot.holder == entity and self.relations.get(slot.relation).family == RESPONSIBILITY
+            for fact in self.timeline(slot).at(at)
+        ]
+
     def slots_of(self, entity: str) -> list[Slot]:
         """The slots that an entity holds, or has been named as a value of."""
         return list(self._entries_naming(self.entities.canonical(entity)))
@@ -137,6 +156,22 @@ class View:
             for slot in self._slots_from(message_id)
             for conflict in self.timeline(slot).conflicts
             if conflict.claim.message_id == message_id
+        ]
+
+    def displaced_by(self, message_id: str) -> list[Conflict]:
+        """The questions that a message raises about others, said after it but read before."""
+        slots = {
+            member
+            for slot in self._slots_from(message_id)
+            for member in self._constrained_with(slot, self.relations.get(slot.relation)) or [slot]
+        }
+        return [
+            conflict
+            for slot in sorted(slots)
+            for conflict in self.timeline(slot).conflicts
+            if conflict.kind in (ConflictKind.CARDINALITY, ConflictKind.LOGICAL)
+            and conflict.claim.message_id != message_id
+            and any(message_id in fact.message_ids for fact in conflict.against)
         ]
 
     def facts_of(self, relation: str) -> list[Fact]:

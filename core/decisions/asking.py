@@ -68,13 +68,7 @@ def is_new(view: View, decision: Decision) -> bool:
 
 def owners_of(view: View, entity: str, at: float) -> list[str]:
     """The accounts of whoever answers for an entity."""
-    entity = view.entities.canonical(entity)
-    owners = [
-        view.entities.get(fact.key)
-        for slot in view.slots_of(entity)
-        if slot.holder == entity and view.relations.get(slot.relation).family == "responsibility"
-        for fact in view.timeline(slot).at(at)
-    ]
+    owners = [view.entities.get(fact.key) for fact in view.owners(entity, at)]
     return [person for owner in owners if owner for person in sorted(owner.people)]
 
 

@@ -12,6 +12,7 @@ from core.clock import DAY_S, local_time
 from core.commands.definition import Command, NotUnderstoodError
 from core.consistency.confidence import confidence
 from core.consistency.facts import Fact
+from core.consistency.ontology import RESPONSIBILITY
 from core.decisions import asking
 from core.decisions.cards import is_open
 from core.records import Claim, Decision, DecisionKind, Document, Person, derived_id
@@ -24,7 +25,7 @@ from core.workspace import Workspace
 
 _WORKING_HOURS = range(9, 18)
 CHECK_INS = (DecisionKind.CONFIRM, DecisionKind.MISSING)
-_IMPORTANT = frozenset({"responsibility", "schedule", "money"})
+_IMPORTANT = frozenset({RESPONSIBILITY, "schedule", "money"})
 # The conversation has this long to mend a doubt or fill a gap by itself.
 _GRACE_S = DAY_S
 # A gap is worth a question only while people still speak of the thing.

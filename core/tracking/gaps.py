@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from core.consistency.facts import Fact
-from core.consistency.ontology import ASSESSMENT
+from core.consistency.ontology import ASSESSMENT, RESPONSIBILITY
 from core.tracking.projects import DEADLINE, DEPENDS_ON, STATUS, Projects
 
 _LEAST_PEERS = 3
 _LEAST_SHARE = 0.75
-_WORK = frozenset({"responsibility", DEADLINE, STATUS, DEPENDS_ON})
+_WORK = frozenset({RESPONSIBILITY, DEADLINE, STATUS, DEPENDS_ON})
 # A status changes too often to be worth asking for, and a view is nobody's to owe.
 _NEVER_ASKED = frozenset({STATUS, ASSESSMENT})
 

@@ -12,7 +12,7 @@ from core.commands.definition import Command
 from core.consistency.confidence import confidence
 from core.consistency.entities import Entity
 from core.consistency.facts import Fact, State
-from core.consistency.ontology import Policy
+from core.consistency.ontology import RESPONSIBILITY, Policy
 from core.records import Role
 from core.replies import Button, Line, Reply, bold, line, say
 from core.tracking import lines
@@ -91,7 +91,7 @@ def _identity(fact: Fact) -> tuple[object, ...]:
 def _rank(projects: Projects, fact: Fact) -> int:
     """Its place among the lines at the top of the card, or 0 if it has none."""
     kind = STATUS if fact.slot.relation == STATUS else projects.family(fact)
-    return {"responsibility": 1, STATUS: 2, "schedule": 3, "money": 4}.get(kind, 0)
+    return {RESPONSIBILITY: 1, STATUS: 2, "schedule": 3, "money": 4}.get(kind, 0)
 
 
 def _title(entity: Entity) -> Line:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from core.clock import local_time
 from core.consistency.facts import Fact
+from core.consistency.ontology import RESPONSIBILITY
 from core.consistency.view import View
 from core.records import TermKind
 from core.text import name_key
@@ -82,10 +83,10 @@ class Projects:
         return self.view.relations.get(fact.slot.relation).family
 
     def owners(self, thing: str) -> list[Fact]:
-        return [fact for fact in self.held_by(thing) if self.family(fact) == "responsibility"]
+        return self.view.owners(thing, self.now)
 
     def owned_by(self, person: str) -> list[Fact]:
-        return [fact for fact in self.naming(person) if self.family(fact) == "responsibility"]
+        return [fact for fact in self.naming(person) if self.family(fact) == RESPONSIBILITY]
 
     def status(self, thing: str) -> Fact | None:
         return next(reversed(self.view.current(thing, STATUS, self.now)), None)
@@ -123,7 +124,10 @@ class Projects:
         return self.view.current(thing, DEPENDS_ON, self.now)
 
     def needed_by(self, thing: str) -> list[Fact]:
-        return [fact for fact in self.naming(thing) if fact.slot.relation == DEPENDS_ON]
+        slots = (slot for slot in self.view.slots_of(thing) if slot.relation == DEPENDS_ON)
+        return [
+            f for slot in slots for f in self.view.timeline(slot).at(self.now) if f.key == thing
+        ]
 
     def is_in_trouble(self, thing: str) -> bool:
         return self.is_stuck(thing) or self.is_late(thing)

@@ -7,6 +7,7 @@ from enum import StrEnum
 import networkx as nx
 
 from core.consistency.facts import Fact
+from core.consistency.ontology import RESPONSIBILITY
 from core.records import TermKind
 from core.tracking import lines
 from core.tracking.projects import DEPENDS_ON, Projects
@@ -66,7 +67,7 @@ def neighbourhood(projects: Projects, centre: str) -> Neighbourhood:
         for fact in (*projects.held_by(centre), *projects.naming(centre))
         if fact.value.kind is TermKind.ENTITY and fact.slot.relation != DEPENDS_ON
         # Its own box names its owners.
-        if fact.slot.holder != centre or projects.family(fact) != "responsibility"
+        if fact.slot.holder != centre or projects.family(fact) != RESPONSIBILITY
     ]
     columns = _columns(graph, centre)
     unplaced = len(things) - sum(map(len, columns))

@@ -74,9 +74,10 @@ function showDetails(thing) {
   byId("details").replaceChildren(...parts);
 }
 
-// What lies within two links of a thing, the nearest first; with no thing, the most spoken of.
+// What lies within two links of a thing, the nearest first.
+// With no thing, the most spoken of, each with a few neighbours so that there are links to draw.
 function around(thing) {
-  if (!thing) return things;
+  if (!thing) return [...new Set(things.flatMap((each) => [each, ...[...each.near].slice(0, 4)]))];
   return [...new Set([thing, ...thing.near, ...[...thing.near].flatMap((other) => [...other.near])])];
 }
 

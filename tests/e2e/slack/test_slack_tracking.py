@@ -20,7 +20,7 @@ async def test_a_project_is_seen_drawn_and_followed_for_a_month(office, slack, w
     assert labels[:4] == ["History", "Map", "Wrong owner", "Wrong deadline"]
     words, upload = await office.after(slack.press(BO, card, "Map"))
     assert shown_text(words) == "A map of Reef. It depends on Kelp."
-    assert upload["files"][0]["content"].startswith(b"\x89PNG")
+    assert slack.files[upload["files"][0]["id"]].startswith(b"\x89PNG")
     await office.after(slack.open_home(BO))
     assert "Your deadlines\n• Reef: due" in shown_text(slack.homes[BO])
 
