@@ -6,7 +6,7 @@ from core.audience import Directory
 from core.consistency.facts import Fact, State
 from core.consistency.ontology import Policy
 from core.consistency.view import View
-from core.records import Claim, Decision, DecisionKind
+from core.records import Claim, Decision, DecisionKind, FactRef
 from core.replies import Button, Line, Reply, bold, line
 from core.text import shorten
 from core.wording import sentence, show_term, source, sourced, value_of
@@ -139,7 +139,8 @@ def _logical(view: View, decision: Decision, zone: str) -> Card | None:
     links = {str(number): fact for number, fact in enumerate(found, 1) if fact}
     if decision.answer is not None:
         details = tuple(sourced(view, fact, zone) for fact in links.values())
-        return Card("", details, (), {decision.answer: "Dropped the link that was wrong."})
+        dropped = _retracted(view, decision.facts[int(decision.answer) - 1 :][:1])
+        return Card("", details, (), {decision.answer: f"Dropped as wrong: {dropped}."})
     if len(links) < len(found):
         return None
     rejected, *chain = links.values()
@@ -147,7 +148,7 @@ def _logical(view: View, decision: Decision, zone: str) -> Card | None:
     return Card(
         f"I haven't accepted that: {_flaw(view, rejected, chain)}. Which is wrong?",
         tuple(sourced(view, fact, zone, f"{number}. ") for number, fact in links.items()),
-        tuple(Button(n, _label(f"{n}. {sentence(view, fact)}")) for n, fact in links.items()),
+        tuple(Button(n, _label(sentence(view, fact))) for n, fact in links.items()),
         {},
         rejected.standing is State.REJECTED and standing,
     )
@@ -164,7 +165,18 @@ def _flaw(view: View, rejected: Fact, chain: list[Fact]) -> str:
 
 
 def _forget(view: View, decision: Decision, zone: str) -> Card:
-    return Card("Forget this?", (), _YES_NO, {"yes": "Forgotten.", "no": "Kept."})
+    outcomes = {"yes": f"Forgot that {_retracted(view, decision.facts)}.", "no": "Kept."}
+    return Card("Forget this?", (), _YES_NO, outcomes)
+
+
+def _retracted(view: View, refs: tuple[FactRef, ...]) -> str:
+    """The first of some facts that were taken back, worded from the claim behind it."""
+    more = f", and {len(refs) - 1} more" if len(refs) > 1 else ""
+    for entry in (view.entry(c) for id_ in refs[0].message_ids for c in view.claims_from(id_)):
+        if (entry.slot, entry.key) == view.locate(refs[0]):
+            fact = Fact(entry.slot, entry.key, entry.value, State.DISMISSED, 0, 0, (entry.claim,))
+            return sentence(view, fact) + more
+    return "something that has since been deleted" + more
 
 
 def _rename(view: View, decision: Decision, zone: str) -> Card:

@@ -12,7 +12,7 @@ async def test_taking_back_an_answer_and_undoing_that(team, words):
     assert "Dario manages Kelp" in (await team.ask("Bo", words)).text
     assert team.values("Kelp", "manager") == []
     assert not (await team.ask("Bo", "Kelp | manager?")).data["known"]
-    await team.tell("Bo", "undo")
+    assert "Forgot that Dario manages Kelp" in (await team.ask("Bo", "undo")).text
     assert team.values("Kelp", "manager") == ["Dario"]
 
 
