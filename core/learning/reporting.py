@@ -43,12 +43,13 @@ def report(
     def raise_question(decision: Decision | None) -> None:
         if decision is None or not asking.is_new(view, decision):
             return
-        decision = replace(decision, thread=message.thread)
+        if decision.channel == message.channel:
+            decision = replace(decision, thread=message.thread)
         changes.decisions[decision.id] = decision
         if not quiet:
             # A forward keeps the time of the original.
             now = time.time() if message.forwarded_by else message.at
-            decision = asking.ask(workspace, changes, decision, message.sender, now)
+            decision = asking.ask(workspace, changes, decision, decision.askees[0], now)
         draft.set_decision(decision.id, decision)
 
     if narrated:
@@ -71,6 +72,12 @@ def report(
                 raise_question(_question(view, conflict, message))
             elif narrated:
                 tell(_narrate(view, conflict, zone))
+    # Only where both have the same readers, or the card could reveal this message.
+    readers_of = workspace.directory.of_channel
+    for conflict in view.displaced_by(message.id):
+        claim, fact = conflict.claim, view.find(conflict.fact.ref)
+        if fact and readers_of(claim.channel) == readers_of(message.channel):
+            raise_question(asking.question_about(view, fact, claim.channel, claim.author, claim.at))
 
 
 def _question(view: View, conflict: Conflict, message: Message) -> Decision | None:
