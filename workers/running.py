@@ -80,6 +80,8 @@ async def _work(services: Services, lane: Lane) -> None:
 async def _patrol(services: Services, *, scheduled: bool) -> None:
     while True:
         try:
+            for lane in Lane:
+                await services.queues.drop_started(lane)
             for name in await services.connections.workspaces():
                 # Whichever worker comes first in each period does the round for all of them.
                 coordination = Coordination(services.connections.redis, name)

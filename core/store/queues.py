@@ -5,10 +5,13 @@ from enum import StrEnum
 from typing import Any
 
 from arq import ArqRedis
+from arq.constants import in_progress_key_prefix
 from redis.asyncio import Redis
 
 from core.store.connection import store_errors
 from core.store.messages import Lane
+
+_MOST_STARTED = 500
 
 
 class Job(StrEnum):
@@ -45,6 +48,18 @@ class Queues:
             await self.pool.enqueue_job(
                 job.value, *ids, _queue_name=queue_name(lane), _defer_by=delay_s or None
             )
+
+    async def drop_started(self, lane: Lane) -> None:
+        """Take the jobs that have begun out of the queue, where ARQ leaves them until they end.
+
+        A killed worker's would stay for an hour, and a hundred of them hide every later job.
+        """
+        with store_errors():
+            ids = await self.pool.zrange(queue_name(lane), 0, _MOST_STARTED)
+            keys = [in_progress_key_prefix + id_.decode() for id_ in ids]
+            marks = await self.pool.mget(keys) if keys else []
+            if started := [id_ for id_, mark in zip(ids, marks, strict=True) if mark]:
+                await self.pool.zrem(queue_name(lane), *started)
 
     async def length(self, lane: Lane) -> int:
         with store_errors():

@@ -1,0 +1,57 @@
+"""What crashes and late deliveries leave behind."""
+
+import pytest
+from arq.constants import in_progress_key_prefix
+
+from core.chat import intake
+from core.store.messages import Lane
+from core.store.queues import Job, queue_name
+from tests.team import Team, eventually
+from workers.running import workers_running
+
+
+@pytest.mark.parametrize("elsewhere", ["#general", "#ops"])
+@pytest.mark.parametrize(
+    ("first", "second", "options"),
+    [
+        ("Tova | owns | Kelp", "Ilan | owns | Kelp", ["keep", "replace", "both"]),
+        ("Kelp | depends on | Moss", "Moss | depends on | Kelp", ["1", "2"]),
+    ],
+)
+async def test_a_message_that_was_overtaken_raises_the_same_card(
+    team, first, second, options, elsewhere
+):
+    late = await team.message("Ana", first)
+    assert await team.say("Ben", second, elsewhere) == []
+    await intake.receive(team.workspace, late)
+    [card] = await team.settle()
+    assert card.options == options
+    assert (card.to.person, card.to.reply_to) == ("test:Ben", team.last.id)
+    assert card.to.channel == team.last.channel
+
+
+async def test_a_late_private_message_raises_no_card_in_public(team):
+    await team.channel("#board", ["Ana"])
+    late = await team.message("Ana", "Tova | owns | Kelp", "#board")
+    await team.say("Ben", "Ilan | owns | Kelp")
+    await intake.receive(team.workspace, late)
+    assert await team.settle() == []
+    assert team.values("Kelp", "owner") == ["Ilan"]
+
+
+async def test_the_jobs_of_killed_workers_hide_no_later_ones(services, workspace):
+    queues = services.queues
+    for _ in range(150):
+        await queues.enqueue(Lane.LIVE, Job.INDEX, workspace.name, Lane.LIVE)
+    for job in await queues.pool.zrange(queue_name(Lane.LIVE), 0, -1):
+        await queues.pool.set(in_progress_key_prefix + job.decode(), 1)
+    team = Team(workspace)
+    message = await team.message("Ana", "Tova | owns | Kelp")
+    await intake.receive(workspace, message)
+
+    async def learned():
+        await workspace.sync()
+        return team.values("Kelp", "owner")
+
+    async with workers_running(services):
+        assert await eventually(learned, timeout_s=30) == ["Tova"]
