@@ -40,6 +40,8 @@ _STRANGER = (
     "This bot is private, and keeps nothing you send. Its owner can let you in with: /admit {}"
 )
 _STRANGE_GROUP = "I'm not listening here, and keep nothing. My owner can change that with /admit."
+_TRIES = 3
+_NOT_KEPT = "Something went wrong on my side, so I haven't kept that. It is in the log."
 _TEXT_ONLY = say("I read only text and captions, so I haven't kept that.")
 _DEAF = say(
     "Telegram's privacy mode hides most of this group's messages from me. "
@@ -67,14 +69,33 @@ class Dispatcher:
     async def dispatch(self, payload: dict[str, Any]) -> None:
         """Raises `TransientError` when the update must be delivered again."""
         async with self._one_at_a_time:
-            try:
-                await self._workspace.sync()
-                await self._route(inbound.update_of(payload))
-            except (TransientError, SetupError):
-                raise
-            except Exception as error:
-                # It would fail every time, and every later update would wait behind it.
-                log.error("update skipped", update=payload.get("update_id"), exc_info=error)
+            update = None
+            for tries_left in reversed(range(_TRIES)):
+                try:
+                    await self._workspace.sync()
+                    return await self._route(update := inbound.update_of(payload))
+                except (TransientError, SetupError):
+                    raise
+                except Exception as error:
+                    if not tries_left:
+                        # Every later update would wait behind it, until Telegram dropped them all.
+                        log.error("update skipped", update=payload.get("update_id"), exc_info=error)
+            if update:
+                await self._own_up(update)
+        return None
+
+    async def _own_up(self, update: Update) -> None:
+        """Whoever sent an update that is skipped must not take it to be kept."""
+        source = update.message or update.edited_message
+        if update.callback_query:
+            self._after.answer_press(update.callback_query.id, _NOT_KEPT, alert=True)
+        elif source and source.chat:
+            channel_id = await home_channel(self._workspace, ids.id_of(source.chat.id))
+            if await admission.is_admitted(self._workspace, channel_id):
+                to = Destination(channel_id, reply_to=f"telegram:{source.chat.id}:{source.id}")
+                changes = Changes()
+                send(changes, f"skipped:{to.reply_to}:{source.edit_date}", to, say(_NOT_KEPT))
+                await self._workspace.commit(changes)
 
     async def _route(self, update: Update) -> None:
         chat = update.effective_chat
