@@ -140,7 +140,7 @@ class Clause:
         return piece
 
     def _literal(self, slot: str, text: str) -> None:
-        is_pronoun = text in ("my", "there", "you", "yours")
+        is_pronoun = text in ("my", "it", "there", "you", "yours")
         kind = "cue" if slot == "C" else "person" if slot == "P" else "text"
         if any(f.label in ("location", "uses") for f in self.section.facts):
             kind = "thing"

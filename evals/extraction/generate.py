@@ -80,7 +80,7 @@ class Generator:
             not example.asks
             and example.links
             and len(example.pieces) < 22
-            and self._rng.random() < 0.27
+            and self._rng.random() < 0.33
         ):
             self._continue(example, clause)
         if not example.asks:

@@ -151,13 +151,17 @@ def plain_words(base_model: str) -> list[str]:
     ]
 
 
-def train(shape: Shape, generator: Generator, steps: int, seed: int) -> Network:
-    torch.manual_seed(seed)
-    network = Network(shape).train()
+def untrained(shape: Shape) -> Network:
+    network = Network(shape)
     with torch.no_grad():
         # Most pairs have no link, and few links have a flag.
         network.label.bias[0] = 6
         network.flags.bias.fill_(-3)
+    return network
+
+
+def train(network: Network, generator: Generator, steps: int, seed: int) -> None:
+    network.train()
     tuned = [(name, weight) for name, weight in network.named_parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(
         [
@@ -195,7 +199,6 @@ def train(shape: Shape, generator: Generator, steps: int, seed: int) -> Network:
             means = " ".join(f"{name} {total / 100:.3f}" for name, total in recent.items())
             print(f"step {step}/{steps}, {time.process_time():.0f} s of CPU: {means}", flush=True)
             recent = {}
-    return network
 
 
 def main() -> None:
@@ -206,13 +209,19 @@ def main() -> None:
     parser.add_argument("--frozen-layers", type=int, default=2)
     parser.add_argument("--steps", type=int, default=4000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--resume", type=Path, help="weights to go on from")
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     args = parser.parse_args()
     torch.set_num_threads(1)
     generator = Generator(args.seed, plain_words(args.base_model))
     labels = ("", *generator.labels())
     shape = Shape(args.base_model, args.layers, args.frozen_layers, labels, args.base_revision)
-    train(shape, generator, args.steps, args.seed).save(args.output)
+    torch.manual_seed(args.seed)
+    network = untrained(shape)
+    if args.resume:
+        network.load_state_dict(Network.load(args.resume).state_dict())
+    train(network, generator, args.steps, args.seed)
+    network.save(args.output)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from core.reasoners.local.extraction.wording import known_wording, verb_wording
         ("`sync_job` is failing", ["sync_job is failing"]),
         ("due ~friday~ monday", ["due monday"]),
         ("Kelp\0 is paused", ["Kelp is paused"]),
+        ("| Kelp | done |", []),
         ("🎉 !!", []),
         ("word " * 70 + "; Kelp is late", ["Kelp is late"]),
     ],

@@ -89,15 +89,16 @@ class Conversation:
         if link.holder.kind is Kind.IMPLIED:
             held_by_person |= link.label in _HELD_BY_PEOPLE
 
-        def resolve(mention: Mention, wants_person: bool) -> Referent | None:
+        def resolve(mention: Mention, other: Mention, wants_person: bool) -> Referent | None:
             where = asked if mention.in_question else scene
-            referent = where.resolve(mention, wants_person=wants_person)
+            referent = where.resolve(mention, other, wants_person=wants_person)
             if referent and where is not scene and not referent.source:
                 return replace(referent, source=where.message.id)
             return referent
 
-        holder = resolve(link.holder, held_by_person)
-        value = resolve(link.value, bool(relation and relation.family == "responsibility"))
+        holder = resolve(link.holder, link.value, held_by_person)
+        is_duty = bool(relation and relation.family == "responsibility")
+        value = resolve(link.value, link.holder, is_duty)
         if not (holder and value):
             return None
         link = replace(link, confidence=link.confidence * holder.sureness * value.sureness)

@@ -14,7 +14,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from core.errors import SetupError
+from core.embedding import load_model
 from core.reasoners.local.extraction.reading import Kind, Passage
 from core.reasoners.local.extraction.sentences import split_words
 
@@ -170,23 +170,15 @@ class Network(nn.Module):  # type: ignore[misc]
 
 
 def _load_base(name: str, revision: str) -> tuple[Any, Any]:
-    from transformers import AutoModel, AutoTokenizer
-    from transformers.utils import logging
+    def load(local: bool) -> tuple[Any, Any]:
+        from transformers import AutoModel, AutoTokenizer
 
-    logging.disable_progress_bar()
-    for local_only in (True, False):
-        source = {"revision": revision, "local_files_only": local_only}
-        try:
-            tokenizer = AutoTokenizer.from_pretrained(name, **source)
-            encoder = AutoModel.from_pretrained(name, **source)
-        except (OSError, ValueError):
-            continue
+        source = {"revision": revision, "local_files_only": local}
+        encoder = AutoModel.from_pretrained(name, **source)
         encoder.pooler = None
-        return tokenizer, encoder
-    raise SetupError(
-        f"The local reasoner's base model {name!r} could not be downloaded. Check the network and "
-        "try again, or copy the model into the Hugging Face cache."
-    )
+        return AutoTokenizer.from_pretrained(name, **source), encoder
+
+    return load_model(name, load, "Check the network, or copy it into the Hugging Face cache.")
 
 
 def _mean(words: Tensor, row: Tensor, start: Tensor, stop: Tensor) -> Tensor:

@@ -52,20 +52,23 @@ class Scene:
     earlier: Sequence[Sequence[Referent]]
     memory: Memory
 
-    def resolve(self, mention: Mention, *, wants_person: bool | None = None) -> Referent | None:
+    def resolve(self, mention: Mention, other: Mention, *, wants_person: bool) -> Referent | None:
+        """Who or what one end of a link is. It is never the link's `other` end."""
         word = mention.text.casefold()
         if mention.kind is Kind.SPEAKER or word in _FIRST_PERSON:
             return Referent(self.message.author_name, Kind.PERSON)
         if mention.kind is Kind.IMPLIED:
             kinds = {Kind.PERSON} if wants_person else _NOT_PEOPLE
-            return _nearest(self._before(mention, turns=2), kinds)
+            before = self._before(mention, turns=2)
+            return _nearest((r for r in before if r.name != other.text), kinds)
         if not is_pronoun(mention):
             return self._named(mention)
         if word in _SECOND_PERSON:
             own = (r for r in self._before(mention, turns=1) if not r.source)
             return _nearest(own, {Kind.PERSON})
-        present = (self.message.author_name, _addressee(self.message.text))
-        others = [r for r in self._before(mention) if r.name not in present]
+        ruled_out = (self.message.author_name, _addressee(self.message.text), other.text)
+        keys = set(map(name_key, ruled_out))
+        others = [r for r in self._before(mention) if name_key(r.name) not in keys]
         if word in _PERSONAL or (word in _PLURAL and wants_person):
             return _nearest(others, {Kind.PERSON})
         if word in _PLURAL or word == "there":

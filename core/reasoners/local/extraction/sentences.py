@@ -6,7 +6,8 @@ import re
 MAX_SENTENCE_WORDS = 60
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_QUOTED_LINE = re.compile(r"^[ \t]*>.*$", re.MULTILINE)
+# A quotation, or a row of a pasted table.
+_QUOTED_LINE = re.compile(r"^[ \t]*[>|].*$", re.MULTILINE)
 _QUOTED = re.compile(r"\"([^\"\n]{1,2000})\"|“([^“”\n]{1,2000})”|«([^«»\n]{1,2000})»")
 _INLINE_CODE = re.compile(r"`([^`\n]{1,2000})`")
 _STRUCK_OUT = re.compile(r"(?<!\S)~{1,2}[^\s~\d][^~\n]{0,500}~{1,2}(?!\w)")

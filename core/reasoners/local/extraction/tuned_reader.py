@@ -19,6 +19,7 @@ from core.reasoners.local.extraction.network import (
 )
 from core.reasoners.local.extraction.reading import (
     CUED_LABELS,
+    NAMED_KINDS,
     Kind,
     Link,
     Mention,
@@ -30,6 +31,7 @@ from core.records import Modality
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 _BATCH_SIZE = 32
 _MAX_MENTIONS = 16
+_CLEAR_TYPE = 0.8
 # Weaker links are of no use even for telling what a sentence is about.
 _LEAST_CONFIDENCE = 0.3
 # A sentence is more often misread the more words it has beyond those that its links explain.
@@ -84,9 +86,9 @@ class TunedReader:
         sureness = {(0, 0): 1.0, **sureness, (last, last): 1.0}
         spans = [(0, span) for span in sureness]
         vectors = network.mentions(words, spans)
-        kinds = network.kind(vectors).argmax(-1).tolist()
+        kinds = [_kind(chances) for chances in network.kind(vectors).softmax(-1)]
         mentions = [
-            _mention(passage, encoding, span, KINDS[kind])
+            _mention(passage, encoding, span, kind)
             for span, kind in zip(sureness, kinds, strict=True)
         ]
         links = list(self._links(words, _Tagged(mentions, [*sureness.values()], spans, vectors)))
@@ -126,6 +128,12 @@ class TunedReader:
                 change=flags["change"] > 0.5,
                 past=flags["past"] > 0.5,
             )
+
+
+def _kind(chances: Tensor) -> Kind:
+    """A name is a plain thing unless its type is clear: a wrong type would split its entity."""
+    kind: Kind = KINDS[int(chances.argmax())]
+    return Kind.THING if kind in NAMED_KINDS and chances.max() < _CLEAR_TYPE else kind
 
 
 def _kinship(one: str, other: str) -> float:
