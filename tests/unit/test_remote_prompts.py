@@ -9,6 +9,7 @@ from core.consistency.ontology import Policy, Relation, default_relations
 from core.reasoners.interface import (
     AnswerRequest,
     CommandHint,
+    EarlierExchange,
     ExtractionRequest,
     Intent,
     Interpretation,
@@ -147,6 +148,12 @@ def test_citations_lead_back_to_the_evidence_that_was_shown():
     assert '4. Mon 2026-03-02 23:30 "Ana" (superseded): "earlier"' in data
     composed = answer(known=True, sources=[1, 2, 4, 2], values=[90, "90", ""])
     assert (composed.facts, composed.messages, composed.values) == ((2, 1), (1,), ("90",))
+
+
+def test_a_subject_that_nobody_asked_about_is_shown_without_a_question():
+    question = replace(ASKED.question, earlier=EarlierExchange("", ("Kelp",)))
+    data = compose.prompt(replace(ASKED, question=question)).data
+    assert '<previous_exchange>\nabout: "Kelp"\n</previous_exchange>' in data
 
 
 @pytest.mark.parametrize("sources", [[], [0], [1, 6]])

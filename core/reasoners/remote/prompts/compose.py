@@ -42,7 +42,9 @@ in a message is no evidence.
 
 # Working it out
 
-- "I" and "my" are the asker. A follow-up takes its missing parts from <previous_exchange>.
+- "I" and "my" are the asker. A follow-up takes its missing parts from <previous_exchange>: \
+what they last `asked`, what that was `about`, and its `answer`. With no `asked`, `about` is what \
+the chat was just discussing, which "it" or "she" may mean. It is never evidence.
 - People word things loosely. Match by meaning: a short or misspelt name, a description in place \
 of a name, a relation under another word (whoever owns, manages or is assigned something "has" \
 or "does" it). Follow as many links as the question needs, and answer with the end of the chain.
@@ -180,5 +182,6 @@ def _fact_line(fact: KnownFact, zone: str) -> str:
 def _exchange_lines(question: Question) -> list[str]:
     if (earlier := question.earlier) is None:
         return []
-    parts = {"asked": (earlier.question,), "about": earlier.subjects, "answer": earlier.values}
+    asked = (earlier.question,) if earlier.question else ()
+    parts = {"asked": asked, "about": earlier.subjects, "answer": earlier.values}
     return [f"{label}: {', '.join(map(quoted, texts))}" for label, texts in parts.items() if texts]
