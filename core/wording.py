@@ -60,6 +60,11 @@ def sentence(view: View, fact: Fact) -> str:
     return f"{text} ({fact.standing.value})" if doubtful else text
 
 
+def listed(names: list[str], conjunction: str = "and") -> str:
+    """Such as "Ana, Bo and Cy"."""
+    return f" {conjunction} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
 def bulleted(heading: str, items: list[str], most: int = 6) -> list[str]:
     """One item shares the heading's line. Past `most`, the rest are counted."""
     items = list(dict.fromkeys(items))

@@ -12,7 +12,7 @@ from core.consistency.ontology import Policy
 from core.records import DecisionKind, Message
 from core.replies import Button, Line, Reply, Span, line, say
 from core.text import name_key, shorten
-from core.wording import sentence, source, sourced
+from core.wording import listed, sentence, source, sourced
 
 # For a quoted message. A fact has a confidence instead.
 _OLD_AFTER_S = 90 * DAY_S
@@ -54,10 +54,6 @@ def which_one(request: Request, words: str, names: list[str]) -> Reply:
 
 def quoted(message: Message, zone: str) -> Line:
     return line(f"• “{shorten(message.text, _QUOTE_CHARACTERS)}” — ", source(message, zone))
-
-
-def listed(names: list[str], conjunction: str = "and") -> str:
-    return f" {conjunction} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def _choices(request: Request, words: str, names: list[str]) -> tuple[Button, ...]:

@@ -14,7 +14,7 @@ from core.reasoners.interface import (
     RelationUse,
 )
 from core.reasoners.local.answering.composing import Composer
-from core.reasoners.local.answering.intent import interpret
+from core.reasoners.local.answering.intent import Interpreter
 from core.reasoners.local.answering.reviewing import review
 from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.extraction import LocalExtractor
@@ -29,6 +29,7 @@ class LocalReasoner:
     def __init__(self, embedder: Embedder) -> None:
         self._extractor = LocalExtractor()
         self._spans = SpanReader()
+        self._interpreter = Interpreter(embedder, self._extractor.read)
         self._composer = Composer(embedder, self._extractor.read, self._spans.read)
 
     def load(self) -> None:
@@ -43,7 +44,7 @@ class LocalReasoner:
     async def interpret(
         self, question: Question, commands: tuple[CommandHint, ...]
     ) -> Interpretation:
-        return await asyncio.to_thread(interpret, question.text, commands, self._extractor.read)
+        return await asyncio.to_thread(self._interpreter.interpret, question.text, commands)
 
     async def compose(self, request: AnswerRequest) -> Composition:
         return await asyncio.to_thread(self._composer.compose, request)

@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from core.literals import find_amounts, find_dates
 from core.reasoners.interface import Question
-from core.reasoners.local.answering.meaning import PREPOSITIONS, roots
+from core.reasoners.local.answering.meaning import GRAMMAR_WORDS, PREPOSITIONS, roots
 from core.reasoners.local.parser import load_english
 from core.text import name_words
 
@@ -137,13 +137,14 @@ _IDIOMS = re.compile(
     r"\b(?:these days|at the moment|at present|right now|as of now|so far|by the way)\b", re.I
 )
 _CONTRACTED = re.compile(r"\b(who|what|when|where|how|why|that|there)'?s\b", re.IGNORECASE)
+_SERVES_AS = re.compile(r"\b(?:serves|acts|works) as\b", re.IGNORECASE)
 _STAND_IN = "Alex"
 
 
 def plain_question(text: str) -> str:
     """One line, without its polite opening, and with "whats" spelled out."""
     text = " ".join(text.replace("’", "'").replace("`", "").split())
-    text = _IDIOMS.sub("", _CONTRACTED.sub(r"\1 is", text))
+    text = _IDIOMS.sub("", _SERVES_AS.sub("is", _CONTRACTED.sub(r"\1 is", text)))
     return _OPENING.sub("", text, count=1).strip() or text
 
 
@@ -320,7 +321,7 @@ def _is_nominal(token: _Token) -> bool:
 def _role(token: _Token, before: list[_Token], after: list[_Token]) -> tuple[Role | None, float]:
     text, lemma = token.text, token.lemma
     if token.named:
-        return (None, 0) if text in ("the", "a", "an") else (Role.NOUN, 1.0)
+        return (None, 0) if text in GRAMMAR_WORDS else (Role.NOUN, 1.0)
     if text in SELF_WORDS:
         return Role.SELF, 0.7
     demonstrative = text in ("that", "this") and token.tag == "DT"

@@ -8,7 +8,7 @@ from core.reasoners.local.answering.matching import Matcher
 from core.reasoners.local.answering.paths import Chain
 from core.reasoners.local.answering.web import Edge
 from core.records import TermKind
-from core.wording import show_term
+from core.wording import listed, show_term
 
 _TIE = 0.02
 _SAME_LIST = 0.2
@@ -106,23 +106,20 @@ def citing(edges: Sequence[Edge], text: str, values: Iterable[str]) -> Compositi
 
 
 def stated(chains: Sequence[Chain]) -> str:
-    """One fact as its sentence; anything else by its values, since the sources follow."""
+    """The answer comes first. The facts behind it follow as its sources."""
     last = chains[0].last
     if last.is_opinion:
         return " ".join(f"{c.last.author.name} thinks {sentence_of(c.last)}." for c in chains)
-    if len(chains) == 1 and last.fact and last.fact.state in (State.CURRENT, State.UNCERTAIN):
-        return capitalised(f"{sentence_of(last)}.")
-    return capitalised(f"{listed([show_term(chain.answer.term) for chain in chains])}.")
+    values = listed([show_term(chain.answer.term) for chain in chains])
+    is_current = last.fact is not None and last.fact.state == State.CURRENT
+    leads = len(chains) == 1 and is_current and sentence_of(last).startswith(values)
+    return capitalised(f"{sentence_of(last) if leads else values}.")
 
 
 def sentence_of(edge: Edge) -> str:
     if edge.relation is None or edge.fact is None:
         return edge.sentence
     return edge.relation.sentence(edge.holder.name, show_term(edge.fact.value))
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def capitalised(text: str) -> str:

@@ -61,6 +61,7 @@ def add_loose_edges(web: Web, sentences: list[Sentence]) -> None:
         author = {edge.author for edge in facts if edge.is_opinion}
         for edge in _edges(web, sentence, placed):
             if not {edge.holder, edge.value} <= spoken_for | author:
+                _doubt_earlier_sayings(web, edge)
                 web.add(edge if facts else _as_update(web, edge))
 
 
@@ -108,6 +109,15 @@ def _edges(web: Web, sentence: Sentence, placed: list[_Placed]) -> Iterator[Edge
                 sentence=sentence.text,
                 equates=equates(sentence.text[left.end : right.start]),
             )
+
+
+def _doubt_earlier_sayings(web: Web, edge: Edge) -> None:
+    """When the same is said again with another value, the later is likelier to hold."""
+    wording = edge.sentence.lower().replace(edge.value.name.lower(), "")
+    for other in web.around[edge.holder]:
+        is_earlier = other.sentence and other.said_at < edge.said_at
+        if is_earlier and other.sentence.lower().replace(other.value.name.lower(), "") == wording:
+            other.doubt = edge.doubt + _OVERTAKEN_DOUBT
 
 
 def _as_update(web: Web, edge: Edge) -> Edge:
@@ -163,7 +173,7 @@ class _Placer:
         message, reading = sentence.message, sentence.reading
         topics = self._topics.get(id(sentence.previous), [])
         placed = []
-        for mention in reading.mentions:
+        for mention in _whole_names(sentence):
             word = mention.text.lower()
             implied = mention.kind is Kind.PRONOUN and word not in SELF_WORDS
             recent = [*(p.node for p in placed), *topics]
@@ -199,13 +209,31 @@ class _Placer:
 
     def _meant(self, text: str, message: Message) -> Node | None:
         """ "The inspection" is the building inspection, and "dad" the speaker's father."""
-        words, speaker = name_words(text), self._web.person(message.author_name)
-        found = [node for node in self._known if _abridges(words, node)] or [
+        speaker = self._web.person(message.author_name)
+        found = [node for node in self._known if _abridges(text, node)] or [
             edge.value
             for edge in self._web.around[speaker]
             if edge.fact and edge.holder is speaker and roots(edge.name) & roots(text.lower())
         ]
         return found[0] if len(found) == 1 else None
+
+
+def _whole_names(sentence: Sentence) -> list[Mention]:
+    """The mentions, with "Bank" and "England" in "Bank of England" made one again."""
+    mentions: list[Mention] = []
+    for mention in sentence.reading.mentions:
+        start = mentions[-1].start if mentions else mention.start
+        joined = sentence.text[start : mention.start + len(mention.text)]
+        are_names = bool(mentions) and {mentions[-1].kind, mention.kind} <= NAMED_KINDS
+        if are_names and joined == f"{mentions[-1].text} of {mention.text}" and _is_proper(joined):
+            mentions[-1] = replace(mentions[-1], text=joined)
+        else:
+            mentions.append(mention)
+    return mentions
+
+
+def _is_proper(name: str) -> bool:
+    return all(word[0].isupper() for word in name.split() if word not in GRAMMAR_WORDS)
 
 
 def _referent(pronoun: str, recent: list[Node]) -> Node | None:
@@ -216,6 +244,7 @@ def _referent(pronoun: str, recent: list[Node]) -> Node | None:
     return next(fitting, None)
 
 
-def _abridges(short: tuple[str, ...], node: Node) -> bool:
-    long = name_words(node.name)
-    return short == long[-len(short) :] or (node.is_person and short == long[: len(short)])
+def _abridges(text: str, node: Node) -> bool:
+    short, long = name_words(text), name_words(node.name)
+    ends_it = short == long[-len(short) :] and (text.islower() or node.is_person)
+    return ends_it or (_is_proper(node.name) and short == long[: len(short)])

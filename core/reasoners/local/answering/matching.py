@@ -25,6 +25,8 @@ _BEST_GUESS = 0.85
 # A verb that is not understood, or a word such as "with", still says that some relation is meant.
 _ANY_VERB = 0.25
 _ANY_LINK = 0.55
+_OTHER_MEANING = 0.7
+_LITERALS = (TermKind.DATE, TermKind.AMOUNT)
 _FEMALE_OR_MALE = frozenset({"he", "him", "his", "she", "her", "hers"})
 
 
@@ -67,12 +69,12 @@ class Matcher:
 
     def sort_fit(self, word: Word, node: Node) -> float:
         """How well a noun serves as the sort of thing that a node is: a "vehicle" for a van."""
-        if word.role is not Role.NOUN or node.kind in (TermKind.DATE, TermKind.AMOUNT):
+        if word.role is not Role.NOUN or word.is_name or node.kind in _LITERALS:
             return 0.0
         is_place = node.term.type == "place" and "location" in relations_meant(word.roots)
         if word.roots & roots(node.term.type) or is_place:
             return 0.95
-        floor = 0.7 if word.focus else 0.6 if word.described else 0.25 * (word.after == "'s")
+        floor = 0.7 if word.focus else 0.6 if word.described else 0.0
         if node.is_person:
             return 0.8 * floor
         likeness = _scaled(self._nearness.between(word.text, node.name), _SORT_NEARNESS)
@@ -103,8 +105,10 @@ class Matcher:
             ),
             default=0.0,
         )
-        floor = _ANY_VERB if word.role is Role.VERB else 0.0
-        return Support(floor + (_BEST_GUESS - floor) * _scaled(nearest, bounds))
+        floor = _ANY_VERB if word.role is Role.VERB and joins_things else 0.0
+        strength = floor + (_BEST_GUESS - floor) * _scaled(nearest, bounds)
+        # A word that is known to mean another relation is the less likely to mean this one.
+        return Support(strength * (_OTHER_MEANING if relations_meant(word.roots) else 1))
 
     def _naming(self, node: Node) -> Naming | None:
         words = self.ask.words

@@ -16,6 +16,8 @@ from core.records import TermKind
 
 # One noun that nothing explains is enough to rule a chain out.
 MOST_COST = 0.95
+# A long question says things twice, so it is forgiven this much for each word beyond the first few.
+_SPARE_WORD, _FEW_WORDS = 0.25, 3
 _LONGEST = 4
 _BEAM = 40
 _STEP = 0.04
@@ -25,6 +27,7 @@ _UNNAMED_START = Naming(frozenset(), 0.25)
 _SURE_CUE, _CLEAR_CUE = 0.9, 0.8
 _NEVER = float("inf")
 _SECOND_WORD = 0.85
+_SORT_WORD = 0.6
 _WRONG_WAY = 0.8
 
 # Gives the cost of using an edge, or None if it may not be used; told whether it is the last.
@@ -60,6 +63,8 @@ class Search:
         self._namings = matcher.namings
         self._web = web
         self._admit = admit
+        content = sum(w.role in (Role.NOUN, Role.VERB) and not w.is_name for w in self._words)
+        self._most_cost = MOST_COST + _SPARE_WORD * max(0, content - _FEW_WORDS)
 
     def chains(self, *, closed: bool = False) -> list[Chain]:
         """The acceptable chains, the best first. A `closed` one ends at something named too."""
@@ -113,11 +118,8 @@ class Search:
             (self._cost(c, ended=True, closed=closed), n) for n, c in enumerate(options)
         )
         cost += misfit
-        return (
-            Chain(chain.nodes, chain.edges, options[best].aside, cost)
-            if cost <= MOST_COST
-            else None
-        )
+        most = self._most_cost if len(chain.edges) > 1 else MOST_COST
+        return Chain(chain.nodes, chain.edges, options[best].aside, cost) if cost <= most else None
 
     def _is_focus(self, naming: Naming) -> bool:
         words = [self._words[n] for n in naming.words]
@@ -161,7 +163,11 @@ class Search:
             if n == 0 and start is _UNNAMED_START and strength < _SURE_CUE:
                 return _NEVER
             cost += _STEP + edge.doubt + _UNASKED_EDGE * (1 - strength)
-        if not ended and cost > MOST_COST:
+        for position in (
+            position for strength, position in asked.values() if strength >= _CLEAR_CUE
+        ):
+            self._explain_compound(position, explained)
+        if not ended and cost > self._most_cost:
             return _NEVER
         if closed:
             cost += self._namings[chain.answer].cost
@@ -172,6 +178,13 @@ class Search:
         nouns = [n for n in start.words if self._words[n].role is Role.NOUN]
         strength = max((self._matcher.supports(edge)[n].strength for n in nouns), default=0)
         return 0.9 * strength if strength >= _CLEAR_CUE else 0.0
+
+    def _explain_compound(self, position: int, explained: list[float]) -> None:
+        """In "capital CITY", the second noun adds little to the first."""
+        first, second = [*self._words, self._words[-1]][position : position + 2]
+        are_nouns = first.role is second.role is Role.NOUN and second.start == first.end + 1
+        if are_nouns and not second.is_name and not is_attribute(second.roots):
+            explained[position + 1] = max(explained[position + 1], _SORT_WORD)
 
     def _explain_head(self, answer: Node, explained: list[float]) -> None:
         """In "the COUNTRY of her citizenship", the first noun only says what the answer is."""
@@ -203,6 +216,10 @@ class Search:
             else:
                 sorts = chain.nodes[-1:] if word.focus else chain.nodes[1:-1]
                 fits = [self._matcher.sort_fit(word, node) for node in sorts]
+                # "The album Hounds" says what sort of thing the name is.
+                introduces = word.described and n + 1 in start.words and start.whole
+                if introduces and len(chain.edges) > 1 and not is_attribute(word.roots):
+                    fits.append(_SORT_WORD)
                 explained.append(max([*fits, 0.3 * beside_name]) * 0.999)
         return explained
 

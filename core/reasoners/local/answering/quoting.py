@@ -72,7 +72,7 @@ class Quoter:
         spans = self._read(self._question(), [passage.text for passage in self._passages])
         found = [
             (margin, passage.message.at, term, passage)
-            for passage, span in zip(self._passages, spans, strict=True)
+            for passage, span in zip(self._passages, spans, strict=False)
             for margin in [span.sureness - _SURENESS_FOR_NO_COVER * (1 - passage.cover)]
             if margin > _LEAST_SURENESS and (term := self._value(passage, span))
         ]

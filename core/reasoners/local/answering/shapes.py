@@ -2,7 +2,7 @@
 
 import re
 
-from core.reasoners.local.answering.asking import Ask, Wanted
+from core.reasoners.local.answering.asking import Ask, Role, Wanted
 from core.reasoners.local.answering.meaning import relations_meant
 from core.reasoners.local.answering.web import Edge, Node
 from core.records import TermKind
@@ -28,7 +28,7 @@ def implied_by_question(ask: Ask, edge: Edge, answer: Node, is_last: bool) -> fl
     if edge.is_bridge:
         return 1.0
     if edge.name in IDENTITIES or edge.equates:
-        return 0.9
+        return 0.0 if is_last and any(word.role is Role.VERB for word in ask.words) else 0.9
     if not is_last:
         return 0.0
     if answer is edge.holder and edge.fact:
@@ -49,7 +49,10 @@ def type_misfit(ask: Ask, edge: Edge, answer: Node) -> float:
         case Wanted.PERSON:
             if is_literal or edge.is_opinion or re.search(r"@|\d{3}", answer.name):
                 return _IMPOSSIBLE
-            if answer.is_agent or edge.name in IDENTITIES:
+            is_introduced = edge.name in IDENTITIES and (
+                answer is edge.holder or edge.holder.is_agent
+            )
+            if answer.is_agent or is_introduced:
                 return 0.0
             return 0.1 if answer.name[0].isupper() else 0.5
         case Wanted.DATE:

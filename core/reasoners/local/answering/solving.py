@@ -11,10 +11,10 @@ from core.reasoners.local.answering.asking import Ask, Role, Wanted, Word
 from core.reasoners.local.answering.findings import best_of, composed, sentence_of
 from core.reasoners.local.answering.matching import Matcher
 from core.reasoners.local.answering.meaning import Nearness, roots_of
-from core.reasoners.local.answering.paths import MOST_COST, Admit, Chain, Search
+from core.reasoners.local.answering.paths import Admit, Chain, Search
 from core.reasoners.local.answering.web import Edge, Web
 from core.records import TermKind
-from core.wording import show_term
+from core.wording import listed, show_term
 
 # While wider evidence may still come, only a chain this good is an answer.
 _SURE_COST = 0.2
@@ -28,14 +28,13 @@ class Solver:
         # The cost of the best chain that the last search found.
         self.cost = 0.0
         self._nearness = nearness
-        self._most_cost = MOST_COST if web.request.final else _SURE_COST
 
     def matcher(self, ask: Ask) -> Matcher:
         return Matcher(ask, self.web, self._nearness)
 
     def chains(self, ask: Ask, admit: Admit, *, closed: bool = False) -> list[Chain]:
         chains = Search(self.matcher(ask), self.web, admit).chains(closed=closed)
-        if not chains or chains[0].cost > self._most_cost:
+        if not chains or (chains[0].cost > _SURE_COST and not self.web.request.final):
             return []
         self.cost = chains[0].cost
         return chains
@@ -80,7 +79,7 @@ class Solver:
         if any(chain.answer.kind is TermKind.DATE for chain in best):
             return None
         names = list(dict.fromkeys(chain.answer.name for chain in best))
-        return composed(best, f"{len(names)}: {findings.listed(names)}.", [str(len(names))])
+        return composed(best, f"{len(names)}: {listed(names)}.", [str(len(names))])
 
     def _source(self, ask: Ask, admit: Admit) -> Composition | None:
         """ "Who said that it is late?" asks for the author of a fact that it spells out."""
@@ -91,7 +90,7 @@ class Solver:
         chains = self.chains(claim, admit, closed=True)
         best = [chain for chain in chains if chain.cost <= chains[0].cost + 0.02]
         authors = list(dict.fromkeys(chain.last.author.name for chain in best))
-        return composed(best, f"{findings.listed(authors)}.", authors) if best else None
+        return composed(best, f"{listed(authors)}.", authors) if best else None
 
     def _truth(self, ask: Ask, admit: Admit) -> Composition | None:
         def or_denied(edge: Edge, is_last: bool) -> float | None:
@@ -137,7 +136,7 @@ class Solver:
             ask.tokens
         )
         best = best_of(self.chains(replace(ask, wanted=Wanted.THING), admit)) if is_open else []
-        shown = findings.listed([show_term(chain.answer.term) for chain in best])
+        shown = listed([show_term(chain.answer.term) for chain in best])
         return composed(best, f"Yes: {shown}.", ["yes"]) if best else None
 
     def _guesses(self, ask: Ask) -> list[list[Word]]:

@@ -1,14 +1,20 @@
 """An extractive reader: it marks the words of a passage that answer a question, if any do."""
 
 import threading
+import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import structlog
+
+from core.embedding import load_model
 from core.errors import SetupError
 
+log = structlog.get_logger()
+
 MODEL = "deepset/tinyroberta-squad2"
+_RETRY_S = 3600.0
 _MOST_TOKENS = 384
 _LONGEST_QUESTION = 300
 _LONGEST_SPAN_TOKENS = 30
@@ -27,20 +33,29 @@ class SpanReader:
 
     def __init__(self) -> None:
         self._loaded: tuple[Any, Any] | None = None
+        self._retry_at = 0.0
         self._lock = threading.Lock()
 
-    def load(self) -> tuple[Any, Any]:
+    def load(self) -> bool:
+        """False if the model can't be fetched. Answers then go on without it, from facts."""
         with self._lock:
-            self._loaded = self._loaded or _load()
-            return self._loaded
+            if self._loaded is None and time.monotonic() >= self._retry_at:
+                try:
+                    self._loaded = _load()
+                except SetupError as error:
+                    self._retry_at = time.monotonic() + _RETRY_S
+                    log.warning("answering without the reader", reason=str(error))
+            return self._loaded is not None
 
     def read(self, question: str, passages: Sequence[str]) -> list[Span]:
-        return [self._read(question[:_LONGEST_QUESTION], passage) for passage in passages]
+        """A span for each passage, or none at all without the model."""
+        if not (self.load() and self._loaded):
+            return []
+        return [self._read(question[:_LONGEST_QUESTION], text, *self._loaded) for text in passages]
 
-    def _read(self, question: str, passage: str) -> Span:
+    def _read(self, question: str, passage: str, tokenizer: Any, model: Any) -> Span:
         import torch
 
-        tokenizer, model = self.load()
         with self._lock:
             encoded = tokenizer(
                 question,
@@ -62,16 +77,14 @@ class SpanReader:
 
 
 def _load() -> tuple[Any, Any]:
-    from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+    def fetch(local: bool) -> tuple[Any, Any]:
+        from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
-    for local_only in (True, False):
-        with suppress(OSError, ValueError):
-            tokenizer = AutoTokenizer.from_pretrained(MODEL, local_files_only=local_only)
-            model = AutoModelForQuestionAnswering.from_pretrained(
-                MODEL, local_files_only=local_only
-            )
-            return tokenizer, model.eval()
-    raise SetupError(
-        f"The local reasoner's reading model {MODEL!r} could not be downloaded. Check the network "
-        "and try again, or copy the model into the Hugging Face cache."
-    )
+        return (
+            AutoTokenizer.from_pretrained(MODEL, local_files_only=local),
+            AutoModelForQuestionAnswering.from_pretrained(MODEL, local_files_only=local).eval(),
+        )
+
+    remedy = "Check the network, or copy the model into the Hugging Face cache."
+    loaded: tuple[Any, Any] = load_model(MODEL, fetch, remedy)
+    return loaded
