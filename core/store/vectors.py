@@ -22,7 +22,7 @@ TOTAL = np.dtype([("channel", "<u8"), ("slot", "<u4"), ("passages", "<i8"), ("te
 # Up to here a full scan takes about a millisecond, and it has none of HNSW's chance in it.
 _EXACT_UP_TO = 15_000
 # HNSW's EF. The server does nothing else while it inserts, so that gets half of the default.
-_INSERT_EFFORT, _SEARCH_EFFORT = 100, 400
+_INSERT_EFFORT, _SEARCH_EFFORT = 100, 200
 
 
 class VectorIndex:

@@ -18,7 +18,8 @@ import numpy as np
 
 from core.clock import DAY_S
 from core.embedding import Embedder, Vectors, embed
-from core.recall.gathering import gather
+from core.recall.gathering import Gathering, gather
+from core.recall.strategy import HYBRID
 from core.records import Claim, Term, entity_id
 from core.search.indexing import catch_up
 from core.search.retrieval import search_messages
@@ -32,7 +33,7 @@ RESULTS = Path(__file__).parents[1] / "results" / "speed-retrieval.json"
 _START, _SPAN_S = 1_704_067_200.0, 730 * DAY_S
 _CHANNELS, _SPEAKERS = 40, 60
 _MESSAGES_PER_FACT = 5
-_MEASURED = ("embedding", "search", "retrieval")
+_MEASURED = ("embedding", "search", "first_tier", "retrieval")
 _SYLLABLES = ("ba", "ko", "ri", "lu", "men", "ta", "vor", "zi", "del", "nu", "pa", "sho")
 # A relation, how it is stated, and how it is asked for.
 _RELATIONS = (
@@ -100,7 +101,9 @@ async def fill(workspace: Workspace, history: History) -> None:
 
 
 async def measure_retrieval(services: Services, messages: int, questions: int) -> dict[str, object]:
-    """`search` is the message search. `retrieval` adds linking and every tier of the graph."""
+    """`search` is the message search. `first_tier` adds linking and the nearest facts, which is all
+    that most questions need. `retrieval` adds every tier, and the ratios are its.
+    """
     dialogues = team_chat()
     chat = [turn.text for corpus in dialogues for turn in corpus.turns]
     general = [question.text for corpus in dialogues for question in corpus.questions]
@@ -122,8 +125,11 @@ async def measure_retrieval(services: Services, messages: int, questions: int) -
             watch = {name: times[size, name] if number else Stopwatch() for name in _MEASURED}
             async with watch["embedding"].lap(services):
                 await embed(real, [question], queries=True)
+            # Before the others, which would fold its facts for it.
             async with watch["retrieval"].lap(services):
                 await gather(request)
+            async with watch["first_tier"].lap(services):
+                await (await Gathering.begin(request, HYBRID)).evidence()
             async with watch["search"].lap(services):
                 await search_messages(workspace, audience, question, now=request.now)
 
