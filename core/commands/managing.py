@@ -90,6 +90,7 @@ def _constrained(request: Request, relation: Relation, match: re.Match[str]) -> 
 def _describe(relation: Relation) -> str:
     parts = [POLICY_WORDS[relation.policy], *["never forms a loop"] * relation.acyclic]
     parts += [f"never goes from {before} to {after}" for before, after in relation.forbidden]
+    parts += [f"keeps each {other} in order" for other in relation.orders]
     return "; ".join(parts + [f"is never after the {other}" for other in relation.not_after])
 
 

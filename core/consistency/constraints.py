@@ -3,11 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import TypeVar
 
 from core.consistency.facts import Entry, Fact, Slot
 from core.consistency.fold import SlotFold, starts_at
 from core.records import TermKind
 
+T = TypeVar("T")
 Folds = dict[Slot, SlotFold]
 Chain = tuple[Fact, ...]
 
@@ -33,10 +35,11 @@ def _try(folds: Folds, entries: Sequence[Entry]) -> Chain | None:
     for slot, old in before.items():
         for fact in _grown(old.accepted_after(since), folds[slot].accepted_after(since)):
             fact = fact._replace(start=max(fact.start, since))
-            check = _cycle if folds[slot].relation.acyclic else _misordered_date
-            if (chain := check(folds, fact)) is not None:
-                folds.update(before)
-                return chain
+            own = _cycle if folds[slot].relation.acyclic else _misordered_date
+            for check in (own, _misordered_events):
+                if (chain := check(folds, fact)) is not None:
+                    folds.update(before)
+                    return chain
     return None
 
 
@@ -52,6 +55,7 @@ def _cycle(folds: Folds, link: Fact) -> Chain | None:
     overlapping = {
         slot.holder: [f for f in folded.accepted_after(link.start) if f.start < link.end]
         for slot, folded in folds.items()
+        if slot.relation == link.slot.relation
     }
     # Stretches that share any moment share the one at which the last of them starts.
     moments = {max(f.start, link.start) for facts in overlapping.values() for f in facts}
@@ -72,12 +76,35 @@ def _cycle(folds: Folds, link: Fact) -> Chain | None:
 def _misordered_date(folds: Folds, fact: Fact) -> Chain | None:
     relation = folds[fact.slot].relation
     for slot, folded in folds.items():
-        for other in folded.accepted_after(fact.start):
+        for other in folded.accepted_after(fact.start) if slot.holder == fact.slot.holder else ():
             if other.start < fact.end and (
                 (slot.relation in relation.not_after and _is_after(fact, other))
                 or (relation.name in folded.relation.not_after and _is_after(other, fact))
             ):
                 return (other,)
+    return None
+
+
+def _misordered_events(folds: Folds, fact: Fact) -> Chain | None:
+    """The other two of a link and its ends' dates, if those go against it while `fact` holds."""
+
+    def held(slot: Slot) -> list[Fact]:
+        return folds[slot].accepted_after(fact.start) if slot in folds else []
+
+    trios = (
+        (link, early, late)
+        for slot, folded in folds.items()
+        for name in folded.relation.orders
+        for link in held(slot)
+        for early in held(Slot(name, link.key))
+        for late in held(Slot(name, slot.holder))
+        if _is_after(early, late)
+    )
+    for trio in trios:
+        others = tuple(f for f in trio if (f.slot, f.key) != (fact.slot, fact.key))
+        together = (fact, *others)
+        if len(others) == 2 and max(f.start for f in together) < min(f.end for f in together):
+            return others
     return None
 
 
@@ -99,16 +126,16 @@ def on_cycles_with(
     while True:
         for seen, frontier, onward, back in walks:
             if not frontier:
-                return _reach(start, back, within=seen)
+                return reach(start, back, within=seen)
             fresh = set(onward(frontier.pop())) - seen
             seen |= fresh
             frontier += fresh
 
 
-def _reach(start: str, step: Callable[[str], Iterable[str]], within: set[str]) -> set[str]:
+def reach(start: T, step: Callable[[T], Iterable[T]], within: set[T] | None = None) -> set[T]:
     seen, frontier = {start}, [start]
     while frontier:
-        fresh = within.intersection(step(frontier.pop())) - seen
+        fresh = {node for node in step(frontier.pop()) if within is None or node in within} - seen
         seen |= fresh
         frontier += fresh
     return seen

@@ -55,6 +55,8 @@ class Relation(_Data):
     forbidden: tuple[tuple[str, str], ...] = ()
     # Date relations of the same holder that this one may not come after.
     not_after: tuple[str, ...] = ()
+    # Date relations in which this one's holder may not come before its value.
+    orders: tuple[str, ...] = ()
 
     def sentence(self, holder: str, value: str) -> str:
         phrase = self.phrase or f"{{holder}} {self.name} {{value}}"
@@ -103,9 +105,9 @@ class Ontology:
     def __init__(self, own: Iterable[Relation] = ()) -> None:
         own = tuple(own)
         self.relations = {name_key(r.name): r for r in (*default_relations(), *own)}
-        ordered = [r for r in self.relations.values() if r.not_after]
-        # The relations whose dates must keep an order.
-        self.date_ordered = {name for r in ordered for name in (r.name, *r.not_after)}
+        ordered = [r for r in self.relations.values() if r.not_after or r.orders]
+        # The relations that have a part in keeping dates in order.
+        self.date_ordered = {name for r in ordered for name in (r.name, *r.not_after, *r.orders)}
         self._wordings: dict[str, tuple[Relation, bool]] = {}
         kept = [r for r in default_relations() if self.relations[name_key(r.name)] is r]
         for layer in (kept, own):

@@ -4,7 +4,7 @@ Readers and the conflict detector share this. Each slot is folded when first ask
 until a change touches it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from core.consistency import constraints
@@ -94,15 +94,16 @@ class View:
                     self._entries[entity] = slots | {
                         entry.slot: [*slots.get(entry.slot, ()), entry]
                     }
-            self._drop_timelines(entry.slot)
+        for slot in {self.entry(claim).slot for claim in claims}:
+            self._drop_timelines(slot)
 
     def _drop_timelines(self, slot: Slot) -> None:
         """Those of a slot, and of every slot that a constraint may tie to it."""
         if self.relations.get(slot.relation).acyclic:
             kept = self._timelines.items()
             self._timelines = {s: timeline for s, timeline in kept if s.relation != slot.relation}
-        for name in (slot.relation, *self.relations.ontology.date_ordered):
-            self._timelines.pop(Slot(name, slot.holder), None)
+        for member in self._dated_with(slot):
+            self._timelines.pop(member, None)
 
     def timeline(self, slot: Slot) -> Timeline:
         if slot not in self._timelines:
@@ -303,17 +304,27 @@ class View:
 
     def _constrained_with(self, slot: Slot, relation: Relation) -> list[Slot]:
         """The slots that must be replayed together with this one; none if it stands alone."""
-        if relation.acyclic:
+        if relation.acyclic and not relation.orders:
             return self._slots_on_cycles(slot)
-        held = {
-            other.relation: self.relations.get(other.relation)
-            for other in self._entries_naming(slot.holder)
-            if other.holder == slot.holder
-        }
-        held = {name: r for name, r in held.items() if not r.acyclic}
-        ordered = {(name, n) for name, r in held.items() for n in r.not_after if n in held}
-        names = {name for pair in ordered for name in pair}
-        return [Slot(name, slot.holder) for name in sorted(names)] if slot.relation in names else []
+        group = self._dated_with(slot)
+        return sorted(group) if len(group) > 1 or relation.acyclic else []
+
+    def _dated_with(self, slot: Slot) -> set[Slot]:
+        """A slot, and all that rules about the order of dates tie to it."""
+        if slot.relation not in self.relations.ontology.date_ordered:
+            return {slot}
+        return constraints.reach(slot, self._tied_by_dates)
+
+    def _tied_by_dates(self, slot: Slot) -> Iterator[Slot]:
+        own = self.relations.get(slot.relation)
+        links = self._entries_naming(slot.holder).get(slot, ()) if own.orders else ()
+        for end in {slot.holder, *(entry.key for entry in links)}:
+            for other in self._entries_naming(end):
+                its = self.relations.get(other.relation)
+                pair = its.name in (*own.not_after, *own.orders) or own.name in its.not_after
+                linked = own.name in its.orders or (own.orders and its.name == own.name)
+                if linked or (pair and other.holder == end):
+                    yield other
 
     def _slots_on_cycles(self, slot: Slot) -> list[Slot]:
         def ahead(node: str) -> list[str]:

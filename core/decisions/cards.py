@@ -157,6 +157,8 @@ def _logical(view: View, decision: Decision, zone: str) -> Card | None:
 def _flaw(view: View, rejected: Fact, chain: list[Fact]) -> str:
     if not chain:
         return "it points at itself"
+    if len(chain) > 1 and len({fact.slot.relation for fact in (rejected, *chain)}) > 1:
+        return "the dates would be in the wrong order"
     if view.relations.get(rejected.slot.relation).acyclic:
         return "it would close a loop"
     if chain[0].slot == rejected.slot:

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 
@@ -60,3 +62,28 @@ async def test_one_claim_can_meet_several_conflicts(team):
     await team.say("Ana", "Tova | owns | Project Alpha ;; Robert Hale:person | owns | Reef")
     cards = await team.say("Bo", "Bob Hale:person | owns | Project Alpha")
     assert [card.reply.data["kind"] for card in cards] == ["cardinality", "identity"]
+
+
+OUT_OF_ORDER = (
+    "signing | date | 2026-10-09",
+    "completion | date | 2026-10-02",
+    "signing | comes before | completion",
+)
+
+
+@pytest.mark.parametrize("said", list(permutations(OUT_OF_ORDER))[::2])
+async def test_dates_that_go_against_the_order_of_two_events_are_rejected(team, said):
+    assert await team.say("Ana", said[0]) + await team.say("Ana", said[1]) == []
+    [card] = await team.say("Bo", said[2])
+    assert "wrong order" in card.text
+    assert card.options == ["1", "2", "3"]
+    await team.press("Bo", card, "2")
+    assert len(team.view().all_facts()) == 2
+    assert all(fact.holds(team.now) for fact in team.view().all_facts())
+
+
+async def test_two_ordered_events_can_move_together(team):
+    await team.say("Ana", " ;; ".join(OUT_OF_ORDER).replace("10-02", "10-09"))
+    moved = "signing | date | 2026-11-01 ;; completion | date | 2026-11-05"
+    assert await team.say("Bo", moved) == []
+    assert team.values("signing", "date") == ["2026-11-01"]

@@ -39,8 +39,8 @@ NAMES.append(Term("K", entity=entity_id("test", "K"), joined=NAMES[0].entity))
 DATES = [Term(f"2026-0{month}-01", TermKind.DATE) for month in (1, 2, 3)]
 WORDS = [Term(text, TermKind.TEXT) for text in ("done", "not started", "paused")]
 VALUES = {
-    **dict.fromkeys(["owner", "owns", "depends on", "blocks", "reports to"], NAMES),
-    **dict.fromkeys(["start date", "end date"], DATES),
+    **dict.fromkeys(["owner", "owns", "depends on", "blocks", "reports to", "after"], NAMES),
+    **dict.fromkeys(["start date", "end date", "deadline"], DATES),
     **dict.fromkeys(["status", "assessment"], WORDS),
 }
 
