@@ -9,6 +9,8 @@ class Span:
     text: str
     bold: bool = False
     url: str | None = None
+    # A command to type. See `core.commands.marking`.
+    code: bool = False
 
 
 Line = tuple[Span, ...]

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bots.slack.api import Json
+from core.commands.marking import marked
 from core.replies import Line, Reply, Span
 from core.text import shorten, storable
 from core.transfer.slack_markup import escaped
@@ -22,7 +23,6 @@ _LABEL_CHARACTERS = 75
 _BUTTONS = 25
 _VIEW_BLOCKS = 100
 _ACTION = "cairn:"
-_CODE = re.compile(r"`([^`\n]+)`")
 _LINK = re.compile(r"https?://[!-~]+")
 _BREAK: Json = {"type": "text", "text": "\n"}
 _CUT: Json = {"type": "text", "text": "\n…"}
@@ -113,19 +113,17 @@ def _fits(elements: list[Json], room: int) -> bool:
 
 
 def _elements(spans: Line) -> Iterator[Json]:
-    for span in spans:
-        # The bot names its commands in backticks. Odd pieces are what they enclose.
-        pieces = [span.text] if span.url else _CODE.split(span.text)
-        for position, piece in enumerate(map(storable, pieces)):
-            for start in range(0, len(piece), _RUN_CHARACTERS):
-                yield _element(span, piece[start : start + _RUN_CHARACTERS], code=position % 2 == 1)
+    for span in marked(spans):
+        text = storable(span.text)
+        for start in range(0, len(text), _RUN_CHARACTERS):
+            yield _element(span, text[start : start + _RUN_CHARACTERS])
 
 
-def _element(span: Span, text: str, *, code: bool) -> Json:
+def _element(span: Span, text: str) -> Json:
     element: Json = {"type": "text", "text": text}
     if span.url and len(span.url) <= _URL_CHARACTERS and _LINK.fullmatch(span.url):
         element |= {"type": "link", "url": span.url}
-    if style := {name: True for name, on in (("bold", span.bold), ("code", code)) if on}:
+    if style := {name: True for name, on in (("bold", span.bold), ("code", span.code)) if on}:
         element["style"] = style
     return element
 

@@ -10,15 +10,16 @@ from collections.abc import Awaitable, Callable
 from weakref import WeakValueDictionary
 
 import structlog
-from core.tasks import Tasks
 from telegram import Bot
 from telegram.constants import ChatAction
 
 from bots.telegram.client import telegram_errors
-from bots.telegram.render import notice_of
+from bots.telegram.render import notice_of, parts_of
 from core.chat.responding import respond
 from core.clock import HOUR_S
 from core.errors import CairnError
+from core.replies import say
+from core.tasks import Tasks
 from core.workspace import Workspace
 
 log = structlog.get_logger()
@@ -63,7 +64,12 @@ class FollowUps:
         self._turned_away = {k: at for k, at in self._turned_away.items() if now - at < HOUR_S}
         if (chat, text) not in self._turned_away and len(self._turned_away) < _STRANGERS_PER_HOUR:
             self._turned_away[chat, text] = now
-            self._start(lambda: self._bot.send_message(chat, text, message_thread_id=topic))
+            [part] = parts_of(say(text))
+            self._start(
+                lambda: self._bot.send_message(
+                    chat, part.text, entities=part.entities, message_thread_id=topic
+                )
+            )
 
     async def _type_until(self, answered: asyncio.Event, chat: int, topic: int | None) -> None:
         while not answered.is_set():

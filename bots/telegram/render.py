@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity, User
 
+from core.commands.marking import marked
 from core.replies import Line, Reply, Span
 
 TEXT_UNITS = 4096
@@ -38,12 +39,14 @@ class Part:
         place = units(self.text), units(span.text)
         if span.bold and span.text.strip():
             self.entities.append(MessageEntity(MessageEntity.BOLD, *place))
+        if span.code and span.text.strip():
+            self.entities.append(MessageEntity(MessageEntity.CODE, *place))
         if span.url and span.text.strip():
             self.entities.append(MessageEntity(MessageEntity.TEXT_LINK, *place, url=span.url))
         self.text += span.text
 
     def has_room_for(self, *spans: Span) -> bool:
-        entities = len(self.entities) + sum(span.bold + bool(span.url) for span in spans)
+        entities = len(self.entities) + sum(s.bold + s.code + bool(s.url) for s in spans)
         length = units(self.text) + sum(units(span.text) for span in spans)
         return length <= TEXT_UNITS and entities <= _MOST_ENTITIES
 
@@ -95,14 +98,15 @@ def read_button(data: object) -> tuple[str, str]:
 
 
 def notice_of(text: str) -> str:
-    """What fits in the pop-up that answers a press."""
-    text = _DROPPED.sub("", text)
+    """What fits in the pop-up that answers a press, which has no formatting."""
+    spans = marked((Span(_DROPPED.sub("", text)),))
+    text = "".join(f"“{span.text}”" if span.code else span.text for span in spans)
     return text if units(text) <= NOTICE_UNITS else f"{_head(text, NOTICE_UNITS - 1)}…"
 
 
 def _pieces(spans: Line) -> Iterator[Span]:
     """The spans made harmless, and cut so that each fits a message."""
-    for span in spans:
+    for span in marked(spans):
         # Any other scheme could be `tg://user`, which notifies.
         url = span.url if span.url and _WEB_ADDRESS.fullmatch(span.url) else None
         rest = span.text

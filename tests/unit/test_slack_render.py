@@ -59,11 +59,12 @@ def test_any_reply_fits_slack_keeps_its_words_and_pings_nobody(reply):
 
 
 def test_bold_links_and_commands_are_drawn():
-    reply = say(line(bold("Kelp"), " see ", Span("Ana", url="https://a.example/1"), " or `help`"))
+    link = Span("Ana", url="https://a.example/1")
+    reply = say(line(bold("Kelp"), " see `x` ", link, " or `help`"))
     [section] = render.one_message(reply)["blocks"][0]["elements"]
     assert section["elements"] == [
         {"type": "text", "text": "Kelp", "style": {"bold": True}},
-        {"type": "text", "text": " see "},
+        {"type": "text", "text": " see `x` "},
         {"type": "link", "text": "Ana", "url": "https://a.example/1"},
         {"type": "text", "text": " or "},
         {"type": "text", "text": "help", "style": {"code": True}},

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from bots.telegram.inbound import message_of
 from bots.telegram.render import keyboard_of, notice_of, parts_of
+from core.commands.registry import all_commands
 from core.replies import Button, Reply, Span, bold, line, say
 from tests.fakes.telegram_world import BOT, Sent, covered, units
 
@@ -54,6 +55,16 @@ def test_entities_count_utf_16_and_addresses_stay_whole():
     [part] = parts_of(say("🎉", line("🎉 ", bold("Kelp"), " ana@example.com")))
     assert [(entity.offset, entity.length) for entity in part.entities] == [(6, 4)]
     assert part.text.endswith("ana@example.com")
+
+
+def test_commands_are_code_and_other_backticks_stay_as_typed():
+    [part] = parts_of(say("🎉 Kelp runs `sync_job`, a ` b. See `pending` or `role Bo admin`."))
+    assert part.text == "🎉 Kelp runs `sync_job`, a ` b. See pending or role Bo admin."
+    marks = [(entity.type, covered(part.text, entity.to_dict())) for entity in part.entities]
+    assert marks == [("code", "pending"), ("code", "role Bo admin")]
+    assert notice_of("See `pending`.") == "See “pending”."
+    summaries = parts_of(say(*(command.summary for command in all_commands())))
+    assert not any("`" in part.text for part in summaries)
 
 
 def test_short_buttons_share_a_row_and_the_longest_data_fits():
