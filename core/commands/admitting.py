@@ -19,6 +19,7 @@ from core.errors import InputError
 from core.records import ChannelKind, Role, platform_of
 from core.replies import Reply, bold, line, say
 from core.text import name_key, shorten
+from core.tracking.schedule import stage_silence
 
 _NUMBER = re.compile(r"-?[1-9][0-9]{0,18}")
 
@@ -43,10 +44,13 @@ async def _unadmit(request: Request, argument: str) -> list[Reply]:
         raise InputError(f"{name} is not admitted. `admitted` lists who is.")
     request.changes.remove(admission)
     request.changes.audit(request.person.id, "unadmitted", admission.id)
+    # A person's direct chat has their id.
+    if chat := workspace.directory.channels.get(admission.id):
+        await stage_silence(workspace, request.changes, chat)
     if group := workspace.directory.channels.get(admission.channel):
         # Nobody will confirm its members from now on.
         request.changes.channels[group.id] = replace(group, members=())
-        return [say(f"I no longer listen in {name}. What I learned there is kept.")]
+        return [say(f"I no longer listen in {name}, or post there. What I learned there is kept.")]
     return [say(f"I no longer hear {name} in a direct chat. In admitted groups I still do.")]
 
 

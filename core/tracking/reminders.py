@@ -10,7 +10,7 @@ from core.chat.sending import send
 from core.clock import DAY_S, HOUR_S, local_time
 from core.commands.definition import Command, NotUnderstoodError
 from core.errors import InputError
-from core.records import ChannelKind, Document, derived_id, platform_of
+from core.records import Channel, ChannelKind, Document, derived_id, platform_of
 from core.replies import Button, Reply, bold, line, say
 from core.store.outbox import Destination
 from core.text import shorten
@@ -59,6 +59,12 @@ async def send_due(workspace: Workspace, now: float) -> None:
         async with turn_of(workspace, reminder) as changes:
             changes.put(sent)
             send(changes, f"reminder:{reminder.id}:{due_at}", _place(workspace, reminder), reply)
+
+
+async def tied_to(workspace: Workspace, chat: Channel) -> list[Reminder]:
+    """Those set in a direct chat, or set in a group by someone who can be reached only there."""
+    found = await workspace.documents.find(Reminder, channel=chat.id)
+    return [r for r in found if chat.kind is ChannelKind.DIRECT or not _place(workspace, r).direct]
 
 
 def _place(workspace: Workspace, reminder: Reminder) -> Destination:

@@ -3,6 +3,8 @@
 import structlog
 
 from core.errors import StoreError
+from core.records import Channel
+from core.store.changes import Changes
 from core.tracking import alerts, check_ins, digests, ontology_review, reminders
 from core.workspace import Workspace
 
@@ -27,3 +29,13 @@ async def tick(workspace: Workspace, now: float) -> None:
             raise
         except Exception as error:
             log.error("scheduled work failed", duty=duty.__module__, exc_info=error)
+
+
+async def stage_silence(workspace: Workspace, changes: Changes, chat: Channel) -> None:
+    """Cancel a chat's digest, alerts and reminders, for when nobody there can turn them off."""
+    for document in (
+        *await workspace.documents.find(digests.Digest, channel=chat.id),
+        *await workspace.documents.find(alerts.Alerts, channel=chat.id),
+        *await reminders.tied_to(workspace, chat),
+    ):
+        changes.remove(document)

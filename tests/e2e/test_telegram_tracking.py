@@ -40,3 +40,21 @@ async def test_a_project_is_seen_drawn_and_followed_for_a_month(crew):
     await crew.ask(crew.ana, "/digest weekly")
     [digest] = await tick(start + 30 * DAY_S)
     assert (digest.chat, digest.text.count("was due")) == (crew.ana["id"], 3)
+
+
+async def test_an_unadmitted_chat_gets_no_more_digests_alerts_or_reminders(crew):
+    due = local_time(time.time() + 2 * DAY_S, "UTC").date()
+    await crew.ask(crew.ana, f"admit {crew.cy['id']}")
+    for user, chat in ((crew.bo, crew.group), (crew.cy, None)):
+        await crew.say(user, f"Kelp | deadline | {due}", chat)
+        for command in ("digest daily", "alerts on", "remind me in 2 hours to pay"):
+            await crew.ask(user, command, chat)
+    await crew.ask(crew.ana, "remind me in 2 hours to call", crew.group)
+    await crew.ask(crew.ana, "unadmit Billing")
+    await crew.ask(crew.ana, f"unadmit {crew.cy['id']}")
+
+    seen = len(crew.telegram.sent)
+    await upkeep.tick(crew.workspace, time.time() + DAY_S + 60)
+    await crew.settle()
+    [reminder] = crew.telegram.sent[seen:]
+    assert reminder.chat == crew.ana["id"] and "call" in reminder.text
