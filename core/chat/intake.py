@@ -17,7 +17,7 @@ from core.decisions.in_words import worded_answer
 from core.errors import InputError
 from core.learning.corrections import is_correction
 from core.privacy.masking import mask_secrets
-from core.privacy.suppression import erased_until, is_erased
+from core.privacy.suppression import erased_until, is_erased, tombstones_of
 from core.records import DecisionKind, Message, Role
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress
@@ -39,7 +39,7 @@ async def receive(workspace: Workspace, message: Message) -> bool:
     if not message.addressed and refusal(workspace, message):
         if not await workspace.messages.seen([message.id]):
             # A catch-up or an import must not bring it in after the pause has ended.
-            await workspace.commit(Changes(deleted_messages={message.id: message.channel}))
+            await workspace.commit(Changes(deleted_messages=tombstones_of(message)))
         return False
     progress = (
         Progress.awaiting_reply() if message.addressed else Progress.unread(message, Lane.LIVE)
@@ -89,6 +89,7 @@ async def edit(workspace: Workspace, edited: Message) -> None:
         )
         if not message.text or (stored.learnable and refusal(workspace, message)):
             stage_deletion(workspace, changes, old.id, old.channel)
+            changes.deleted_messages |= tombstones_of(old)
             return
         if message != old:
             changes.messages[old.id] = message

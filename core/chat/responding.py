@@ -21,6 +21,7 @@ from core.decisions.in_words import worded_answer
 from core.errors import CairnError, InputError, StoreError
 from core.learning.corrections import aim, corrected_value
 from core.privacy import erasure
+from core.privacy.suppression import tombstones_of
 from core.reasoners.interface import Intent, Interpretation, Question
 from core.recall.answering import answer_question
 from core.records import Message, Person
@@ -141,7 +142,7 @@ async def _handle(
     for position, reply in enumerate(replies):
         send(changes, f"reply:{message.id}:{position}", to, reply)
     if channel.opted_out or person.opted_out:
-        changes.deleted_messages[message.id] = channel.id
+        changes.deleted_messages |= tombstones_of(message)
 
 
 def _saying(text: str) -> Handler:

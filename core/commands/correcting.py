@@ -13,6 +13,7 @@ from core.consistency.facts import Fact
 from core.consistency.view import View
 from core.errors import InputError
 from core.learning.corrections import FORGET_THAT, THATS_WRONG
+from core.privacy.suppression import tombstones_of
 from core.records import DecisionKind, Message, Role, derived_id
 from core.replies import Button, Reply, say
 from core.text import name_words, shorten
@@ -161,6 +162,7 @@ async def _delete_that(request: Request, _: str) -> list[Reply]:
 
 def _delete(request: Request, message: Message) -> Reply:
     stage_deletion(request.workspace, request.changes, message.id, message.channel)
+    request.changes.deleted_messages |= tombstones_of(message)
     request.changes.audit(request.person.id, "deleted", message.id)
     return say("I have deleted my copy of that message, and all that I learned from it.")
 

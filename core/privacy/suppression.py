@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from core.records import Document, Message, Statement, Term, TermKind, derived_id
+from core.records import Document, Message, Statement, Term, TermKind, derived_id, platform_of
 from core.text import name_key
 from core.workspace import Workspace
 
@@ -62,6 +62,19 @@ def names_in(term: Term) -> set[str]:
         for start in range(len(words) - length + 1)
     )
     return {name_key(term.text), *runs, *map(name_key, re.findall(r"(\w+)['’]s\b", term.text))}
+
+
+def tombstones_of(message: Message) -> dict[str, str]:
+    """What to put in `Changes.deleted_messages`, so that no export brings this message back."""
+    # Outside Telegram's supergroups, the only chats with links, an export has other numbers.
+    renumbered = platform_of(message.id) == "telegram" and message.url is None
+    ids = (message.id, moment_id(message)) if renumbered else (message.id,)
+    return dict.fromkeys(ids, message.channel)
+
+
+def moment_id(message: Message) -> str:
+    """Stands for whatever its sender said in that chat in that second."""
+    return f"{message.channel}:said:{derived_id(message.sender, f'{message.at:.0f}')}"
 
 
 def _covers(marks: dict[str, float], subject: str, at: float) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 
 from core import limits
 from core.privacy.masking import mask_secrets
+from core.privacy.suppression import moment_id
 from core.records import Message
 from core.store.history import forwards_in, said_at_times
 from core.workspace import Workspace
@@ -14,10 +15,11 @@ class Twins:
 
     def __init__(self, workspace: Workspace) -> None:
         self._graph = workspace.graph
+        self._messages = workspace.messages
         self._live_forwards: dict[str, Counter[tuple[str, str]]] = {}
 
     async def unheard(self, messages: list[Message]) -> list[Message]:
-        """Drop those that are stored under another id: the same sender in the same second."""
+        """Drop those stored or deleted under another id: the same sender in the same second."""
         if not messages:
             return []
         ids = {message.id for message in messages}
@@ -25,6 +27,7 @@ class Twins:
         for stored in await said_at_times(self._graph, {(m.channel, m.at) for m in messages}):
             if stored.id not in ids:
                 others.setdefault((stored.channel, stored.sender, stored.at), []).append(stored)
+        deleted = await self._messages.seen(map(moment_id, messages))
         unheard = []
         for message in messages:
             rivals = others.get((message.channel, message.sender, message.at), [])
@@ -32,7 +35,7 @@ class Twins:
             # The bot's copy may lack a mention of itself, or a later edit.
             if twins := same or [rival for rival in rivals if not rival.imported]:
                 rivals.remove(twins[0])
-            elif not await self._was_forwarded_live(message):
+            elif moment_id(message) not in deleted and not await self._was_forwarded_live(message):
                 unheard.append(message)
         return unheard
 

@@ -8,6 +8,7 @@ import pytest
 from core import upkeep
 from core.chat import intake
 from core.chat.membership import update_directory
+from core.chat.responding import respond
 from core.chat.upgrades import record_upgrade
 from core.errors import InputError
 from core.privacy import erasure
@@ -247,6 +248,23 @@ async def test_a_basic_group_is_matched_to_live_messages_despite_other_numbers(w
     )
 
     assert (own, other) == ({"imported": 1, "already_stored": 2}, {"already_stored": 3})
+
+
+async def test_what_a_basic_group_had_deleted_or_paused_stays_out(workspace, tmp_path):
+    group = Channel("telegram:-55", "Crew", ChannelKind.PRIVATE)
+    await update_directory(workspace, people=[Person("telegram:1", "Name 1")], channels=[group])
+    script = ["secret", "/delete_that", "/pause", "off the record", "/resume"]
+    for second, text in enumerate(script, 1):
+        said_live = Message(f"{group.id}:{second}", group.id, "telegram:1", "A", DAY + second, text)
+        said_live = replace(said_live, addressed=text[0] == "/", reply_to=f"{group.id}:1")
+        if await intake.receive(workspace, said_live):
+            await respond(workspace, said_live.id)
+    messages = [posted(n, 1, text, id=700 + n) for n, text in enumerate([*script, "new"], 1)]
+
+    counts = await imported(workspace, write(tmp_path / "a.json", chat(messages, "private_group")))
+
+    assert counts == {"imported": 1, "already_stored": 5}
+    assert {"secret", "off the record"}.isdisjoint(m.text for m in await stored_messages(workspace))
 
 
 async def test_an_upgraded_group_keeps_one_memory(workspace, tmp_path):
