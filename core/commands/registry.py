@@ -21,6 +21,8 @@ from core.tracking import commands as tracking
 
 _LONGEST_COMMAND = 1000
 _SHORT_ARGUMENT_WORDS = 2
+# "Alerts are broken" is a sentence, however short.
+_VERB = re.compile(r"(?i)(?:is|are|was|were|has|have) ")
 
 
 @cache
@@ -53,6 +55,8 @@ def parse(text: str) -> list[Call]:
     if slashed:
         # Telegram's menu allows no space in a command's name.
         words = re.sub(r"^\w+", lambda name: name[0].replace("_", " "), words)
+    # "Could you review the plan?" is likelier a question than a slip in a command.
+    words, asked = re.subn(r"(?i)^(?:can|could|would|will) you ", "", words)
     words = re.sub(r"(?i)^please,? |,? please(?=\W*$)", "", words).rstrip("?!. ")
     calls = []
     for command in sorted(all_commands(), key=lambda command: -len(command.name)):
@@ -62,6 +66,6 @@ def parse(text: str) -> list[Call]:
         named = re.fullmatch(rf"{re.escape(command.name)}(?: (.+))?", words, re.IGNORECASE)
         if named and (slashed or not command.hidden) and (command.takes_argument or not named[1]):
             argument = named[1] or ""
-            short = len(argument.split()) <= _SHORT_ARGUMENT_WORDS
-            calls.append(Call(command, argument, slashed or short))
+            short = len(argument.split()) <= _SHORT_ARGUMENT_WORDS and not _VERB.match(argument)
+            calls.append(Call(command, argument, slashed or (short and not asked)))
     return calls

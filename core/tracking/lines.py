@@ -78,7 +78,10 @@ def dated_line(projects: Projects, dated: Dated) -> Line:
 def trouble(projects: Projects, thing: str) -> str:
     """How a thing stands, for the line of whatever depends on it."""
     dated, status = projects.date_of(thing), projects.status(thing)
-    parts = [status and value_text(projects, status), dated and timing(projects, dated)]
+    parts = [
+        value_text(projects, status) if status else "",
+        timing(projects, dated) if dated else "",
+    ]
     return ", ".join(filter(None, parts))
 
 

@@ -72,7 +72,7 @@ async def _about(request: Request, name: str) -> list[Reply]:
     facts = [*key_facts, *needs, *owned, *others, *needed_by, *views]
     reply = say(
         _title(entity),
-        *(body or ["Nothing that I was told about it holds today."]),
+        *(body or [line("Nothing that I was told about it holds today.")]),
         buttons=_buttons(request, entity, facts),
     )
     values = [

@@ -83,6 +83,8 @@ async def test_a_question_that_only_starts_like_a_command_is_answered_as_usual(t
     reasoner.script["what's due for the launch?"] = "launch | deadline?"
     assert (await team.ask("Ben", "what's due for the launch?")).data["values"] == ["2026-03-20"]
     assert (await team.ask("Ben", "tell me about Zebra?")).data["known"] is False
+    reasoner.script["Alerts are broken"] = "alerts | status | broken"
+    assert (await team.ask("Ben", "Alerts are broken")).text == "Noted: alerts is broken."
     assert "due this week" in (await team.ask("Ben", "due whenever")).text
 
 

@@ -112,14 +112,16 @@ function arrange(nodes) {
     }
     if (stress < best.stress) best = { stress, spots };
   }
-  nodes.forEach((node, i) => ([node.x, node.y] = [best.spots[i][0] * 175, best.spots[i][1] * 125]));
+  nodes.forEach((node, i) => ([node.x, node.y] = [best.spots[i][0] * 200, best.spots[i][1] * 125]));
   separate(nodes);
 }
 
 function separate(nodes) {
   for (let round = 0; round < 100; round++) for (const a of nodes) for (const b of nodes) {
-    const overlap = (a.height + b.height) / 2 + 16 - Math.abs(a.y - b.y);
-    if (a === b || overlap <= 0 || Math.abs(a.x - b.x) > (a.width + b.width) / 2 + 12) continue;
+    // A link needs room for its label.
+    const [across, down] = a.thing.near.has(b.thing) ? [105, 42] : [12, 16];
+    const overlap = (a.height + b.height) / 2 + down - Math.abs(a.y - b.y);
+    if (a === b || overlap <= 0 || Math.abs(a.x - b.x) > (a.width + b.width) / 2 + across) continue;
     const push = (a.y > b.y ? overlap : -overlap) / 2;
     a.y += push;
     b.y -= push;

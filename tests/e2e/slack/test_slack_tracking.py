@@ -24,7 +24,6 @@ async def test_a_project_is_seen_drawn_and_followed_for_a_month(office, slack, w
     await office.after(slack.open_home(BO))
     assert "Your deadlines\n• Reef: due" in shown_text(slack.homes[BO])
 
-    await office.ask(ANA, "digest weekly")
     await office.dm(BO, "alerts on")
     await office.ask(BO, "remind me in 2 hours to send the invoice")
     await office.say(ANA, f"Kelp | deadline | {too_late}")
@@ -34,6 +33,7 @@ async def test_a_project_is_seen_drawn_and_followed_for_a_month(office, slack, w
     [snoozed] = await office.after(slack.press(BO, reminder, "Tomorrow"))
     assert "tomorrow at 09:00" in shown_text(snoozed)
 
+    await office.ask(ANA, "digest weekly")
     posts = await office.after(upkeep.tick(workspace, start + 30 * DAY_S))
     [digest] = [post for post in posts if post["channel"] == GENERAL]
     assert "Overdue\n• Kelp (Ana): was due" in shown_text(digest)
