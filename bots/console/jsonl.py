@@ -24,10 +24,9 @@ async def serve(services: Services, lines: AsyncIterable[bytes], out: TextIO) ->
     """Workers must be running, with no clock of their own."""
     console = JsonConsole(services)
     async for line in lines:
-        if line.strip():
-            for output in await console.handle(line):
-                print(json.dumps(output), file=out)
-            out.flush()
+        for output in await console.handle(line):
+            print(json.dumps(output), file=out)
+        out.flush()
 
 
 class JsonConsole:
@@ -41,7 +40,7 @@ class JsonConsole:
         try:
             if len(line) > LONGEST_LINE_BYTES:
                 raise InputError(f"A line may hold {LONGEST_LINE_BYTES:,} bytes. Send less.")
-            outputs = await self._play(events.parse_event(line))
+            outputs = await self._play(events.parse_event(line)) if line.strip() else []
         except CairnError as error:
             outputs = [{"type": "error", "text": str(error)}]
         except Exception as error:
@@ -55,10 +54,11 @@ class JsonConsole:
             await require_usable(workspace)
             self._sessions[workspace.name] = Session(workspace, narrated=True)
         session = self._sessions[workspace.name]
-        notice = await self._apply(session, event)
         written = event.id if isinstance(event, events.MessageEvent | events.EditEvent) else None
-        note = await session.settle(written)
-        outputs = [self._output(session, post) for post in await session.collect()]
+        async with session.turn():
+            notice = await self._apply(session, event)
+            note = await session.settle(written)
+            outputs = [self._output(session, post) for post in await session.collect()]
         # A press needs no notice when its card has been redrawn to say the same.
         if text := note or (not outputs and notice):
             outputs.append({"type": "reply", "text": text})

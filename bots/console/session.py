@@ -2,7 +2,8 @@
 
 import asyncio
 import uuid
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 from core import limits, upkeep
@@ -15,6 +16,7 @@ from core.errors import InputError
 from core.records import Channel, ChannelKind, Message, Person, derived_id
 from core.replies import Reply
 from core.store.connection import dump, load
+from core.store.coordination import LEASE_S
 from core.store.messages import Stored
 from core.store.outbox import Destination
 from core.text import storable
@@ -84,6 +86,15 @@ class Session:
         self._names: dict[str, str] = {}
         self._courier = ConsoleCourier()
         self._delivery = Delivery(workspace, self._courier)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Hold it from a line to its replies, or another console may take them from the outbox."""
+        while True:
+            async with self.workspace.coordination.lease("console-turn", wait_s=LEASE_S) as granted:
+                if granted:
+                    yield
+                    return
 
     async def say(
         self,

@@ -41,7 +41,7 @@ _POLL_S = 1.0
 
 async def chat(workspace: Workspace) -> None:
     """Talk until the input ends. Workers must be running."""
-    # Two chats would each take some of the other's replies from the outbox.
+    # Of two chats, a reminder would show in whichever looked first.
     async with workspace.coordination.lease(PLATFORM, wait_s=LEASE_S + 1) as granted:
         if not granted:
             raise SetupError(
@@ -66,7 +66,6 @@ class Conversation:
         # The posts whose buttons still stand. A number answers the last.
         self._offers: dict[str, Post] = {}
         self._on_screen: str | None = None
-        self._turn = asyncio.Lock()
 
     def prompt(self) -> str:
         place = "direct chat" if self._channel is None else f"#{self._channel}"
@@ -77,7 +76,8 @@ class Conversation:
         self._screen.note(
             _WELCOME_BACK if await self._session.workspace.messages.count() else _WELCOME
         )
-        await self._show_posts()
+        async with self._session.turn():
+            await self._show_posts()
 
     async def follow(self, lines: AsyncIterator[str]) -> None:
         listener = asyncio.create_task(self._listen())
@@ -90,22 +90,23 @@ class Conversation:
             await stop([listener])
 
     async def take(self, line: str) -> None:
-        async with self._turn:
-            try:
+        try:
+            async with self._session.turn():
                 if line.isdecimal() and len(line) <= 2 and self._offers:
                     await self._choose(int(line))
                 elif line and not await self._command(line):
                     await self._say(line)
-            except CairnError as error:
-                self._screen.note(str(error), problem=True)
+        except CairnError as error:
+            self._screen.note(str(error), problem=True)
 
     async def _listen(self) -> None:
         """Show what the bot says unasked, such as a reminder."""
         while True:
             await asyncio.sleep(_POLL_S)
-            async with self._turn:
-                with suppress(StoreError):
-                    await self._show_posts()
+            with suppress(StoreError):
+                if await self._session.workspace.outbox.waiting(PLATFORM, 1):
+                    async with self._session.turn():
+                        await self._show_posts()
 
     async def _command(self, line: str) -> bool:
         name, _, rest = line.partition(" ")

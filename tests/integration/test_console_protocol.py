@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import json
 import tempfile
@@ -49,6 +50,23 @@ async def test_a_statement_is_narrated_and_not_answered(console):
         "2026-04-01",
         "uncertain",
     )
+
+
+async def test_a_blank_line_gets_its_done(console):
+    assert await console(b"\n") == []
+
+
+async def test_two_consoles_each_get_their_own_replies(console, services):
+    other = JsonConsole(services)
+    await console(message("m1", "Ana", STATEMENT))
+
+    async def ask_elsewhere():
+        for id_ in ("m3", "m4", "m5"):
+            outputs = await other.handle(json.dumps(message(id_, "Cy", QUESTION)).encode())
+            assert [output["type"] for output in outputs] == ["answer", "done"]
+
+    rival, _ = await asyncio.gather(console(message("m2", "Ben", RIVAL)), ask_elsewhere())
+    assert [output["type"] for output in rival] == ["extracted", "decision"]
 
 
 async def test_a_repeated_line_changes_nothing(console):
