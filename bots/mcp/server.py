@@ -10,8 +10,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
-from bots.console.asking import ask_once
 from core.chat.assistant import Assistant
+from core.chat.once import answer_once
 from core.consistency.facts import Fact, State
 from core.consistency.view import View
 from core.errors import CairnError
@@ -70,9 +70,10 @@ def build_server(assistant: Assistant) -> MCPServer:
     async def ask(question: str) -> Answer:
         """Ask the team's memory one self-contained question, in plain words."""
         with _as_tool_errors():
-            replies = await ask_once(workspace, question, await assistant.admit())
+            person = await assistant.admit()
+            audience = workspace.directory.of_person(person.id)
+            replies = await answer_once(workspace, question, person, audience)
             cites = [id_ for reply in replies for id_ in reply.data.get("cites", ())]
-            audience = workspace.directory.of_person(assistant.person_id)
             return Answer(
                 known=all(reply.data.get("known", True) for reply in replies),
                 text="\n".join(reply.text for reply in replies),
