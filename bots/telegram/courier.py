@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters, User
 
-from bots.telegram import ids
 from bots.telegram.client import RefusedError, UpgradedError, telegram_errors
 from bots.telegram.render import CAPTION_UNITS, Part, keyboard_of, parts_of, units
 from core.chat.upgrades import present_id, record_upgrade
 from core.errors import PermanentError, RateLimitedError
 from core.replies import Reply, say
 from core.store.outbox import Destination
+from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
 
 CHAT_INTERVAL_S = 1.0

@@ -8,11 +8,10 @@ from typing import Any
 import telegram
 from telegram import Chat, MessageEntity, Update, User
 
-from bots.telegram import ids
 from bots.telegram.client import WANTED_UPDATES
 from core.commands.registry import parse
-from core.records import Channel, ChannelKind, Message, Person, derived_id
-from core.text import name_key
+from core.records import Channel, ChannelKind, Message, Person
+from core.transfer import telegram_ids as ids
 
 # Telegram sends as these for linked channels, anonymous admins, and channels posting in a group.
 _STAND_INS = frozenset({777000, 1087968824, 136817688})
@@ -134,7 +133,7 @@ def _origin(origin: telegram.MessageOrigin | None) -> tuple[str, str] | None:
         case telegram.MessageOriginUser(sender_user=user):
             return ids.id_of(user.id), user.full_name
         case telegram.MessageOriginHiddenUser(sender_user_name=name):
-            return f"{ids.PLATFORM}:hidden:{derived_id(ascii(name_key(name)))}", name
+            return ids.hidden_author(name), name
         case telegram.MessageOriginChat():
             return _chat_as_author(origin.sender_chat, origin.author_signature)
         case telegram.MessageOriginChannel():

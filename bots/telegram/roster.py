@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 import structlog
 from telegram import Bot, ChatMember, ChatMemberRestricted, User
 
-from bots.telegram import ids
 from bots.telegram.client import RefusedError, UpgradedError, telegram_errors
 from core.admission import admitted_groups, admitted_people
 from core.chat.membership import clean_name, set_membership, update_directory
@@ -20,6 +19,7 @@ from core.chat.upgrades import present_id, record_upgrade
 from core.errors import CairnError, RateLimitedError, StoreError
 from core.records import Channel, ChannelKind, Document, Person
 from core.store.changes import Changes
+from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
 
 log = structlog.get_logger()

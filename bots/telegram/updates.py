@@ -10,7 +10,7 @@ import structlog
 import telegram
 from telegram import Bot, CallbackQuery, Chat, ChatMemberUpdated, Update
 
-from bots.telegram import ids, inbound
+from bots.telegram import inbound
 from bots.telegram.followups import FollowUps
 from bots.telegram.render import read_button
 from bots.telegram.roster import Roster, is_present
@@ -30,6 +30,7 @@ from core.records import Channel, ChannelKind, Document, Message, Person
 from core.replies import say
 from core.store.changes import Changes
 from core.store.outbox import Destination
+from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
 
 log = structlog.get_logger()
@@ -92,7 +93,7 @@ class Dispatcher:
         elif source and source.chat:
             channel_id = await home_channel(self._workspace, ids.id_of(source.chat.id))
             if await admission.is_admitted(self._workspace, channel_id):
-                to = Destination(channel_id, reply_to=f"telegram:{source.chat.id}:{source.id}")
+                to = Destination(channel_id, reply_to=ids.message_id(source.chat.id, source.id))
                 changes = Changes()
                 send(changes, f"skipped:{to.reply_to}:{source.edit_date}", to, say(_NOT_KEPT))
                 await self._workspace.commit(changes)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from core import limits
 from core.chat.membership import check_id
-from core.clock import check_zone
+from core.clock import check_zone, is_showable
 from core.consistency.index import named_terms
 from core.consistency.ontology import Policy
 from core.errors import InputError
@@ -39,7 +39,6 @@ from core.transfer.source import ALREADY_STORED, ERASED, IMPORTED, Advance, Surv
 from core.workspace import Workspace
 
 _BATCH_RECORDS = 100
-_LATEST_TIME = 253_402_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -259,7 +258,7 @@ def _check_message(record: MessageRecord) -> None:
     message = record.message
     for id_ in (message.id, message.author):
         check_id(id_)
-    if len(message.text) > 2 * limits.MESSAGE_CHARACTERS or not abs(message.at) < _LATEST_TIME:
+    if len(message.text) > 2 * limits.MESSAGE_CHARACTERS or not is_showable(message.at):
         raise InputError("its text is too long or its time is not a date")
     for claim in record.claims:
         if (claim.message_id, claim.channel, claim.at) != (message.id, message.channel, message.at):

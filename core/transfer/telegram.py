@@ -9,15 +9,16 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from core.clock import DAY_S, is_showable
 from core.errors import InputError
 from core.records import Channel, ChannelKind, Message, Person, derived_id
 from core.text import name_key, shorten
+from core.transfer import telegram_ids as ids
 from core.transfer.files import InputFile, printable
 from core.transfer.history import Entry, Renumbered, Skipped
 from core.transfer.json_stream import JsonStream, open_json
 
 EVERY_CHAT = "all"
-_CHANNEL_OFFSET = 10**12
 # The Bot API and every member number the messages of these alike.
 _NUMBERED_ALIKE = ("private_supergroup", "public_supergroup", "private_channel", "public_channel")
 _ONE_TO_ONE = ("personal_chat", "bot_chat", "saved_messages")
@@ -28,7 +29,6 @@ _LOGIN_CODES_CHAT = 777_000
 _REMEMBERED_MESSAGES = 5_000
 _LISTED_CHATS = 40
 _NAMELESS = "Deleted Account"
-_LATEST_TIME = 253_402_000_000
 
 
 @dataclass(slots=True)
@@ -51,7 +51,7 @@ class _Chat:
         """The Bot API's id. Zero if the export has none."""
         bare = _peer(self.fields.get("id")) or 0
         if self.type in _NUMBERED_ALIKE and bare:
-            return -(_CHANNEL_OFFSET + bare)
+            return ids.supergroup(bare)
         return -bare if self.type == _BASIC_GROUP else bare
 
 
@@ -121,7 +121,7 @@ class TelegramExport:
         bots = {self._bot, chat.id if chat.type == "bot_chat" else None}
         people = {id_: name for id_, name in chat.speakers.items() if id_ > 0 and id_ not in bots}
         channel = self._channel(chat, people)
-        yield from (Person(f"telegram:{id_}", name, outsider=True) for id_, name in people.items())
+        yield from (Person(ids.id_of(id_), name, outsider=True) for id_, name in people.items())
         yield channel
         reader = _ChatReader(chat, channel.id, self._zone, bots)
         yield from map(reader.read, payloads)
@@ -130,19 +130,19 @@ class TelegramExport:
         if chat.type not in _ONE_TO_ONE:
             # An export has no member list, so those who spoke wait for the bot to confirm them.
             return Channel(
-                f"telegram:{chat.id}",
+                ids.id_of(chat.id),
                 chat.name,
                 ChannelKind.PRIVATE,
-                tuple(f"telegram:{id_}" for id_ in people),
+                tuple(ids.id_of(id_) for id_ in people),
                 members_expire_at=0.0,
                 shared=True,
             )
         parties = {*people, self._owner, chat.id if chat.type != "bot_chat" else None}
-        members = tuple(sorted(f"telegram:{id_}" for id_ in parties if id_))
+        members = tuple(sorted(ids.id_of(id_) for id_ in parties if id_))
         if chat.id == self._bot and len(members) == 1:
             return Channel(members[0], chat.name, ChannelKind.DIRECT, members)
         # The export's id is the other party's, and so is that of their own chat with the bot.
-        pair = derived_id(*sorted({*members, f"telegram:{chat.id}"}))[:16]
+        pair = derived_id(*sorted({*members, ids.id_of(chat.id)}))[:16]
         return Channel(f"telegram:between-{pair}", chat.name, ChannelKind.PRIVATE, members)
 
 
@@ -179,7 +179,7 @@ class _ChatReader:
         message = Message(
             id=message_id,
             channel=self._channel,
-            author=f"telegram:{sender}",
+            author=ids.id_of(sender),
             author_name=_signed_name(payload),
             at=at,
             text=_text(payload, mentions),
@@ -195,9 +195,8 @@ class _ChatReader:
             return Skipped("bot")
         return message if shared_number else Renumbered(message)
 
-    def _link(self, number: int, thread: str | None) -> str:
-        topic = f"{thread.rpartition(':')[2]}/" if thread else ""
-        return f"https://t.me/c/{-self._chat.id - _CHANNEL_OFFSET}/{topic}{number}"
+    def _link(self, number: int, thread: str | None) -> str | None:
+        return ids.permalink(self._chat.id, number, ids.message_number(thread, self._chat.id))
 
     def _parent(self, payload: dict[str, Any]) -> tuple[str | None, str | None]:
         """The message that it answers, and its topic. A topic's posts answer its first message."""
@@ -219,7 +218,7 @@ class _ChatReader:
                 moment = datetime.fromisoformat(_string(payload, key))
                 at = moment.replace(tzinfo=moment.tzinfo or self._zone).timestamp()
             # Old exports write 1970 for "never edited".
-            return at if 86_400 < at < _LATEST_TIME else None
+            return at if at > DAY_S and is_showable(at) else None
         return None
 
 
@@ -244,12 +243,9 @@ def _signed_name(payload: dict[str, Any]) -> str:
 
 def _as_forward(message: Message, payload: dict[str, Any]) -> Message:
     name = _string(payload, "forwarded_from") or _NAMELESS
-    origin = (
-        _peer(payload.get("forwarded_from_id")) or f"hidden:{derived_id(ascii(name_key(name)))}"
-    )
-    return replace(
-        message, author=f"telegram:{origin}", author_name=name, forwarded_by=message.author
-    )
+    origin = _peer(payload.get("forwarded_from_id"))
+    author = ids.id_of(origin) if origin else ids.hidden_author(name)
+    return replace(message, author=author, author_name=name, forwarded_by=message.author)
 
 
 def _text(payload: dict[str, Any], mentions: dict[str, str]) -> str:
@@ -269,7 +265,7 @@ def _pieces(text: object, mentions: dict[str, str]) -> Iterator[str]:
     elif isinstance(text, dict) and text.get("type") != "strikethrough":
         words, link = "".join(_pieces(text.get("text"), mentions)), _string(text, "href")
         if user := _peer(text.get("user_id")):
-            mentions[words] = f"telegram:{user}"
+            mentions[words] = ids.id_of(user)
         yield f"{words} ({link})" if link and link != words else words
 
 
@@ -290,7 +286,7 @@ def _peer(value: object) -> int | None:
     if match is None:
         return None
     bare = int(match[2])
-    return {"chat": -bare, "channel": -(_CHANNEL_OFFSET + bare)}.get(match[1], bare)
+    return {"chat": -bare, "channel": ids.supergroup(bare)}.get(match[1], bare)
 
 
 def _string(payload: dict[str, Any], key: str) -> str:
@@ -299,8 +295,8 @@ def _string(payload: dict[str, Any], key: str) -> str:
 
 
 def _is_called(chat: _Chat, choice: str) -> bool:
-    ids = (str(chat.id), str(chat.fields["id"]))
-    return choice in ids or name_key(choice) == name_key(chat.name)
+    numbers = (str(chat.id), str(chat.fields["id"]))
+    return choice in numbers or name_key(choice) == name_key(chat.name)
 
 
 def _listing(chats: list[_Chat]) -> str:

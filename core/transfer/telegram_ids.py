@@ -1,6 +1,9 @@
-"""Cairn's ids for Telegram's chats, people and messages, and the way back."""
+"""Cairn's ids for Telegram's chats, people and messages, alike for the live bot and for exports."""
 
 import re
+
+from core.records import derived_id
+from core.text import name_key
 
 PLATFORM = "telegram"
 # Supergroups and channels count down from here, basic groups from zero; people count up.
@@ -14,6 +17,16 @@ def id_of(number: int) -> str:
 
 def message_id(chat: int, number: int) -> str:
     return f"{PLATFORM}:{chat}:{number}"
+
+
+def hidden_author(name: str) -> str:
+    """Someone whose forwarded words carry their name and no account."""
+    return f"{PLATFORM}:hidden:{derived_id(ascii(name_key(name)))}"
+
+
+def supergroup(bare: int) -> int:
+    """The Bot API's number for a supergroup or channel, from that of an export or a link."""
+    return _SUPERGROUP_BASE - bare
 
 
 def number_of(record_id: str | None) -> int | None:
