@@ -80,7 +80,8 @@ def _check_settings() -> list[Check]:
 
 
 async def _check_bot(bot: Bot) -> list[Check]:
-    if bot.settings.configured:
+    # Any of its settings will do, since the token may be the one that was forgotten.
+    if bot.settings.model_fields_set:
         return await bot.check()
     detail = f"{bot.token_variable} is not set; docs/{bot.name}.md has the steps."
     return [Check(bot.name.capitalize(), "skipped", detail)]

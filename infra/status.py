@@ -3,9 +3,8 @@
 import time
 from dataclasses import dataclass
 
-from core.decisions.cards import is_open
+from core.decisions.waiting import open_decisions
 from core.learning.consolidation import EXTRACTION
-from core.records import DecisionKind
 from core.store.messages import Backlog, Lane
 from core.store.usage import Usage, UsageStore
 from core.workspace import Workspace
@@ -34,16 +33,12 @@ async def read_status(workspace: Workspace) -> Status:
     await workspace.sync()
     unsent = await workspace.outbox.counts()
     failed_sends = unsent.pop("failed", 0)
-    unanswered = (
-        d for kind in DecisionKind for d in workspace.ledger.index.decisions("open", kind)
-    )
-    open_decisions = sum(is_open(workspace.view_from(d.channel), d) for d in unanswered)
     return Status(
         messages=await workspace.messages.count(),
         backlog=await workspace.messages.backlog(),
         unsent=unsent,
         failed_sends=failed_sends,
-        open_decisions=open_decisions,
+        open_decisions=len(open_decisions(workspace, workspace.directory.everything())),
         paused=await workspace.coordination.paused(EXTRACTION),
     )
 

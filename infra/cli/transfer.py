@@ -165,16 +165,12 @@ def _show_counts(counts: Counter[str], description: str, *, as_json: bool) -> No
 
 
 async def _show_what_waits(workspace: "Workspace") -> None:
-    from core.decisions.cards import is_open
-    from core.records import DecisionKind
+    from infra.status import read_status
 
-    await workspace.sync()
-    unanswered = (
-        d for kind in DecisionKind for d in workspace.ledger.index.decisions("open", kind)
-    )
-    if waiting := sum(is_open(workspace.view_from(d.channel), d) for d in unanswered):
+    status = await read_status(workspace)
+    if waiting := status.open_decisions:
         typer.echo(f"Open questions: {waiting:,}. Say `pending` to the bot to see them.", err=True)
-    if parked := (await workspace.messages.backlog()).parked:
+    if parked := status.backlog.parked:
         typer.echo(f"Messages that could not be read: {parked:,}. See `cairn status`.", err=True)
 
 

@@ -52,6 +52,11 @@ async def test_both_bots_are_checked(examine):
     assert "chat:write" in found and "TELEGRAM_BOT_TOKEN" in found
 
 
+async def test_half_of_slacks_tokens_is_a_fault(examine):
+    [found] = await examine(SLACK_APP_TOKEN="xapp-1")
+    assert found.startswith("failed") and "SLACK_BOT_TOKEN" in found
+
+
 async def test_external_stores_are_checked_one_by_one(examine, store_url, tmp_path):
     absent = f"unix://{tmp_path}/absent.sock"
     graph, vectors = await examine(CAIRN_GRAPH_URL=store_url, CAIRN_REDIS_URL=absent)
