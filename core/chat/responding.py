@@ -117,7 +117,10 @@ async def _run(
     """Commit a handler's changes, its replies and the message's progress together."""
     if writes:
         async with workspace.writing() as changes:
-            await _handle(workspace, message, handler, changes)
+            # A process that stalled may have lost the message to another.
+            stored = await workspace.messages.stored([message.id])
+            if any(each.awaits_reply for each in stored.values()):
+                await _handle(workspace, message, handler, changes)
     else:
         changes = Changes()
         await _handle(workspace, message, handler, changes)
@@ -141,7 +144,7 @@ async def _handle(
     to = Destination(channel.id, message.thread, asked, person.id)
     for position, reply in enumerate(replies):
         send(changes, f"reply:{message.id}:{position}", to, reply)
-    if channel.opted_out or person.opted_out:
+    if refusal(workspace, message) == "opted_out":
         changes.deleted_messages |= tombstones_of(message)
 
 
@@ -161,13 +164,16 @@ def _calling(call: Call) -> Handler:
 
 
 async def _press_in_words(request: Request) -> list[Reply]:
-    if found := worded_answer(request.workspace, request.message):
-        decision, option = found
-        answer_decision(
-            request.workspace, request.changes, decision, option, request.person, request.now
-        )
-    # The card changes to show the outcome, which is reply enough.
-    return []
+    found = worded_answer(request.workspace, request.message)
+    if found is None:
+        return []
+    decision, option = found
+    outcome = answer_decision(
+        request.workspace, request.changes, decision, option, request.person, request.now
+    )
+    # A card changes to show the outcome, which is reply enough where it is in sight.
+    in_sight = decision.channel == request.channel.id and decision.carded
+    return [] if in_sight else [say(outcome)]
 
 
 async def _answer(request: Request) -> list[Reply]:

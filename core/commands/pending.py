@@ -19,7 +19,7 @@ async def _pending(request: Request, _: str) -> list[Reply]:
     request.changes.decisions |= {d.id: d for d in disputes if d in shown}
     lines = [f"{_count(len(own))} for you." if own else "Nothing is waiting for you."]
     if len(shown) < len(own):
-        lines.append(f"Here are the newest {len(shown)}. Say `pending` again for the next ones.")
+        lines.append(f"Answer the newest {len(shown)}, then say `pending` for the next ones.")
     if len(own) < len(waiting):
         lines.append(f"{_count(len(waiting) - len(own))} for other people.")
     return [say(" ".join(lines)), *(card_of(decision.id) for decision in shown)]

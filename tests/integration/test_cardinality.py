@@ -137,3 +137,27 @@ async def test_a_decision_survives_reextraction(team):
     assert await team.settle() == []
     assert len(team.workspace.services.reasoner.requests) == 3
     assert team.values("billing migration", "manager") == ["Marta"]
+
+
+@pytest.mark.parametrize("words", ["keep Marta", "Marta is right"])
+async def test_naming_the_new_value_replaces_the_old(team, words):
+    await raise_card(team)
+    await team.say("Bo", words, thread=team.last.id)
+    assert team.values("billing migration", "manager") == ["Marta"]
+
+
+async def test_words_answer_a_card_that_only_pending_showed(team):
+    await raise_card(team)
+    await team.person("Root", platform_admin=True)
+    await team.tell("Root", "pending", "@Root")
+    assert "Replaced Dario" in (await team.ask("Root", "replace with Marta", "@Root")).text
+    assert team.values("billing migration", "manager") == ["Marta"]
+
+
+async def test_words_answer_no_card_of_a_channel_that_one_has_left(team):
+    await team.channel("#leads", ["Ana", "Bo"])
+    await team.say("Ana", "Kelp | owner | Tova", "#leads")
+    [card] = await team.say("Bo", "Kelp | owner | Ilan", "#leads")
+    await team.channel("#leads", ["Ana"])
+    await team.tell("Bo", "replace", "@Bo")
+    assert card.options == ["keep", "replace", "both"]

@@ -111,3 +111,10 @@ async def test_a_statement_that_only_starts_like_a_command_is_learned(team, reas
     reasoner.script["Merge freeze starts on Friday"] = "merge freeze | starts | 2026-03-06"
     await team.tell("Ana", "Merge freeze starts on Friday")
     assert team.values("merge freeze", "start date") == ["2026-03-06"]
+
+
+async def test_a_sentence_answers_whether_two_names_are_one(team):
+    await team.say("Ana", "Tova | owns | Project Alpha")
+    await team.say("Bo", "Alpha Initiative | status | paused")
+    await team.say("Bo", "Yes, they're the same", thread=team.last.id)
+    assert team.values("Project Alpha", "status") == ["paused"]
