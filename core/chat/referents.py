@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from core.chat.exchange import FRESH_S, Exchange, last_exchange
+from core.chat.exchange import FRESH_S, Exchange
 from core.chat.request import Request
 from core.consistency.facts import Fact
 from core.consistency.view import View
 from core.records import Message
 
 _LOOK_BACK = 30
+_PROMPT_S = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,21 +22,33 @@ class Referent:
 
 
 async def find_referent(request: Request) -> Referent | None:
-    """The message replied to; else the person's own last turn; else the last fact stated here."""
+    """The message replied to; else the person's own last turn; else the last answer or fact."""
     view, message, store = request.view, request.message, request.workspace.messages
     for target in await store.get(request.audience, filter(None, [message.reply_to])):
         if target.id != message.thread:
             return Referent(view.facts_from(target.id), target)
     own = await last_own_statement(request)
-    exchange = await last_exchange(request.workspace, message.channel, message.sender)
-    answered = exchange and exchange.question_id and request.now - exchange.at < FRESH_S
-    if exchange and answered and (own is None or own.at <= exchange.at):
-        return _answer(view, exchange)
-    if own and (own.addressed or view.facts_from(own.id)):
-        return Referent(view.facts_from(own.id), own)
-    stated = (m for m in reversed(await _recent(request)) if view.facts_from(m.id))
-    last = next(stated, own)
+    stated = [m for m in await _recent(request) if view.facts_from(m.id)]
+    turn = own if own and (own.addressed or own in stated) else None
+    last = turn or (stated[-1] if stated else own)
+    if exchange := await _last_answer(request):
+        rival = own if exchange.person == request.person.id else last
+        if rival is None or rival.at <= exchange.at:
+            return _answer(view, exchange)
     return last and Referent(view.facts_from(last.id), last)
+
+
+async def _last_answer(request: Request) -> Exchange | None:
+    """Whoever it was given to, though one's own comes first for a while."""
+    thread = request.message.thread
+    answers = [
+        exchange
+        for exchange in await request.workspace.documents.find(Exchange, channel=request.channel.id)
+        if exchange.question_id and request.now - exchange.at < FRESH_S
+        if thread in (None, exchange.thread, exchange.question_id)
+    ]
+    own = [e for e in answers if e.person == request.person.id and request.now - e.at < _PROMPT_S]
+    return max(own or answers, key=lambda exchange: exchange.at, default=None)
 
 
 async def last_own_statement(request: Request) -> Message | None:

@@ -4,7 +4,7 @@ import re
 
 from core.chat.exchange import Exchange, exchange_expiry, exchange_id
 from core.chat.intake import stage_deletion
-from core.chat.referents import find_referent
+from core.chat.referents import find_referent, last_own_statement
 from core.chat.request import Request
 from core.commands.arguments import find_entity
 from core.commands.deciding import decide, scope_note, view_after
@@ -152,12 +152,17 @@ def _words_for(view: View, fact: Fact) -> set[str]:
 
 
 async def _delete_that(request: Request, _: str) -> list[Reply]:
-    referent = await find_referent(request)
-    if referent is None or referent.message is None:
+    """There is no undo, so another person's message goes only if it is replied to."""
+    message, store = request.message, request.workspace.messages
+    parents = await store.get(request.audience, filter(None, [message.reply_to, message.thread]))
+    own = await last_own_statement(request)
+    quoted = [parent for parent in parents if parent.id != message.thread]
+    target = next(filter(None, [*quoted, own, *parents]), None)
+    if target is None:
         raise InputError("Reply to the message that I should delete.")
-    if referent.message.sender != request.person.id and request.person.role is not Role.ADMIN:
+    if target.sender != request.person.id and request.person.role is not Role.ADMIN:
         raise InputError("Only its author or an admin can delete it. Try `forget that`.")
-    return [_delete(request, referent.message)]
+    return [_delete(request, target)]
 
 
 def _delete(request: Request, message: Message) -> Reply:

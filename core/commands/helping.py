@@ -21,7 +21,7 @@ def help_command(commands: tuple[Command, ...]) -> Command:
             raise NotUnderstoodError("There is no such command. `help all` lists them.")
         return [say(*(line(bold(c.usage), f" — {c.summary}") for c in chosen))]
 
-    phrases = (r"what can you do", r"how do (?:i|you) (?:use you|work)")
+    phrases = (r"what can you do", r"how do (?:i|you) (?:use you|work)", r"help me(?: out)?")
     return Command("help [all]", "What I can do.", run, phrases, featured=True)
 
 

@@ -68,9 +68,12 @@ async def _rule(request: Request, argument: str) -> list[Reply]:
         policy = Policy(match["policy"].casefold())
         decide(request, DecisionKind.POLICY, relations=(relation.name,), value=policy)
         relation = relation.model_copy(update={"policy": policy})
+        note = "That holds only for those who can read this chat."
     else:
         relation = _constrained(request, relation, match)
-    return [say(line(bold(relation.name), f" {_describe(relation)}."))]
+        note = "That holds for the whole workspace, and anyone can see it in `rules`."
+    notes = [] if request.channel.kind is ChannelKind.PUBLIC else [note]
+    return [say(line(bold(relation.name), f" {_describe(relation)}."), *notes)]
 
 
 def _constrained(request: Request, relation: Relation, match: re.Match[str]) -> Relation:
@@ -169,7 +172,10 @@ COMMANDS = (
         "role [PERSON ROLE]",
         "Show your role. Admins can set anyone's: admin, member or read-only.",
         _role,
-        (r"make (?P<argument>.+ (?:an? )?(?:admin|read[- ]?only))", r"what(?:'s| is) my role here"),
+        (
+            r"make (?!(?:the|an?|our|this|that|it|sure) )(?P<argument>.+ (?:admin|read[- ]?only))",
+            r"what(?:'s| is) my role here",
+        ),
         writes=True,
         exact_only=True,
     ),

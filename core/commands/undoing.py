@@ -13,6 +13,11 @@ from core.text import shorten
 from core.wording import bulleted, sentence
 
 _MOST_LISTED = 8
+_KINDS = {
+    "merge": (DecisionKind.IDENTITY, "same"),
+    "split": (DecisionKind.IDENTITY, "different"),
+    "rename": (DecisionKind.RENAME, "yes"),
+}
 
 
 async def _decisions(request: Request, name: str) -> list[Reply]:
@@ -37,12 +42,14 @@ async def _decisions(request: Request, name: str) -> list[Reply]:
 async def _undo(request: Request, argument: str) -> list[Reply]:
     if by_id := request.view.records.decisions("id", argument):
         found = [decision for decision in by_id if decision.answer is not None]
-    elif argument:
+    elif argument and argument.casefold() not in _KINDS:
         found = _answered(request, argument)
     else:
         accounts = {a.id for a in request.workspace.directory.accounts(request.person.id)}
         found = [d for d in _answered(request, "") if d.answered_by in accounts]
-        if reply := await _take_back_statement(request, found[0] if found else None):
+        if argument:
+            found = [d for d in found if (d.kind, d.answer) == _KINDS[argument.casefold()]]
+        elif reply := await _take_back_statement(request, found[0] if found else None):
             return [reply]
     if not found:
         return [say("There is nothing to undo. `decisions` lists what others decided.")]
@@ -78,7 +85,9 @@ async def _take_back_statement(request: Request, last: Decision | None) -> Reply
         for fact in view.facts_from(told.id)
     ]
     if not facts:
-        return None
+        stored = await request.workspace.messages.stored([told.id])
+        unread = any(each.waits_to_be_read for each in stored.values())
+        return say("I am still reading that. Say `undo` again in a moment.") if unread else None
     decide(request, DecisionKind.FORGET, facts=tuple(fact.ref for fact in facts))
     return say(*bulleted("Taken back", [shorten(sentence(view, fact), 200) for fact in facts]))
 
@@ -103,7 +112,11 @@ COMMANDS = (
         "undo [NAME]",
         "Reverse your last decision, or the last one about a name.",
         _undo,
-        (r"undo (?:that|this|it|(?:the|my|that) (?:last )?\w+)", r"(?:oops|sorry),? undo"),
+        (
+            r"(?:(?:oops|sorry),? )?undo(?: that| this| it)?",
+            r"undo (?:the|my|that) (?:last )?(?:one|change|decision|answer|choice|correction)",
+            r"undo (?:the|my|that) (?:last )?(?P<argument>merge|split|rename)",
+        ),
         Role.MEMBER,
         writes=True,
         featured=True,

@@ -14,7 +14,7 @@ from core.wording import value_of
 _NO = r"(?:(?:no|nope|nah|sorry|oops|actually|hmm?)\W+){0,2}"
 THATS_WRONG = (
     rf"{_NO}(?:(?:that|this|it)(?:'?s| is| was) "
-    r"(?:wrong|incorrect|false|not (?:right|true|correct))"
+    r"(?:wrong|incorrect|false|outdated|out of date|not (?:right|true|correct))"
     r"|(?:that|this|it) isn'?t (?:right|true|correct)|you'?re wrong|wrong|incorrect|not true)"
 )
 FORGET_THAT = (
@@ -28,7 +28,12 @@ _CORRECTION = re.compile(
 )
 _MOST_WORDS = 5
 # "No, it's not", "no, that's fine" and "sorry, it's just that..." offer no value.
-_NOT_VALUES = re.compile(r"(?i)(?:not|fine|ok|okay|all|just|because|that|what|my bad)\b")
+_NOT_VALUES = re.compile(
+    r"(?i)(?:not|fine|ok|okay|all|just|because|that|what|how|why|my (?:bad|mistake|fault))\b"
+    r"|(?:right|correct|true|it|good|great|perfect|enough|better|helpful|changed|complicated"
+    r"|different|unclear|unknown|dunno|idk|tb[cd]|no(?:ne|body|thing| one| idea)|never ?mind"
+    r"|sorry|skip|maybe|later)$"
+)
 
 
 def corrected_value(text: str) -> str | None:
@@ -107,7 +112,7 @@ def _bare_value(text: str) -> str | None:
         return "me"
     words = text.split()
     if 0 < len(words) <= 3 and all(word[0].isupper() or word[0].isdigit() for word in words):
-        return None if is_chatter(text) else text
+        return None if is_chatter(text) or _NOT_VALUES.match(text) else text
     return corrected_value(f"actually {text}")
 
 

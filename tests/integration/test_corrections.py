@@ -1,5 +1,7 @@
 import pytest
 
+from core.learning.consolidation import EXTRACTION
+
 
 async def hear_the_answer(team):
     await team.say("Ana", "Dario | manages | Kelp")
@@ -100,3 +102,52 @@ async def test_delete_that_removes_ones_own_message_and_nobody_elses(team):
     await team.tell("Ana", "delete that")
     assert await team.workspace.messages.stored([said.id]) == {}
     assert team.view().entities.all() == []
+
+
+@pytest.mark.parametrize("in_thread", [False, True])
+async def test_anyone_can_correct_the_answer_that_another_was_given(team, in_thread):
+    await team.say("Ana", "Dario | manages | Kelp")
+    await team.say("Chen", "Reef | status | paused")
+    await team.ask("Bo", "Kelp | manager?")
+    await team.tell("Chen", "that's wrong", thread=team.last.id if in_thread else None)
+    assert (team.values("Kelp", "manager"), team.values("Reef", "status")) == ([], ["paused"])
+
+
+async def test_agreeing_or_not_knowing_gives_no_value(team):
+    await hear_the_answer(team)
+    await team.tell("Bo", "No, that's right")
+    assert team.values("Kelp", "manager") == ["Dario"]
+    await team.tell("Ana", "Reef | owner | Tova")
+    await team.tell("Ana", "that's wrong")
+    await team.tell("Ana", "Dunno")
+    assert team.values("Reef", "owner") == []
+
+
+async def test_an_admins_delete_that_never_guesses_at_anothers_message(team):
+    await team.person("Root", platform_admin=True)
+    await team.say("Ana", "Kelp | owner | Tova")
+    assert "Reply to the message" in (await team.ask("Root", "delete that")).text
+    assert team.values("Kelp", "owner") == ["Tova"]
+
+
+async def test_undo_reverses_the_decision_that_it_names(team):
+    await team.say("Ana", "Kelp | uses | Tide ;; Reef | status | paused ;; roadmap | uses | Tide")
+    for words in ("Could you merge Reef into Kelp?", "forget roadmap", "rename Tide to Slate"):
+        await team.tell("Ana", words)
+    assert "“Reef” is “Kelp”" in (await team.ask("Ana", "undo the merge")).text
+    await team.tell("Ana", "undo the roadmap")
+    assert team.values("roadmap", "uses") == ["Slate"]
+
+
+async def test_undo_does_not_reach_past_a_message_that_is_still_unread(team):
+    await team.say("Ana", "Kelp | owner | Tova")
+    await team.tell("Ana", "forget Kelp")
+    await team.workspace.coordination.pause(EXTRACTION, 60)
+    await team.tell("Ana", "Reef | status | paused")
+    assert "still reading" in (await team.ask("Ana", "undo")).text
+    assert team.values("Kelp", "owner") == []
+
+
+async def test_a_sentence_that_starts_like_a_command_is_remembered(team):
+    for words in ("Review is tomorrow", "Make the staging database read-only"):
+        assert (await team.ask("Ana", words)).text.startswith("Noted")
