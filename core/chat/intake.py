@@ -87,13 +87,14 @@ async def edit(workspace: Workspace, edited: Message) -> None:
         message = replace(
             old, text=edited.text, mentions=edited.mentions, edited_at=edited.edited_at
         )
-        if not message.text or (stored.learnable and refusal(workspace, message)):
+        reworded = stored.learnable and message.text != old.text
+        if not message.text or (reworded and refusal(workspace, message)):
             stage_deletion(workspace, changes, old.id, old.channel)
             changes.deleted_messages |= tombstones_of(old)
             return
         if message != old:
             changes.messages[old.id] = message
-        if message.text != old.text and stored.learnable:
+        if reworded:
             _withdraw_claims(workspace, changes, old.id)
             changes.progress[old.id] = Progress.unread(message, Lane.LIVE)
             # An approval was for the old words.

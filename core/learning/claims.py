@@ -8,7 +8,7 @@ from core.consistency.index import RecordIndex
 from core.consistency.view import View
 from core.learning.linking import Linker
 from core.privacy.review import needs_review
-from core.records import Claim, Message, Statement, Term, TermKind
+from core.records import Claim, DecisionKind, Message, Statement, Term, TermKind
 from core.text import name_key
 from core.workspace import Workspace
 
@@ -26,6 +26,10 @@ async def resolve(
     """Make the claims and put them in the draft, where later statements can see their names."""
     services, base = workspace.services, workspace.view_from(message.channel)
     review = workspace.directory.channels[message.channel].review
+    # Reading a message again neither frees what was held nor holds what was free.
+    index = workspace.ledger.index
+    was_held = {_gist(claim): claim.held for claim in index.claims("message", message.id)}
+    reviewed = any(d.kind is DecisionKind.REVIEW for d in index.decisions("message", message.id))
     reading = Reading([], [])
     linked: dict[str, Term] = {}
     draft.set_claims(message.id, [])
@@ -48,9 +52,14 @@ async def resolve(
             ends = [replace(end, joined="") for end in ends]
         claim = _claim(message, replace(statement, subject=ends[0], object=ends[1]), position)
         claim = _aimed_at_filled_slot(view, claim)
-        reading.claims.append(replace(claim, held=needs_review(review, claim, message)))
+        held = was_held.get(_gist(claim), reviewed or needs_review(review, claim, message))
+        reading.claims.append(replace(claim, held=held))
         draft.set_claims(message.id, reading.claims)
     return reading
+
+
+def _gist(claim: Claim) -> frozenset[str]:
+    return frozenset(name_key(term.text) for term in (claim.subject, claim.object))
 
 
 def _names(statements: list[Statement], entity: Entity, but: str) -> bool:

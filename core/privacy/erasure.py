@@ -10,6 +10,8 @@ from core.admission import Admission
 from core.chat.intake import stage_deletion
 from core.chat.sending import send
 from core.chat.upgrades import Upgrade
+from core.consistency.index import RecordIndex
+from core.consistency.view import View
 from core.decisions.asking import cards_touched_by
 from core.privacy.personal import Identity, identify
 from core.privacy.suppression import Erased, mark
@@ -66,13 +68,15 @@ def stage_person(
     name, accounts = (
         (person, []) if isinstance(person, str) else ("", directory.accounts(person.id))
     )
-    identity = identify(directory, workspace.view(directory.everything()), accounts, name)
+    own = {account.id for account in accounts}
     chats = [
         channel
         for channel in directory.channels.values()
-        if channel.kind is ChannelKind.DIRECT and identity.accounts.issuperset(channel.members)
-        if channel.members
+        if channel.kind is ChannelKind.DIRECT
+        and channel.members
+        and own.issuperset(channel.members)
     ]
+    identity = identify(directory, _view_without_decisions_of(workspace, chats), accounts, name)
     _drop_claims_about(workspace, changes, identity)
     for decision in _decisions(workspace):
         kept = _without(decision, identity)
@@ -138,6 +142,15 @@ async def erase_workspace(workspace: Workspace, *, by: str) -> list[str]:
     await workspace.commit(changes)
     await workspace.sync()
     return [] if await compact(workspace.services.connections) else [_NOT_COMPACTED]
+
+
+def _view_without_decisions_of(workspace: Workspace, chats: list[Channel]) -> View:
+    """A merge that one made for oneself alone must not erase a thing for everyone."""
+    draft, ids = RecordIndex(workspace.ledger.index), {chat.id for chat in chats}
+    for decision in _decisions(workspace):
+        if decision.channel in ids:
+            draft.set_decision(decision.id, None)
+    return workspace.view(workspace.directory.everything()).over(draft)
 
 
 def _stage_channels(

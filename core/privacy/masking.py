@@ -23,7 +23,7 @@ _TOKENS = re.compile(
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)")
 _BEARER = re.compile(r"(\bBearer\s+)[\w.~+/=-]{16,}")
 _LABELLED = re.compile(
-    r"""(?P<label>(?:pass(?:word|phrase|code|wd)|\bpwd?\b|\bpin\b|secret|token
+    r"""(?P<label>(?:pass(?:word|phrase|code|wd)|\bpwd?\b|\bpin\b|secret(?!ar)|token(?!i)
     |(?:api|access)[ _-]?key)\w{0,20}["']?(?:\ (?:for|to|on|of)(?:\ [\w.-]{1,30}){1,4}?)?
     (?:\s{0,3}(?P<assigned>[:=])|\ is(?:\ now)?:?(?=\s))\s{0,3})
     (?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|\S{4,})""",

@@ -19,7 +19,7 @@ from core.store.outbox import Outgoing, outgoing_row
 class Changes:
     """In the dictionaries, None removes the record."""
 
-    # Messages that exist already or arrive edited. New ones go through `MessageStore.add`.
+    # Changed or restored messages. A deleted one stays deleted.
     messages: dict[str, Message] = field(default_factory=dict)
     # Message id to channel. A tombstone stays, so that a redelivery can't bring it back.
     deleted_messages: dict[str, str] = field(default_factory=dict)
@@ -70,6 +70,7 @@ def _delete(label: str, key: str = "id") -> str:
 _STEPS = {
     "messages": """
         MERGE (m:Message {id: row.id}) ON CREATE SET m.revision = 0
+        WITH m, row WHERE m.data IS NOT NULL OR m.channel IS NULL
         SET m += row, m.revision = m.revision + 1""",
     "tombstones": """
         MERGE (m:Message {id: row.id})

@@ -190,17 +190,6 @@ class MessageStore:
         )
         return _messages(audience, rows)[::-1]
 
-    async def not_yet_indexed(self, audience: Audience, limit: int) -> list[Message]:
-        """The newest live messages that a search can't find yet."""
-        rows = await self._graph.read(
-            "MATCH (m:Message {unindexed: 'live'}) WITH m "
-            "WHERE m.learnable AND m.channel IN $channels "
-            "RETURN m.data ORDER BY m.at DESC LIMIT $limit",
-            channels=sorted(audience.channels),
-            limit=limit,
-        )
-        return _messages(audience, rows)
-
     async def scan(
         self, audience: Audience, *, channel: str | None = None, author: str | None = None
     ) -> AsyncIterator[list[Stored]]:
@@ -222,14 +211,6 @@ class MessageStore:
     async def count(self) -> int:
         rows = await self._graph.read("MATCH (m:Message) WHERE m.data IS NOT NULL RETURN count(m)")
         return int(rows[0][0])
-
-    async def newest_at(self, channel: str) -> float | None:
-        rows = await self._graph.read(
-            "MATCH (m:Message {channel: $channel}) WHERE m.at IS NOT NULL "
-            "RETURN m.data ORDER BY m.at DESC LIMIT 1",
-            channel=channel,
-        )
-        return load(Message, rows[0][0]).at if rows else None
 
     # The rest serves the workers, which show nobody what they read.
 

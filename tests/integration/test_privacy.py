@@ -9,6 +9,7 @@ from core.chat import intake
 from core.clock import DAY_S
 from core.privacy import erasure
 from core.records import AuditEntry, Role
+from core.store.changes import Changes
 from core.store.messages import Lane
 from tests.team import eventually
 
@@ -177,3 +178,49 @@ async def test_too_many_questions_in_a_minute_get_a_refusal(team):
 async def test_a_person_sets_their_time_zone_by_its_city(team):
     assert "Asia/Tokyo, where it is 18:01" in (await team.ask("Ana", "timezone tokyo")).text
     assert team.workspace.zone_of("test:Ana") == "Asia/Tokyo"
+
+
+async def test_rereading_keeps_each_fact_as_held_or_free_as_it_was(team):
+    await team.person("Root", platform_admin=True)
+    await team.say("Ana", "Reef | owner | Ilan")
+    await team.tell("Root", "review all")
+    [card] = await team.say("Ana", "Kelp | owner | Tova")
+    await team.press("Root", card, "no")
+    for mode in ("all", "off"):
+        await team.tell("Root", f"review {mode}")
+        await upkeep.reextract(team.workspace)
+        await upkeep.settle(team.workspace, tuple(Lane))
+        await team.settle()
+        assert names(team) == ["Ilan", "Reef"]
+
+
+async def test_erasure_spares_a_thing_that_one_merged_with_oneself_in_private(team):
+    await team.say("Bo", "Kelp | status | paused")
+    await team.say("Juniper", "I | location | Oslo")
+    await team.tell("Juniper", "merge Kelp into me", "@Juniper")
+    await team.tell("Juniper", "forget me for good")
+    assert names(team) == ["Kelp"]
+
+
+async def test_a_late_write_does_not_bring_a_deleted_message_back(team):
+    await team.say("Ana", "Kelp | status | paused")
+    await team.delete(team.last)
+    await team.workspace.commit(Changes(messages={team.last.id: team.last}))
+    assert await stored_texts(team) == []
+
+
+async def test_forwarding_to_the_bot_keeps_no_words_of_someone_who_opted_out(team):
+    await team.person("Bo")
+    await team.tell("Ana", "opt out")
+    await team.tell("Ana", "Kelp | status | secret", "@Bo", forwarded_by="test:Bo")
+    assert await stored_texts(team) == ["opt out"]
+
+
+async def test_only_an_edit_of_its_words_deletes_a_message_from_before_a_pause(team):
+    await team.say("Ana", "Kelp | status | paused")
+    said = team.last
+    await team.tell("Ana", "pause")
+    await team.edit(said, said.text)
+    assert names(team) == ["Kelp"]
+    await team.edit(said, "Kelp | status | secret")
+    assert names(team) == []

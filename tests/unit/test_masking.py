@@ -34,7 +34,12 @@ def test_passwords_are_masked(text, masked):
 
 @pytest.mark.parametrize(
     "text",
-    ["the password is expired", "The secret is patience", "risk-assessment-for-the-whole-quarter"],
+    [
+        "the password is expired",
+        "The secret is patience",
+        "Our secretary is Anne-Marie",
+        "risk-assessment-for-the-whole-quarter",
+    ],
 )
 def test_talk_about_secrets_is_left_alone(text):
     assert mask_secrets(text) == text
