@@ -84,7 +84,7 @@ class SlotFold:
         end = FOREVER if claim.valid_until is None else claim.valid_until
         announced = claim.change or claim.valid_from is not None or claim.valid_until is not None
         same = self._find(
-            lambda f: f.accepted and f.key == entry.key and (f.holds(start) or not announced)
+            lambda f: f.accepted and _alike(f, entry) and (f.holds(start) or not announced)
         )
         if same is not None and end == FOREVER and (same.end == FOREVER or not claim.change):
             self._swap(same, _with_source(same, claim))
@@ -120,7 +120,7 @@ class SlotFold:
         others = [
             fact
             for fact in self._live
-            if fact.accepted and fact.key != entry.key and fact.start < end and start < fact.end
+            if fact.accepted and not _alike(fact, entry) and fact.start < end and start < fact.end
         ]
         rivals = [fact for fact in others if not _said_together(fact, entry)]
         # "Ana and Bo own it" is already the answer that a card would ask for.
@@ -129,7 +129,7 @@ class SlotFold:
 
     def _absorb(self, fact: Fact) -> Fact:
         """Join overlapping stretches of the same value, and its pending sources, into `fact`."""
-        for other in [f for f in self._live if f.key == fact.key]:
+        for other in [f for f in self._live if _alike(f, fact)]:
             overlaps = other.accepted and other.start < fact.end and fact.start < other.end
             if overlaps or other.standing is State.PENDING:
                 self._live.remove(other)
@@ -265,6 +265,14 @@ def _fact(entry: Entry, standing: State, start: float, end: float = FOREVER) -> 
 
 def _with_source(fact: Fact, claim: Claim) -> Fact:
     return fact._replace(sources=(*fact.sources, claim))
+
+
+def _alike(fact: Fact, other: Fact | Entry) -> bool:
+    """A bare 5 repeats "5 days", and "5 weeks" does not."""
+    if fact.key != other.key or fact.value.kind is not TermKind.AMOUNT:
+        return fact.key == other.key
+    one, another = fact.value.type.casefold(), other.value.type.casefold()
+    return one.startswith(another) or another.startswith(one)
 
 
 def _said_together(fact: Fact, entry: Entry) -> bool:

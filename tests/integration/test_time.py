@@ -1,4 +1,5 @@
 from core.consistency.facts import State
+from core.records import Statement, Term, TermKind
 
 
 def history(team, holder, relation):
@@ -83,3 +84,19 @@ async def test_each_view_stays_with_its_author_and_replaces_only_their_own(team)
     assert await team.say("Ana", "Kelp | assessment | excellent | for") == []
     views = {f.sources[0].author_name: f.value.text for f in team.facts("Kelp", "assessment")}
     assert views == {"Ana": "excellent", "Bo": "rough"}
+
+
+async def test_the_same_number_in_another_unit_is_another_value(team, reasoner, monkeypatch):
+    async def extract(request):
+        [message] = request.messages
+        amount = Term("5", TermKind.AMOUNT, message.text.removeprefix("Kelp takes five").strip())
+        return [Statement(message.id, Term("Kelp"), "amount", amount)]
+
+    monkeypatch.setattr(reasoner, "extract", extract)
+    for unit in ("days", "", "weeks", "week"):
+        await team.say("Ana", f"Kelp takes five {unit}")
+    facts = team.view().all_facts()
+    assert [(f.value.type, len(f.sources), f.holds(team.now)) for f in facts] == [
+        ("days", 2, False),
+        ("weeks", 2, True),
+    ]
