@@ -13,9 +13,12 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from core.errors import InputError
-from core.records import FORMAT_VERSION
+from core.records import FORMAT_VERSION, OPERATOR, AuditEntry
 from core.search.indexing import reindex
 from core.services import Services
+from core.store.changes import Changes
+from core.store.connection import PAGE, dump
+from core.store.documents import DocumentStore
 from core.store.snapshots import Part, read_snapshot, staged
 
 _MANIFEST = "cairn-backup.json"
@@ -62,9 +65,21 @@ async def restore_workspace(services: Services, path: Path, name: str) -> None:
             await stage.add(part)
         # No writer may straddle the swap.
         async with workspace.writing():
+            await _carry_audit_trail(workspace.documents, DocumentStore(stage.graph))
             await stage.swap_in()
+    changes = Changes()
+    changes.audit(OPERATOR, "restored", "workspace")
+    await workspace.commit(changes)
     await workspace.sync()
     await reindex(workspace)
+
+
+async def _carry_audit_trail(present: DocumentStore, restored: DocumentStore) -> None:
+    """The trail only ever grows, and it says which erasures must now be repeated."""
+    held = {entry.id for entry in await restored.find(AuditEntry)}
+    later = [(e.KIND, dump(e)) for e in await present.find(AuditEntry) if e.id not in held]
+    for start in range(0, len(later), PAGE):
+        await restored.restore(later[start : start + PAGE])
 
 
 def _parts(path: Path, name: str) -> Iterator[Part]:

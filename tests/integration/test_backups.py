@@ -6,6 +6,7 @@ import pytest
 
 from core import upkeep
 from core.errors import InputError
+from core.records import AuditEntry
 from core.search.indexing import check_index
 from core.store.messages import Lane
 from core.store.snapshots import read_snapshot
@@ -21,6 +22,8 @@ async def contents(workspace):
             edges += [(nodes[a], part.label, str(values), nodes[b]) for a, b, values in part.rows]
             continue
         for id_, values in part.rows:
+            if values.get("kind") == AuditEntry.KIND:
+                continue
             kept = {k: v for k, v in values.items() if k not in ("epoch", "revision")}
             nodes[id_] = json.dumps([part.label, kept], sort_keys=True)
     assert edges
@@ -38,12 +41,15 @@ async def test_a_restore_puts_everything_back_under_a_running_bot(team, workspac
     assert file.stat().st_mode & 0o077 == 0
     await team.press("Ben", card, "replace")
     await team.say("Ana", "Ilan | manages | Kelp")
+    trail = set(await workspace.documents.find(AuditEntry))
 
     await restore_workspace(workspace.services, file, workspace.name)
     await upkeep.settle(workspace, tuple(Lane))
     await team.settle()
     assert card.options == ["keep", "replace", "both"]
     assert await contents(workspace) == before
+    changed = trail ^ set(await workspace.documents.find(AuditEntry))
+    assert [entry.action for entry in changed] == ["restored"]
     everyone = workspace.directory.everything()
     assert await workspace.messages.between(everyone, first.channel, first.at, first.at, 1)
     assert team.values("Kelp", "manager") == []
