@@ -54,7 +54,7 @@ class TelegramCourier:
         self._unfinished: dict[str, tuple[Reply, int]] = {}
 
     def interval_s(self, to: Destination) -> float:
-        place = _place(to)
+        place = to.place
         sent_at = self._sent_at[place]
         if (ids.number_of(place) or 0) < 0 and len(sent_at) == GROUP_SENDS_PER_MINUTE:
             return max(CHAT_INTERVAL_S, sent_at[0] + 60 - time.monotonic())
@@ -97,7 +97,7 @@ class TelegramCourier:
                 raise
 
     async def _post(self, to: Destination, reply: Reply) -> str:
-        place = _place(to)
+        place = to.place
         chat = ids.number_of(place if to.direct else await present_id(self._workspace, place))
         # An anonymous admin's id is the group's own, and nothing private may go there.
         if chat is None or (to.direct and chat < 0):
@@ -157,7 +157,7 @@ class TelegramCourier:
     async def _whom_to_call(self, to: Destination, reply: Reply) -> User | None:
         """A card in a group notifies the author whom it quotes. Anyone else must be mentioned."""
         user = ids.number_of(to.person) or 0
-        if user <= 0 or _place(to) == to.person or not self._is_card(reply):
+        if user <= 0 or to.place == to.person or not self._is_card(reply):
             return None
         quoted = await self._workspace.messages.stored([to.reply_to or ""])
         if any(stored.message.sender == to.person for stored in quoted.values()):
@@ -171,10 +171,6 @@ class TelegramCourier:
         await asyncio.sleep(self._last_send_at + OVERALL_INTERVAL_S - time.monotonic())
         self._last_send_at = time.monotonic()
         self._sent_at[place].append(self._last_send_at)
-
-
-def _place(to: Destination) -> str:
-    return to.person if to.direct and to.person else to.channel
 
 
 def _sends(reply: Reply, calling: User | None) -> list[_Send]:

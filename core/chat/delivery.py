@@ -67,7 +67,7 @@ class Delivery:
             self._free_at = {k: at for k, at in self._free_at.items() if at > time.monotonic()}
             blocked: set[str] = set()
             for outgoing, revision in await workspace.outbox.waiting(platform):
-                place = _place(outgoing.to)
+                place = outgoing.to.place
                 held = place in blocked or self._free_at.get(place, 0) > time.monotonic()
                 if held or not await self._attempt(outgoing, revision):
                     blocked.add(place)
@@ -131,8 +131,4 @@ class Delivery:
             await self._workspace.outbox.finish(outgoing, revision, failed=True)
 
     def _hold(self, to: Destination, seconds: float) -> None:
-        self._free_at[_place(to)] = time.monotonic() + seconds
-
-
-def _place(to: Destination) -> str:
-    return to.person if to.direct and to.person else to.channel
+        self._free_at[to.place] = time.monotonic() + seconds

@@ -21,8 +21,13 @@ class Destination:
     direct: bool = False
 
     @property
+    def place(self) -> str:
+        """The channel that it goes to, or the person whose direct chat does."""
+        return self.person if self.direct and self.person else self.channel
+
+    @property
     def platform(self) -> str:
-        return platform_of(self.person if self.direct and self.person else self.channel)
+        return platform_of(self.place)
 
 
 @dataclass(frozen=True, slots=True)
