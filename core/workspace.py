@@ -83,10 +83,10 @@ class Workspace:
         queues = self.services.queues
         with suppress(StoreError):
             for lane in {Lane(p.index_lane) for p in progress if p.index_lane}:
-                await queues.enqueue(lane, Job.INDEX, self.name, lane)
+                await queues.nudge(lane, Job.INDEX, self.name, lane)
             for todo in {p.todo for p in progress if p.todo and ":" in p.todo and not p.attempts}:
                 name, channel = todo.split(":", 1)
-                await queues.enqueue(Lane(name), Job.CONSOLIDATE, self.name, name, channel)
+                await queues.nudge(Lane(name), Job.CONSOLIDATE, self.name, name, channel)
 
     async def _follow_up(self, changes: Changes) -> None:
         # The commit stands whatever happens here, so a failure must not read as a refusal.
@@ -96,5 +96,5 @@ class Workspace:
             if changes.outgoing or changes.stale_cards:
                 await self.coordination.wake("outbox")
             if changes.deleted_messages:
-                await self.services.queues.enqueue(Lane.LIVE, Job.INDEX, self.name, Lane.LIVE)
+                await self.services.queues.nudge(Lane.LIVE, Job.INDEX, self.name, Lane.LIVE)
         await self.wake_workers(list(changes.progress.values()))

@@ -27,6 +27,7 @@ async def _workspace(context: Context, name: str) -> Workspace | None:
 
 
 async def index(context: Context, name: str, lane: str) -> None:
+    await context["services"].queues.note_begun(Job.INDEX, name, lane)
     if workspace := await _workspace(context, name):
         async with workspace.coordination.lease(f"index:{lane}") as granted:
             if granted:
@@ -37,6 +38,7 @@ async def index(context: Context, name: str, lane: str) -> None:
 
 
 async def consolidate(context: Context, name: str, lane: str, channel: str) -> None:
+    await context["services"].queues.note_begun(Job.CONSOLIDATE, name, lane, channel)
     if workspace := await _workspace(context, name):
         # An import becomes searchable first, and is read for facts after.
         indexing = lane == Lane.IMPORT and await workspace.messages.index_tasks(Lane.IMPORT, 1)

@@ -8,10 +8,13 @@ from arq import ArqRedis
 from arq.constants import in_progress_key_prefix
 from redis.asyncio import Redis
 
+from core.records import derived_id
 from core.store.connection import store_errors
 from core.store.messages import Lane
 
 _MOST_STARTED = 500
+# How long a job that was lost can keep its like from being queued.
+_WAITING_MS = 2000
 
 
 class Job(StrEnum):
@@ -24,6 +27,10 @@ class Job(StrEnum):
 
 def queue_name(lane: Lane) -> str:
     return f"cairn-queue:{lane}"
+
+
+def _waiting_key(job: Job, ids: tuple[str, ...]) -> str:
+    return f"cairn-queue:waiting:{derived_id(job, *ids)}"
 
 
 def serialize(payload: dict[str, Any]) -> bytes:
@@ -48,6 +55,18 @@ class Queues:
             await self.pool.enqueue_job(
                 job.value, *ids, _queue_name=queue_name(lane), _defer_by=delay_s or None
             )
+
+    async def nudge(self, lane: Lane, job: Job, *ids: str) -> None:
+        """Queue a job unless its like is yet to begin, which will find the new work too."""
+        with store_errors():
+            first = await self.pool.set(_waiting_key(job, ids), "", nx=True, px=_WAITING_MS)
+        if first:
+            await self.enqueue(lane, job, *ids)
+
+    async def note_begun(self, job: Job, *ids: str) -> None:
+        """A job that may have been nudged calls this before it looks for work."""
+        with store_errors():
+            await self.pool.delete(_waiting_key(job, ids))
 
     async def drop_started(self, lane: Lane) -> None:
         """Take the jobs that have begun out of the queue, where ARQ leaves them until they end.

@@ -55,3 +55,15 @@ async def test_the_jobs_of_killed_workers_hide_no_later_ones(services, workspace
 
     async with workers_running(services):
         assert await eventually(learned, timeout_s=30) == ["Tova"]
+
+
+async def test_a_burst_of_messages_shares_its_jobs(services, workspace, monkeypatch):
+    monkeypatch.setattr("core.store.queues._WAITING_MS", 600_000)
+    team = Team(workspace)
+    for number in range(5):
+        await intake.receive(workspace, await team.message("Ana", f"Note {number}"))
+    assert await services.queues.length(Lane.LIVE) == 2
+
+    await services.queues.note_begun(Job.INDEX, workspace.name, Lane.LIVE)
+    await intake.receive(workspace, await team.message("Ana", "One more"))
+    assert await services.queues.length(Lane.LIVE) == 3
