@@ -93,6 +93,9 @@ class SlotFold:
             return
 
         rivals = self._rivals(entry, start, end, announced)
+        # How things stand today says nothing against a change that is set for later.
+        plans = [] if announced else [f for f in rivals if _is_planned(f, start)]
+        rivals = [fact for fact in rivals if fact not in plans]
         if rivals and self.relation.policy is Policy.SINGLE and not announced:
             verdict = entry.verdict or _AUTOMATIC_VERDICTS.get(self._policy)
             if verdict == "both":
@@ -109,6 +112,9 @@ class SlotFold:
         replaced = tuple(self._make_room(rival, start, end, claim) for rival in rivals)
         self._close(claim, lambda f: not f.accepted and (bool(rivals) or f.key == entry.key))
         self._live.append(fact)
+        for plan in plans:
+            for part in [f for f in self._live if _alike(f, entry) and f.holds(plan.start)]:
+                self._make_room(part, plan.start, plan.end, plan.sources[0])
         if replaced and end > claim.at:
             self._conflicts.append(Conflict(ConflictKind.TEMPORAL, claim, fact, replaced))
 
@@ -265,6 +271,12 @@ def _fact(entry: Entry, standing: State, start: float, end: float = FOREVER) -> 
 
 def _with_source(fact: Fact, claim: Claim) -> Fact:
     return fact._replace(sources=(*fact.sources, claim))
+
+
+def _is_planned(fact: Fact, now: float) -> bool:
+    """A date never is: one that is said to hold from a day is mostly that day misread."""
+    dated = now < fact.start == fact.sources[0].valid_from
+    return dated and fact.value.kind is not TermKind.DATE
 
 
 def _alike(fact: Fact, other: Fact | Entry) -> bool:

@@ -100,3 +100,12 @@ async def test_the_same_number_in_another_unit_is_another_value(team, reasoner, 
         ("days", 2, False),
         ("weeks", 2, True),
     ]
+
+
+async def test_saying_how_things_stand_keeps_the_changes_that_are_set_for_later(team):
+    await team.say("Ana", "Kelp | owner | Marta | from=2026-06-01")
+    await team.say("Ana", "Kelp | owner | Ilan | from=2026-04-01 until=2026-04-10")
+    assert await team.say("Bo", "Kelp | owner | Dario") == []
+    days = ("2026-03-20", "2026-04-05", "2026-05-01", "2026-06-02")
+    owners = [team.values("Kelp", "owner", at=day) for day in days]
+    assert owners == [["Dario"], ["Ilan"], ["Dario"], ["Marta"]]
