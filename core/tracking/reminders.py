@@ -204,10 +204,7 @@ COMMANDS = (
         "remind me WHEN to WHAT",
         "A reminder in our direct chat, once or as in `every Monday at 9`.",
         _remind,
-        (
-            r"(?:can|could|will|would) you (?:please )?remind me (?P<argument>.+)",
-            r"set a reminder (?P<argument>.+)",
-        ),
+        (r"set a reminder (?P<argument>.+)",),
         writes=True,
     ),
     Command(
