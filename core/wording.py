@@ -55,7 +55,7 @@ def sentence(view: View, fact: Fact) -> str:
     relation = view.relations.get(fact.slot.relation)
     text = relation.sentence(view.entities.name(fact.slot.holder), show_term(value_of(view, fact)))
     if fact.sources[0].negated and relation.policy is not Policy.OPINION:
-        text = f"it is not so that {text}"
+        text = f"it is {'no longer' if fact.sources[0].change else 'not'} so that {text}"
     doubtful = fact.standing in (State.UNCERTAIN, State.HYPOTHETICAL)
     return f"{text} ({fact.standing.value})" if doubtful else text
 

@@ -35,7 +35,7 @@ async def find_referent(request: Request) -> Referent | None:
         rival = own if exchange.person == request.person.id else last
         if rival is None or rival.at <= exchange.at:
             return _answer(view, exchange)
-    return last and Referent(view.facts_from(last.id), last)
+    return Referent(view.facts_from(last.id), last) if last else None
 
 
 async def _last_answer(request: Request) -> Exchange | None:

@@ -17,10 +17,11 @@ from core.text import name_key, shorten
 
 _QUOTES = "\"'“”` "
 _MOST_CHOICES = 8
+_THING = "(?:thing|project|person)"
 
 
 async def _merge(request: Request, argument: str) -> list[Reply]:
-    for first, second in _halves(argument, r" (?:into|with|and|is the same as) |, "):
+    for first, second in _halves(argument, rf" (?:into|with|and|is the same {_THING} as) |, "):
         with suppress(NotUnderstoodError):
             new, known = find_entity(request, first), find_entity(request, second)
             break
@@ -109,7 +110,15 @@ def _scope_note(request: Request, entity: Entity) -> list[str]:
 
 COMMANDS = (
     Command(
-        "merge NAME into NAME", "Two names are one thing.", _merge, role=Role.MEMBER, writes=True
+        "merge NAME into NAME",
+        "Two names are one thing.",
+        _merge,
+        (
+            rf"(?P<argument>.+ and .+) are (?:one and )?the same {_THING}",
+            rf"(?P<argument>.+ is the same {_THING} as .+)",
+        ),
+        Role.MEMBER,
+        writes=True,
     ),
     Command(
         "split NAME [from NAME]",

@@ -17,6 +17,7 @@ from core.commands import (
 from core.commands.definition import Call, Command
 from core.reasoners.interface import CommandHint
 from core.recall import commands as recall
+from core.records import Role
 from core.tracking import commands as tracking
 
 _LONGEST_COMMAND = 1000
@@ -58,9 +59,11 @@ def parse(text: str) -> list[Call]:
     # "Could you review the plan?" is likelier a question than a slip in a command.
     words, asked = re.subn(r"(?i)^(?:can|could|would|will) you ", "", words)
     words = re.sub(r"(?i)^please,? |,? please(?=\W*$)", "", words).rstrip("?!. ")
+    wonders = text.endswith("?") and not (asked or slashed)
     calls = []
     for command in sorted(all_commands(), key=lambda command: -len(command.name)):
-        for phrase in command.phrases:
+        # "That's wrong?" changes no fact.
+        for phrase in () if wonders and command.role is Role.MEMBER else command.phrases:
             if match := re.fullmatch(phrase, words, re.IGNORECASE):
                 calls.append(Call(command, match.groupdict().get("argument") or "", slashed))
         named = re.fullmatch(rf"{re.escape(command.name)}(?: (.+))?", words, re.IGNORECASE)

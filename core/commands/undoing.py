@@ -23,7 +23,7 @@ _KINDS = {
 async def _decisions(request: Request, name: str) -> list[Reply]:
     found = _answered(request, name)[:_MOST_LISTED]
     if not found:
-        return [say("Nobody has decided anything about that yet.")]
+        return [say(f"Nobody has decided anything {'about that ' if name else ''}yet.")]
     name_of = request.workspace.directory.name_of
     numbered = list(enumerate(found, 1))
     return [

@@ -119,9 +119,9 @@ def _bare_value(text: str) -> str | None:
 def _literal(kind: TermKind, text: str, message: Message, zone: str) -> Term | None:
     if kind is TermKind.DATE:
         found = parse_date(text, message.at, zone)
-        return found and Term(found.day.isoformat(), kind)
+        return Term(found.day.isoformat(), kind) if found else None
     amount = parse_amount(text)
-    return amount and Term(amount.number, kind, amount.unit)
+    return Term(amount.number, kind, amount.unit) if amount else None
 
 
 def _plain(text: str) -> str:

@@ -3,7 +3,8 @@
 import time
 from dataclasses import replace
 
-from core.consistency.facts import Conflict, ConflictKind, State
+from core.clock import local_time, show_day
+from core.consistency.facts import FOREVER, Conflict, ConflictKind, Fact, State
 from core.consistency.index import RecordIndex
 from core.consistency.view import View
 from core.decisions import asking
@@ -55,7 +56,11 @@ def report(
     if narrated:
         facts = [_as_data(view, claim) for claim in reading.claims]
         tell(Reply((), kind="extracted", data={"facts": facts}))
-    if speaks and message.addressed and (confirmation := _confirmation(view, message, reading)):
+    if (
+        speaks
+        and message.addressed
+        and (confirmation := _confirmation(view, message, reading, zone))
+    ):
         tell(confirmation)
     if any(claim.held for claim in reading.claims):
         raise_question(_review_question(message))
@@ -96,7 +101,7 @@ def _review_question(message: Message) -> Decision:
     )
 
 
-def _confirmation(view: View, message: Message, reading: Reading) -> Reply | None:
+def _confirmation(view: View, message: Message, reading: Reading, zone: str) -> Reply | None:
     if not reading.claims:
         return say("Noted. I found no fact in that, but I can find it again when you ask.")
     replaced = {
@@ -110,8 +115,17 @@ def _confirmation(view: View, message: Message, reading: Reading) -> Reply | Non
             old = [show_term(value_of(view, f)) for f in replaced.get((fact.slot, fact.key), ())]
             was = f" (was {', '.join(old)})" if old else ""
             past = "in the past, " if fact.state(message.at) is State.PAST else ""
-            learned.append(shorten(f"{past}{sentence(view, fact)}{was}", 200))
+            when = _stretch(fact, message.at, zone)
+            learned.append(shorten(f"{past}{sentence(view, fact)}{when}{was}", 200))
     return say(*bulleted("Noted", learned)) if learned else None
+
+
+def _stretch(fact: Fact, now: float, zone: str) -> str:
+    """The start and the last day that are still to come, so that a misread date shows."""
+    start = f" from {show_day(local_time(fact.start, zone).date())}" if now < fact.start else ""
+    if now < fact.end < FOREVER:
+        return f"{start} until {show_day(local_time(fact.end - 1, zone).date())}"
+    return start
 
 
 def _narrate(view: View, conflict: Conflict, zone: str) -> Reply:

@@ -77,11 +77,12 @@ async def held_about(workspace: Workspace, person: Person) -> dict[str, object]:
     readable = [
         c for c in claims if c.channel in view.records.channels and c.message_id not in sent
     ]
+    about = sorted((c for c in readable if identity.is_named_in(c)), key=lambda c: c.order)
     records: dict[str, Sequence[object]] = {
         "accounts": accounts,
         "messages": sorted(messages, key=lambda message: message.order),
         "claims_by_you": sorted((c for c in claims if c.message_id in sent), key=lambda c: c.order),
-        "claims_about_you": sorted(filter(identity.is_named_in, readable), key=lambda c: c.order),
+        "claims_about_you": about,
         "decisions": [d for id_ in identity.accounts for d in index.decisions("answerer", id_)],
     }
     return {

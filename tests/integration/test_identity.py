@@ -118,3 +118,11 @@ async def test_a_sentence_answers_whether_two_names_are_one(team):
     await team.say("Bo", "Alpha Initiative | status | paused")
     await team.say("Bo", "Yes, they're the same", thread=team.last.id)
     assert team.values("Project Alpha", "status") == ["paused"]
+
+
+async def test_plain_words_merge_two_names_but_a_question_does_not(team):
+    await team.say("Ana", "Tova | owns | Kelp ;; Reef | status | paused")
+    await team.tell("Bo", "Reef and Kelp are the same thing?")
+    assert team.values("Kelp", "status") == []
+    await team.tell("Bo", "Reef is the same project as Kelp")
+    assert team.values("Kelp", "status") == ["paused"]

@@ -109,3 +109,8 @@ async def test_saying_how_things_stand_keeps_the_changes_that_are_set_for_later(
     days = ("2026-03-20", "2026-04-05", "2026-05-01", "2026-06-02")
     owners = [team.values("Kelp", "owner", at=day) for day in days]
     assert owners == [["Dario"], ["Ilan"], ["Dario"], ["Marta"]]
+
+
+async def test_the_confirmation_says_when_a_fact_will_hold(team):
+    reply = await team.ask("Ana", "Kelp | status | paused | from=2026-05-01 until=2026-05-21")
+    assert reply.text == "Noted: Kelp is paused from 1 May 2026 until 20 May 2026."
