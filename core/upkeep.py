@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from core.chat import revisions
 from core.decisions.asking import escalate
 from core.learning.consolidation import EXTRACTION, is_held_back
 from core.privacy import erasure, retention
@@ -35,6 +36,7 @@ async def sweep(workspace: Workspace) -> None:
         erasure.LEASE
     ):
         await queues.enqueue(Lane.LIVE, Job.ERASE, workspace.name)
+    await revisions.apply(workspace, await workspace.documents.find(revisions.Revision))
 
 
 async def tick(workspace: Workspace, now: float) -> None:

@@ -1,6 +1,8 @@
 """The long-running processes: any mix of bots, workers and the console, until stopped."""
 
 import asyncio
+import gc
+import sys
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
@@ -19,13 +21,19 @@ from workers.settings import WorkerSettings
 
 log = structlog.get_logger()
 
+# How long a model's thread may keep the event loop waiting, at each of an event's many round trips.
+_SWITCH_S = 0.0005
+
 
 async def serve(services: Services, bots: Sequence[Bot], *, workers: bool) -> None:
     await _check_setup(services)
+    sys.setswitchinterval(_SWITCH_S)
 
     async def warm_up() -> None:
         # Beside the bots and not before them: they store and acknowledge with no model.
         await load_models(services)
+        # A full collection would otherwise walk the libraries' objects too, and stop all for it.
+        gc.freeze()
         log.info("ready", reasoner=chosen_reasoner(services.settings))
         await (run_workers(services) if workers else asyncio.Event().wait())
 

@@ -79,16 +79,17 @@ async def catch_up(directory: SlackDirectory, channel: str) -> None:
     # In the order said, so that a `pause` holds for what came after it.
     for payload in await _missed(workspace, channel, found, stored, since):
         try:
-            waiting = await inbound.take_message(directory, channel, payload)
+            taken = await inbound.take_message(directory, channel, payload)
         except InputError:
             log.warning("message refused", message=slack_id(channel, payload["ts"]))
         else:
-            await inbound.reply(directory, channel, waiting)
+            await inbound.finish(directory, channel, taken)
     for message in stored:
         ts = _ts(message)
         covered = message.thread is None or raw_id(message.thread) in threads
         if ts and covered and ts not in found and await _was_deleted(directory, channel, ts):
-            await inbound.delete_message(directory, channel, ts)
+            taken = await inbound.take_deletion(directory, channel, ts)
+            await inbound.finish(directory, channel, taken)
     await _advance(workspace, channel_id, started - _OVERLAP_S)
 
 

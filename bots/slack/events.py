@@ -49,8 +49,8 @@ async def _narrow(directory: SlackDirectory, event: Json, *, shared: bool) -> No
 async def _message(directory: SlackDirectory, event: Json) -> FollowUp | None:
     channel, subtype = event["channel"], event.get("subtype")
     if subtype == "message_deleted":
-        await inbound.delete_message(directory, channel, _ts(event, "deleted_ts"))
-        return None
+        taken = await inbound.take_deletion(directory, channel, _ts(event, "deleted_ts"))
+        return partial(inbound.finish, directory, channel, taken)
     if subtype in _CHANNEL_NOTICES:
         return partial(directory.refresh, channel)
     if subtype == "message_changed":
@@ -59,8 +59,8 @@ async def _message(directory: SlackDirectory, event: Json) -> FollowUp | None:
         edited = event.get("edited") and event.get("text") != before.get("text")
         if not edited and event.get("subtype") != "tombstone":
             return None
-    waiting = await inbound.take_message(directory, channel, event)
-    return partial(inbound.reply, directory, channel, waiting)
+    taken = await inbound.take_message(directory, channel, event)
+    return partial(inbound.finish, directory, channel, taken)
 
 
 async def _member_joined(directory: SlackDirectory, event: Json) -> FollowUp | None:

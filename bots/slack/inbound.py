@@ -1,27 +1,36 @@
 """Slack's messages into the core, whether an event or the channel's history brought them."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from bots.slack.api import Json
 from bots.slack.directory import SlackDirectory, raw_id
 from core.audience import is_confirmed
-from core.chat import intake
+from core.chat import intake, revisions
 from core.chat.responding import respond
+from core.chat.revisions import Revision
 from core.errors import CairnError
 from core.records import ChannelKind
 from core.transfer.slack_markup import shared_id, skip_reason, slack_id, to_messages, user_ids
 
 
-async def take_message(directory: SlackDirectory, channel: str, payload: Json) -> list[str]:
-    """Store a message or its edit. Gives the ids to pass to `reply` after acknowledging."""
+@dataclass(frozen=True, slots=True)
+class Taken:
+    """What is stored, and is left for `finish` to do once it has been acknowledged."""
+
+    revisions: list[Revision] = field(default_factory=list)
+    to_answer: list[str] = field(default_factory=list)
+
+
+async def take_message(directory: SlackDirectory, channel: str, payload: Json) -> Taken:
+    """Store a message or its edit."""
     reason = skip_reason(payload)
     if reason == "deleted":
-        await delete_message(directory, channel, payload["ts"])
+        return await take_deletion(directory, channel, payload["ts"])
     if reason or (known := await directory.channel(channel)) is None:
-        return []
+        return Taken()
     site = await directory.site(user_ids(payload), payload["user"], float(payload["ts"]))
-    waiting = []
+    taken = Taken()
     for message in to_messages(payload, channel, site):
         if directory.is_bot(raw_id(message.author)) or directory.is_bot(raw_id(message.sender)):
             continue
@@ -32,17 +41,22 @@ async def take_message(directory: SlackDirectory, channel: str, payload: Json) -
         if message.edited_at is None:
             awaits_reply = await intake.receive(directory.workspace, message)
         else:
-            await intake.edit(directory.workspace, message)
+            taken.revisions.extend(await revisions.note_edit(directory.workspace, message))
             awaits_reply = message.addressed
         if awaits_reply:
-            waiting.append(message.id)
-    return waiting
+            taken.to_answer.append(message.id)
+    return taken
 
 
-async def delete_message(directory: SlackDirectory, channel: str, ts: str) -> None:
-    """Remove a message, and whatever it forwarded."""
-    for message_id in (slack_id(channel, ts), shared_id(slack_id(channel, ts))):
-        await intake.delete(directory.workspace, message_id, slack_id(channel))
+async def take_deletion(directory: SlackDirectory, channel: str, ts: str) -> Taken:
+    """Of a message, and of whatever it forwarded."""
+    ids = [slack_id(channel, ts), shared_id(slack_id(channel, ts))]
+    return Taken(await revisions.note_deletion(directory.workspace, ids, slack_id(channel)))
+
+
+async def finish(directory: SlackDirectory, channel: str, taken: Taken) -> None:
+    await revisions.apply(directory.workspace, taken.revisions)
+    await reply(directory, channel, taken.to_answer)
 
 
 async def reply(directory: SlackDirectory, channel: str, message_ids: list[str]) -> None:

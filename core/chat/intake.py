@@ -31,7 +31,7 @@ async def receive(workspace: Workspace, message: Message) -> bool:
     A redelivery changes nothing.
     """
     await workspace.sync()
-    message = _cleaned(workspace, message)
+    message = cleaned(workspace, message)
     if not message.addressed and await _answers_the_bot(workspace, message):
         message = replace(message, addressed=True)
     if not message.text or is_erased(await erased_until(workspace), message):
@@ -59,7 +59,7 @@ async def receive_history(workspace: Workspace, messages: Sequence[Message]) -> 
         if len(raw.text) > limits.MESSAGE_CHARACTERS:
             counts["too_long"] += 1
             continue
-        message = _cleaned(workspace, replace(raw, addressed=False, imported=True))
+        message = cleaned(workspace, replace(raw, addressed=False, imported=True))
         reason = "erased" if is_erased(marks, message) else refusal(workspace, message)
         if days and message.at < time.time() - days * DAY_S:
             reason = "past_retention"
@@ -75,7 +75,7 @@ async def receive_history(workspace: Workspace, messages: Sequence[Message]) -> 
 async def edit(workspace: Workspace, edited: Message) -> None:
     """Apply a message's new text. It keeps its time; `edited_at` orders competing edits."""
     await workspace.sync()
-    edited = _cleaned(workspace, edited)
+    edited = cleaned(workspace, edited)
     if not await workspace.messages.seen([edited.id]):
         # The edit overtook its message, or the message was sent while the bot was away.
         await receive(workspace, edited)
@@ -160,7 +160,7 @@ async def _answers_the_bot(workspace: Workspace, message: Message) -> bool:
     )
 
 
-def _cleaned(workspace: Workspace, message: Message) -> Message:
+def cleaned(workspace: Workspace, message: Message) -> Message:
     for id_ in (message.id, message.author, message.thread, message.reply_to):
         if id_ is not None:
             check_id(id_)

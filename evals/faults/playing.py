@@ -11,6 +11,7 @@ from pathlib import Path
 import structlog
 
 from core import upkeep
+from core.chat.revisions import Revision
 from core.errors import StoreError
 from core.tasks import stop
 from core.workspace import Workspace
@@ -176,6 +177,7 @@ async def _wind_down(plan: Plan, actors: _Actors, workspace: Workspace) -> int:
                 retried += await upkeep.retry_failed(workspace)
             state = (actors.steps_done, len(slack.acknowledged), backlog, unsent)
             waiting = unsent or backlog.unread or backlog.unindexed or backlog.unanswered
+            waiting = waiting or await workspace.documents.find(Revision)
             if state != last:
                 last, changed_at = state, time.monotonic()
             elif not (busy or waiting) and await _is_caught_up(actors, workspace):

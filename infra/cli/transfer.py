@@ -1,6 +1,7 @@
 """`cairn import`, `cairn export` and `cairn mcp`."""
 
 import json
+import os
 import signal
 from collections import Counter
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _HANDOVER_S = 30.0
+_IMPORT_NICENESS = 10
 
 
 @app.command("import")
@@ -52,6 +54,8 @@ def import_(
 
     It is safe to stop and to repeat: a second run adds only what is missing.
     """
+    # A bot on the same machine has three seconds to acknowledge; an import can wait.
+    os.nice(_IMPORT_NICENESS)
     run(_import(path, chats or [], workspace, as_json=as_json, yes=yes))
 
 

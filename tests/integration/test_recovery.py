@@ -1,9 +1,12 @@
 """What crashes and late deliveries leave behind."""
 
+from dataclasses import replace
+
 import pytest
 from arq.constants import in_progress_key_prefix
 
-from core.chat import intake
+from core import upkeep
+from core.chat import intake, revisions
 from core.store.messages import Lane
 from core.store.queues import Job, queue_name
 from tests.team import Team, eventually
@@ -67,3 +70,17 @@ async def test_a_burst_of_messages_shares_its_jobs(services, workspace, monkeypa
     await services.queues.note_begun(Job.INDEX, workspace.name, Lane.LIVE)
     await intake.receive(workspace, await team.message("Ana", "One more"))
     assert await services.queues.length(Lane.LIVE) == 3
+
+
+async def test_edits_and_deletions_are_noted_without_the_lease_and_outlive_a_crash(team):
+    workspace = team.workspace
+    await team.say("Ana", "Kelp | status | late")
+    edited = replace(team.last, text="Kelp | status | paused", edited_at=team.now + 1)
+    await team.say("Ana", "Tova | owns | Kelp")
+    async with workspace.writing():
+        await revisions.note_edit(workspace, edited)
+        await revisions.note_deletion(workspace, [team.last.id], team.last.channel)
+    await upkeep.sweep(workspace)
+    await team.settle()
+    assert (team.values("Kelp", "status"), team.values("Kelp", "owner")) == (["paused"], [])
+    assert await workspace.documents.find(revisions.Revision) == []
