@@ -32,6 +32,13 @@ SYSTEMS = {
 }
 _ORIGINS = ("open", "own")
 _POLICIES = {"ask": "Ask", "newest-wins": "Newest wins", "keep-all": "Keep all"}
+_RANKING = {
+    "recall_at_10": "Recall@10",
+    "recall_at_20": "Recall@20",
+    "precision_at_10": "Precision@10",
+    "hit_at_10": "Hit@10",
+    "mrr": "MRR",
+}
 _CONFLICTS = ("temporal", "cardinality", "identity", "logical", "perspectival")
 
 
@@ -103,12 +110,11 @@ def recall(figures: dict) -> str:
 
 def policies(figures: dict) -> str:
     rows = [
-        [GROUPS[group], title, f"{n['right']}/{n['questions']}", n["wrong"], n["cards"]]
-        for group in _ORIGINS
+        [title, f"{n['right']}/{n['questions']}", n["wrong"], n["cards"]]
         for policy, title in _POLICIES.items()
-        for n in [figures[group][policy]]
+        for n in [figures["open"][policy]]
     ]
-    heading = ["Scripts", "Policy", "Contested questions right", "Confidently wrong", "Cards"]
+    heading = ["Policy", "Contested questions right", "Confidently wrong", "Cards"]
     return _by_reasoner(figures, table(heading, rows))
 
 
@@ -154,12 +160,12 @@ def retrieval(figures: dict) -> str:
     systems, machine = figures["systems"], figures["machine"]
     rows = [
         [title]
-        + [scores[key] for key in ("recall_at_10", "recall_at_20", "hit_at_10", "mrr")]
+        + [scores[key] for key in _RANKING]
         + [round(scores[key]) for key in ("median_ms", "median_cpu_ms")]
         for name, title in SYSTEMS.items()
         if (scores := systems.get(name))
     ]
-    heading = ["", "Recall@10", "Recall@20", "Hit@10", "MRR", "Median ms", "Median CPU ms"]
+    heading = ["", *_RANKING.values(), "Median ms", "Median CPU ms"]
     way = "through the console" if figures["through_console"] else "imported, with no facts read"
     return (
         f"{table(heading, rows)}\n\n{len(figures['conversations'])} conversations ({way}), "

@@ -1,5 +1,6 @@
 """Play the suite's scripts, and turn the counts into the figures of each part."""
 
+import asyncio
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -15,6 +16,8 @@ from evals.suite.playing import Counts, Player
 
 PARTS = ("suite", "recall", "policies", "identity")
 IDENTITY_MODELS = ("intfloat/e5-small-v2", "sentence-transformers/all-mpnet-base-v2")
+# A script spends much of its time waiting for the workers.
+_AT_ONCE = 3
 
 
 def groups() -> dict[str, list[Path]]:
@@ -38,9 +41,14 @@ async def measure(
     ]
     played: dict[Path, Counts] = {}
     paths = sorted({path for group in grouped.values() for path in group})
-    for number, path in enumerate(paths, 1):
-        print(f"  {number}/{len(paths)} {path.stem}", file=sys.stderr)
-        played[path] = await Player(services, path, parts, models).run()
+    waiting = iter(paths)
+
+    async def play_waiting() -> None:
+        for path in waiting:
+            played[path] = await Player(services, path, _parts_for(path, parts), models).run()
+            print(f"  {len(played)}/{len(paths)} {path.stem}", file=sys.stderr)
+
+    await asyncio.gather(*(play_waiting() for _ in range(_AT_ONCE)))
     results: dict[str, dict] = {part: {} for part in parts}
     for group, members in grouped.items():
         totals: Counts = defaultdict(Counter)
@@ -50,9 +58,14 @@ async def measure(
         for (part, variant), count in totals.items():
             if part == "suite" and part in parts:
                 results[part][group] = {"scripts": len(members), **suite_figures(count)}
-            elif part in parts:
+            elif part in _parts_for(members[0], parts):
                 results[part].setdefault(group, {})[variant] = _VARIANT_FIGURES[part](count)
     return results
+
+
+def _parts_for(script: Path, parts: Collection[str]) -> list[str]:
+    """Each other policy costs a whole further play, so they are tried on the open scripts alone."""
+    return [part for part in parts if part != "policies" or script.parent.name == "open"]
 
 
 def suite_figures(count: Counter[str]) -> dict:

@@ -64,6 +64,9 @@ class Player:
         self._counts[SUITE]["cards"] = self._bot.cards
         for policy, bot in {CardinalityPolicy.ASK: self._bot, **self._rivals}.items():
             self._counts["policies", policy.value]["cards"] = bot.cards
+        # Workers sweep every workspace that exists, which would slow each later script.
+        for name in (self._name, *(f"{self._name} {policy}" for policy in self._rivals)):
+            await self._services.handle(name).graph.drop()
         return self._counts
 
     async def _tell(self, step: play.Step) -> None:

@@ -70,3 +70,14 @@ def test_recorded_scripts_leave_totals_and_none_of_their_words(script, monkeypat
 def test_scripts_are_never_played_into_the_operators_store(script, settings):
     with pytest.raises(SetupError, match="CAIRN_GRAPH_URL"):
         scripts.measure(settings, [script])
+
+
+async def test_a_model_is_credited_with_the_cards_that_it_would_raise(services, workers, script):
+    script.write_text(
+        "#eng Bo: Katherine Brandt:person | works at | Acme\n"
+        "#eng Bo: Kate Brandt:person | role | auditor\n"
+        "  conflict: identity -> same\n"
+    )
+    counts = await Player(services, script, ["identity"], [services.embedder]).run()
+    model = services.embedder.model_name
+    assert counts["identity", model] == {"doubtful": 1, "caught": 1, "needless": 0}
