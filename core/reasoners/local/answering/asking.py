@@ -331,7 +331,7 @@ def _role(token: _Token, before: list[_Token], after: list[_Token]) -> tuple[Rol
         return (None, 0) if text == "to" and token.tag == "TO" and after else (Role.LIGHT, 0.0)
     if lemma in ("do", "have") and token.tag != "VBG" and _is_helper(token, before, after):
         return None, 0
-    if lemma in _LIGHT_VERBS and token.tag.startswith("VB"):
+    if lemma in _LIGHT_VERBS and token.tag.startswith("VB") and text != "done":
         return Role.LIGHT, 0.15
     if text in _FILLERS or lemma in _FILLERS or not any(c.isalnum() for c in text):
         return None, 0

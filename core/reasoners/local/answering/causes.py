@@ -28,8 +28,9 @@ def cause(solver: Solver, ask: Ask, sentences: list[Sentence]) -> Composition | 
     request = solver.web.request
     stating: dict[str, int] = {}
     if found := history.changed_slot(solver, ask, ask.having(CHANGING)):
-        last = found[1][-1]
-        stating = dict.fromkeys(last.fact.message_ids if last.fact else (), last.position)
+        # A slip may be any change of date, but "why is it blocked?" is about the present state.
+        steps = found[1][1:] if ask.having(CHANGING) else found[1][-1:]
+        stating = {id_: s.position for s in steps if s.fact for id_ in s.fact.message_ids}
     earlier = request.question.earlier
     is_bare = any(word.role is Role.PRONOUN for word in ask.words)
     subject = earlier.subjects[:1] if earlier and is_bare else ()
@@ -38,14 +39,15 @@ def cause(solver: Solver, ask: Ask, sentences: list[Sentence]) -> Composition | 
         for sentence in sentences
         if sentence.message.id in stating
         or (
-            covered(ask, sentence.message.text) >= _ENOUGH
+            covered(ask, f"{sentence.message.author_name} {sentence.text}") >= _ENOUGH
             and all(set(name_words(n)) & set(name_words(sentence.message.text)) for n in subject)
             and sentence.message.id not in request.superseded
         )
     ]
     about.sort(key=lambda sentence: (sentence.message.id not in stating, -sentence.message.at))
     for pattern in (_BECAUSE, _THEREFORE, _ASIDE):
-        for sentence in about:
+        # What merely follows a comma is a reason only beside the change itself.
+        for sentence in (s for s in about if pattern is not _ASIDE or s.message.id in stating):
             match = None if sentence.text.endswith("?") else pattern.search(sentence.text)
             if match and covered(ask, match["cause"]) < _ENOUGH:
                 facts = (stating[sentence.message.id],) if sentence.message.id in stating else ()

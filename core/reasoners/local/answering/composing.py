@@ -35,6 +35,8 @@ _WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.+?)\W*", re.IGNORECASE
 _MOST_PARTS = 3
 # A chain that fits worse than this gives way to what the reader finds in a message.
 _FIRM_COST = 0.5
+# A chain of one loose edge is no answer by itself if it fits worse than this.
+_SHAKY_COST = 0.85
 _SUMMARY_FACTS = 4
 
 
@@ -85,9 +87,10 @@ class _Attempts:
         if ask.wanted is Wanted.CAUSE and (cause := causes.cause(solver, ask, self._sentences)):
             return cause
         quoter = Quoter(self._request, ask, self._read_spans)
-        if found and (len(found.facts) + len(found.messages) > 1 or not found.messages):
+        if found and (not found.known or len(found.facts) + len(found.messages) > 1):
             return found
-        found = quoter.answer() or found
+        is_shaky = found and found.messages and solver.cost > _SHAKY_COST
+        found = quoter.answer() or (None if is_shaky else found)
         if not found and not history.is_about_the_past(ask):
             found = self._by_clause(ask) or self._summary(ask)
         return found or replace(self._unknown(ask), messages=quoter.closest())

@@ -52,7 +52,7 @@ def add_loose_edges(web: Web, sentences: list[Sentence]) -> None:
     placer = _Placer(web, stated)
     for sentence in sentences:
         placed = placer.place(sentence)
-        if not sentence.is_asserted or sentence.message.id in web.request.superseded:
+        if not sentence.is_plain or sentence.message.id in web.request.superseded:
             continue
         facts = stated.get(sentence.message.id, [])
         spoken_for = {node for edge in facts for node in (edge.holder, edge.value)}
@@ -69,7 +69,8 @@ def _list_mates(
     sentence: Sentence, placed: list[_Placed], facts: list[Edge], spoken_for: set[Node]
 ) -> Iterator[Edge]:
     """What a fact says of one thing in a list goes for the others that it missed."""
-    for group in _lists(sentence, placed):
+    for items in _lists(sentence, placed):
+        group = [item.node for item in items]
         missed = [node for node in group if node not in spoken_for]
         for edge in facts if missed else ():
             if edge.fact and edge.fact.state == State.CURRENT and not edge.is_opinion:
@@ -78,15 +79,15 @@ def _list_mates(
                 yield from (replace(loose, holder=n) for n in missed if edge.holder in group)
 
 
-def _lists(sentence: Sentence, placed: list[_Placed]) -> list[list[Node]]:
-    groups: list[list[Node]] = []
+def _lists(sentence: Sentence, placed: list[_Placed]) -> list[list[_Placed]]:
+    groups: list[list[_Placed]] = []
     for position, item in enumerate(placed):
         before = placed[position - 1]
         gap = sentence.text[before.end : item.start]
         if position and _LIST_GAP.fullmatch(gap) and before.node.kind is item.node.kind:
-            groups[-1].append(item.node)
+            groups[-1].append(item)
         else:
-            groups.append([item.node])
+            groups.append([item])
     return groups
 
 
@@ -94,9 +95,9 @@ def _edges(web: Web, sentence: Sentence, placed: list[_Placed]) -> Iterator[Edge
     message = sentence.message
     group_of = {n: g for g, group in enumerate(_lists(sentence, placed)) for n in group}
     for left, right in combinations(placed, 2):
-        distance = group_of[right.node] - group_of[left.node]
+        distance = group_of[right] - group_of[left]
         if distance and TermKind.ENTITY in (left.node.kind, right.node.kind):
-            doubt = _DISTANCE_DOUBT * (abs(distance) - 1)
+            doubt = _DISTANCE_DOUBT * (distance - 1)
             doubt += _IMPLIED_DOUBT * (left.implied + right.implied)
             yield Edge(
                 left.node,
@@ -205,7 +206,8 @@ class _Placer:
             return None
         if (False, name_key(text)) not in web.nodes and (known := self._meant(text, message)):
             return known
-        return web.node(Term(text, type="" if mention.kind is Kind.THING else mention.kind.value))
+        is_sure = mention.kind is not Kind.THING and not text.islower()
+        return web.node(Term(text, type=mention.kind.value if is_sure else ""))
 
     def _meant(self, text: str, message: Message) -> Node | None:
         """ "The inspection" is the building inspection, and "dad" the speaker's father."""

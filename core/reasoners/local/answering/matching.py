@@ -12,6 +12,7 @@ from core.reasoners.local.answering.meaning import (
     Nearness,
     relations_meant,
     roots,
+    same_states,
 )
 from core.reasoners.local.answering.web import Edge, Node, Web
 from core.records import TermKind
@@ -59,7 +60,9 @@ class Matcher:
             node: naming for node in list(web.nodes.values()) if (naming := self._naming(node))
         }
         cues = {cue.text for edge in web.edges for cue in edge.cues if cue.attracts}
-        nearness.learn([*cues, *(word.text for word in ask.words)])
+        sorts = [n.name for n in web.nodes.values() if n.kind not in _LITERALS and not n.is_person]
+        near = {e.other(node).name for node in self.namings for e in web.around[node]}
+        nearness.learn([*cues, *near.intersection(sorts), *(word.text for word in ask.words)])
 
     def supports(self, edge: Edge) -> list[Support]:
         """For each word of the question, how surely it speaks of this edge."""
@@ -120,6 +123,8 @@ class Matcher:
             return Naming(frozenset(equal), 0.0, whole=True) if equal else None
         namings = [self._by_name(name, node) for name in (node.name, *node.aliases)]
         namings += (self._by_self(node), self._by_pronoun(node))
+        if node.kind is TermKind.TEXT:
+            namings += (self._by_name(name, node) for name in same_states(node.name))
         return min(filter(None, namings), key=lambda n: (n.cost, -len(n.words)), default=None)
 
     def _by_name(self, name: str, node: Node) -> Naming | None:

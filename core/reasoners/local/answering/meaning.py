@@ -98,6 +98,16 @@ def relations_meant(word_roots: frozenset[str]) -> frozenset[str]:
     return frozenset().union(*(_relations_by_root().get(root, ()) for root in word_roots))
 
 
+def is_state(word: str) -> bool:
+    return word in _lexicon()["states"].split()
+
+
+def same_states(state: str) -> tuple[str, ...]:
+    """The wordings of a status: "finished" is "done"."""
+    groups = (group for relation in default_relations() for group in relation.same_values)
+    return next((group for group in groups if state.lower() in group), ())
+
+
 def is_attribute(word_roots: frozenset[str]) -> bool:
     """Whether a word names a default relation's value, as "budget" and "owner" do."""
     return any(

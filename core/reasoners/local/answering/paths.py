@@ -24,11 +24,11 @@ _STEP = 0.04
 _ASIDE = 0.1
 _UNASKED_EDGE = 0.65
 _UNNAMED_START = Naming(frozenset(), 0.25)
-_SURE_CUE, _CLEAR_CUE = 0.9, 0.8
+_SURE_CUE, _CLEAR_CUE, _VAGUE_CUE, _FAINT_CUE = 0.9, 0.8, 0.62, 0.35
 _NEVER = float("inf")
 _SECOND_WORD = 0.85
 _SORT_WORD = 0.6
-_WRONG_WAY = 0.8
+_WRONG_WAY = 0.95
 
 # Gives the cost of using an edge, or None if it may not be used; told whether it is the last.
 Admit = Callable[[Edge, bool], float | None]
@@ -89,7 +89,13 @@ class Search:
                 for word, support in zip(self._words, self._matcher.supports(edge), strict=True)
             )
         ]
-        return list(dict.fromkeys([*self._namings, *holders]))
+        names_one = any(
+            self._words[n].is_name
+            for naming in self._namings.values()
+            if naming.whole
+            for n in naming.words
+        )
+        return list(dict.fromkeys([*self._namings, *([] if names_one else holders)]))
 
     def _extensions(self, chain: Chain) -> Iterator[Chain]:
         for edge in self._web.around[chain.answer]:
@@ -158,9 +164,15 @@ class Search:
                 cost += self._wrong_way(chain, n, position, start)
             if ended and n == last and strength >= _CLEAR_CUE:
                 self._explain_head(chain.answer, explained)
-            implied = implied_by_question(self._ask, edge, chain.answer, ended and n == last)
+            reached = chain.nodes[n + 1] if n <= last else edge.holder
+            implied = implied_by_question(self._ask, edge, reached, ended and n == last)
             strength = max(strength, implied, self._in_name(edge, start) if n == 0 else 0)
             if n == 0 and start is _UNNAMED_START and strength < _SURE_CUE:
+                return _NEVER
+            if ended and n == last and strength < _FAINT_CUE and not closed:
+                return _NEVER
+            if n < last and strength < _VAGUE_CUE and not self._is_spoken_of(chain.nodes[n + 1]):
+                # "Reef's budget" is not the budget of something that has to do with Reef.
                 return _NEVER
             cost += _STEP + edge.doubt + _UNASKED_EDGE * (1 - strength)
         for position in (
@@ -172,6 +184,18 @@ class Search:
         if closed:
             cost += self._namings[chain.answer].cost
         return cost + sum(w.weight * (1 - e) for w, e in zip(self._words, explained, strict=True))
+
+    def _is_spoken_of(self, node: Node) -> bool:
+        """Whether the question has a word for a node in the middle of a chain."""
+        return bool(self._namings.get(node, _UNNAMED_START).words) or any(
+            word.role is Role.VAGUE
+            or (
+                not word.focus
+                and not is_attribute(word.roots)
+                and self._matcher.sort_fit(word, node) > _FAINT_CUE
+            )
+            for word in self._words
+        )
 
     def _in_name(self, edge: Edge, start: Naming) -> float:
         """ "The labelling budget" may be a name and still say which relation is meant."""

@@ -18,13 +18,14 @@ from core.wording import show_term
 ReadSpans = Callable[[str, Sequence[str]], list[Span]]
 
 _CONSIDERED = 16
-_READ = 4
+_READ = 3
 # The share of a question's words that a passage needs, to be read and to be offered as the closest.
 _LEAST_COVER, _CLOSE_COVER = 0.5, 0.75
 # The reader must be surer of a passage that lacks more of the question's words.
 _SURENESS_FOR_NO_COVER = 10.0
 _LEAST_SURENESS = 0.0
 _TURN_S = 600.0
+_ADDRESSEE = re.compile(r"^@?\w+[:,] |(?:, |(?i:hey|hi|thanks|wow|congrats) )[A-Z]\w+ ?(?=[!?.,-])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,7 @@ class _Passage:
     text: str
     # Where the message's own words begin.
     start: int
+    asked: str
     cover: float
 
 
@@ -63,7 +65,10 @@ class Quoter:
         self._zone = request.question.timezone
         ranked = list(enumerate(request.messages))[:_CONSIDERED]
         passages = (self._passage(n, message) for n, message in ranked if self._may_answer(message))
-        fitting = [p for p in passages if p.cover >= _LEAST_COVER and self._names_all(p)]
+        # "The thing that it waits for" takes two steps, and a reader would skip the first.
+        is_nested = any(word.role is Role.VAGUE and word.described for word in ask.words[1:])
+        least = 1.0 if is_nested else _LEAST_COVER
+        fitting = [p for p in passages if p.cover >= least and self._names_all(p)]
         self._passages = sorted(fitting, key=lambda p: 0.02 * p.position - p.cover)[:_READ]
 
     def answer(self) -> Composition | None:
@@ -116,16 +121,19 @@ class Quoter:
             and (other.id == message.reply_to or 0 < message.at - other.at < _TURN_S)
         ]
         turn = max(earlier, key=lambda other: other.order, default=None)
-        asked = (
-            f"{turn.author_name} asked: {turn.text[-200:]}\n" if turn and "?" in turn.text else ""
-        )
-        lead = f"{asked}{message.author_name} said: "
+        questions = re.findall(r"[^.!?\n]{1,200}\?", turn.text) if turn else []
+        asked = _ADDRESSEE.sub("", questions[-1].strip()) if questions else ""
+        lead = f"{asked} {message.author_name} said: ".lstrip()
         text = lead + message.text
-        return _Passage(position, message, text, len(lead), covered(self._ask, text))
+        # That the right person spoke says nothing of whether they spoke of this.
+        rest = self._ask.without(self._ask.having(roots_of(name_key(message.author_name))))
+        return _Passage(position, message, text, len(lead), asked, covered(rest, text))
 
     def _names_all(self, passage: _Passage) -> bool:
         """A reader will answer about the wrong thing sooner than say nothing."""
-        found = roots_of(name_key(f"- {passage.text}"))
+        # Whoever a message merely speaks to is not who it is about.
+        said = _ADDRESSEE.sub(" ", passage.message.text)
+        found = roots_of(name_key(f"- {passage.message.author_name} {said} {passage.asked}"))
         asker = roots_of(name_key(self._request.question.asker_name))
         return all(
             bool(asker & found) if word.role is Role.SELF else _is_in(word, found)

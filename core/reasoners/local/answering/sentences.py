@@ -10,7 +10,8 @@ from core.records import Message
 
 Read = Callable[[Sequence[Passage]], list[Reading]]
 
-_MOST_SENTENCES = 120
+_MOST_SENTENCES = 90
+_PLAIN_WORDS = 22
 # A remark may lean on one made this long before.
 _TURN_S = 150.0
 _UNASSERTED = re.compile(
@@ -30,8 +31,10 @@ class Sentence:
     previous: "Sentence | None"
 
     @property
-    def is_asserted(self) -> bool:
-        return not self.reading.asks and not _UNASSERTED.search(self.text)
+    def is_plain(self) -> bool:
+        """Short, and neither a question, a guess nor a denial."""
+        is_plain = len(self.text.split()) <= _PLAIN_WORDS and not _UNASSERTED.search(self.text)
+        return is_plain and not self.reading.asks
 
 
 def read_sentences(messages: Sequence[Message], read: Read) -> list[Sentence]:

@@ -23,23 +23,24 @@ _IMPLIED = {
 _TIME = re.compile(r"\d|day|week|month|morning|noon|evening|night|spring|summer|autumn|winter")
 
 
-def implied_by_question(ask: Ask, edge: Edge, answer: Node, is_last: bool) -> float:
+def implied_by_question(ask: Ask, edge: Edge, reached: Node, is_last: bool) -> float:
     """How surely an edge is meant when no word of the question speaks of it."""
     if edge.is_bridge:
         return 1.0
-    if edge.name in IDENTITIES or edge.equates:
-        return 0.0 if is_last and any(word.role is Role.VERB for word in ask.words) else 0.9
-    if not is_last:
-        return 0.0
-    if answer is edge.holder and edge.fact:
+    has_verb = any(word.role is Role.VERB for word in ask.words)
+    if (edge.name in IDENTITIES or edge.equates) and not (is_last and has_verb):
+        return 0.9
+    if reached is edge.holder and edge.fact:
         # The value was named, as in "what is blocked?", and says which relation it belongs to.
         return 0.8 if edge.value.kind is not TermKind.ENTITY or edge.name == "location" else 0.0
+    if not is_last:
+        return 0.0
     if edge.name in _IMPLIED.get(ask.wanted, ()):
         return _IMPLIED[ask.wanted][edge.name]
     if ask.wanted is Wanted.PLACE:
         return 0.9 * _is_placing(edge)
     fitting = {Wanted.DATE: TermKind.DATE, Wanted.AMOUNT: TermKind.AMOUNT}.get(ask.wanted)
-    return 0.7 if answer.kind is fitting and edge.name != "birthday" else 0.0
+    return 0.7 if reached.kind is fitting and edge.name != "birthday" else 0.0
 
 
 def type_misfit(ask: Ask, edge: Edge, answer: Node) -> float:
@@ -64,10 +65,16 @@ def type_misfit(ask: Ask, edge: Edge, answer: Node) -> float:
             if is_literal or answer.is_person or edge.is_opinion:
                 return _IMPOSSIBLE
             is_place = answer.term.type in ("place", "organisation")
-            return 0.0 if answer is edge.value and (is_place or _is_placing(edge)) else 0.35
+            return 0.0 if answer is edge.value and (is_place or _is_placing(edge)) else 0.45
         case Wanted.THING if answer.is_person and ask.tokens[0] == "what":
             is_sort_given = any(word.focus or word.text in ("name", "called") for word in ask.words)
             return 0.0 if is_sort_given else 0.3
+        case Wanted.THING if is_literal and edge.relation is None:
+            return (
+                0.0
+                if any(word.role is Role.NOUN and not word.is_name for word in ask.words[:1])
+                else 0.3
+            )
         case Wanted.AMOUNT:
             has_digits = answer.kind is not TermKind.DATE and re.search(r"\d", answer.name)
             return 0.0 if answer.kind is TermKind.AMOUNT else 0.3 if has_digits else _IMPOSSIBLE

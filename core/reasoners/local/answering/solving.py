@@ -10,7 +10,7 @@ from core.reasoners.local.answering import findings, timing
 from core.reasoners.local.answering.asking import Ask, Role, Wanted, Word
 from core.reasoners.local.answering.findings import best_of, composed, sentence_of
 from core.reasoners.local.answering.matching import Matcher
-from core.reasoners.local.answering.meaning import Nearness, roots_of
+from core.reasoners.local.answering.meaning import Nearness, is_state, roots_of
 from core.reasoners.local.answering.paths import Admit, Chain, Search
 from core.reasoners.local.answering.web import Edge, Web
 from core.records import TermKind
@@ -18,6 +18,8 @@ from core.wording import listed, show_term
 
 # While wider evidence may still come, only a chain this good is an answer.
 _SURE_COST = 0.2
+# Only a chain this good may contradict what a yes-or-no question proposes.
+_CLEAR_COST = 0.35
 _SAYING = roots_of("say said tell told mention think thought believe reckon claim call find feel")
 
 
@@ -101,7 +103,8 @@ class Solver:
         ask = replace(ask, negated=False)
         if "or" in ask.tokens and (chosen := self.chains(self._either(ask), admit, closed=True)):
             return composed(chosen[:1], values=[self._choice(ask, chosen[0])])
-        if chains := self.chains(ask, or_denied, closed=True):
+        chains = self.chains(ask, or_denied, closed=True)
+        if chains and chains[0].cost <= 2 * _CLEAR_COST:
             last = chains[0].last
             if admit(last, True) is not None and not (
                 last.fact and last.fact.state == State.NEGATED
@@ -110,6 +113,8 @@ class Solver:
                 word = "Perhaps" if is_guess else "Yes"
                 return composed(chains[:1], f"{word}: {sentence_of(last)}.", [word.lower()])
             return self._otherwise(ask, admit) or composed(chains[:1], "No.", ["no"])
+        if not self.web.request.final:
+            return None
         return self._otherwise(ask, admit) or self._any(ask, admit) or self._view(ask, admit)
 
     def _view(self, ask: Ask, admit: Admit) -> Composition | None:
@@ -123,7 +128,7 @@ class Solver:
             (chain.cost, position, chain)
             for position, guess in enumerate(self._guesses(ask))
             for chain in self.chains(ask.without(guess), admit)[:3]
-            if chain.last.fact and not chain.last.takes_many and _could_be(chain, guess)
+            if chain.cost <= _CLEAR_COST and not chain.last.takes_many and _could_be(chain, guess)
         ]
         if not options:
             return None
@@ -179,4 +184,8 @@ def _could_be(chain: Chain, guess: list[Word]) -> bool:
         return any(word.key[:1].isdigit() for word in guess)
     relation = chain.last.relation
     said = " ".join(word.text for word in guess)
-    return relation is not None and relation.text_key(said) != relation.text_key(answer.name)
+    if relation is None or relation.text_key(said) == relation.text_key(answer.name):
+        return False
+    if relation.name == "status":
+        return len(guess) == 1 and is_state(said)
+    return all(word.is_name or word.role is Role.SELF for word in guess)

@@ -14,6 +14,7 @@ from core.reasoners.local.answering.meaning import (
     roots,
     roots_of,
 )
+from core.reasoners.local.extraction.sentences import split_sentences
 from core.records import Term, TermKind
 from core.text import name_key, name_words
 
@@ -23,7 +24,7 @@ _SOURCE_WORD, _TRAILING_WORD = 0.82, 0.4
 _BRIDGE_DOUBT = 0.1
 # Words that a name may gain or lose and still be the same thing's.
 _SORTS = frozenset(name_words("service site department project engine system tool job app api"))
-_LONGEST_SOURCE_WORDS = 40
+_LONGEST_SOURCE_WORDS = 25
 
 
 @dataclass(eq=False, slots=True)
@@ -124,7 +125,7 @@ def web_of_facts(request: AnswerRequest) -> Web:
         relation = relations.get(fact.relation) or Relation(name=fact.relation)
         value.is_agent |= relation.family == "responsibility" or relation.value_type == PERSON
         holder.is_agent |= relation.holder_type == PERSON
-        said = next(filter(None, map(texts.get, fact.message_ids)), "").lower()
+        said = _sentence_stating(fact, next(filter(None, map(texts.get, fact.message_ids)), ""))
         # Until the evidence is whole, a message's other words may belong to facts not yet seen.
         cues = (*cues_of(relation), *_source_cues(said * request.final, fact, request))
         author = web.person(fact.author_name)
@@ -134,6 +135,12 @@ def web_of_facts(request: AnswerRequest) -> Web:
         web.add(edge)
     _add_bridges(web)
     return web
+
+
+def _sentence_stating(fact: KnownFact, text: str) -> str:
+    ends = fact.holder.lower(), fact.value.text.lower()
+    sentences = split_sentences(text.lower()) or [""]
+    return max(sentences, key=lambda said: (ends[0] in said) + 2 * (ends[1] in said))
 
 
 def equates(words_between: str) -> bool:

@@ -1,0 +1,191 @@
+"""Every kind of question, put to the local reasoner in plain English.
+
+The story's facts are scripted, so that these tests don't depend on how well it is read.
+"""
+
+import asyncio
+
+import pytest
+
+from core.commands.registry import hints
+from core.embedding import SentenceEmbedder
+from core.reasoners.interface import Intent, Question
+from core.reasoners.local.reasoner import LocalReasoner
+from core.settings import Settings
+from tests.fakes.reasoner import ScriptedReasoner, epoch
+
+pytestmark = pytest.mark.models
+
+STORY = {
+    "2026-03-02T09:00": [
+        ("Ana", "Tova owns Kelp.", "Tova:person | owns | Kelp"),
+        ("Ana", "Kelp depends on Reef.", "Kelp | depends on | Reef"),
+        ("Ana", "Ilan manages Reef.", "Ilan:person | manages | Reef"),
+        ("Ana", "Kelp is due 27 March.", "Kelp | due | 2026-03-27"),
+        ("Ana", "Reef is due 5 May.", "Reef | due | 2026-05-05"),
+        ("Ana", "Kelp is in design.", "Kelp | status | in design"),
+        ("Ana", "Kelp's budget is 40k.", "Kelp | budget | 40000"),
+        ("Ana", "Kelp uses Postgres and Redis.", "Kelp | uses | Postgres ;; Kelp | uses | Redis"),
+        ("Ana", "Kelp doesn't use Kafka.", "Kelp | uses | Kafka | negated"),
+        ("Ana", "Marta owns the billing migration.", "Marta:person | owns | billing migration"),
+        ("Ana", "Dario owns the backup migration.", "Dario:person | owns | backup migration"),
+        ("Ana", "Slate is a search service.", "Slate | is a | search service"),
+        ("Cy", "I think Reef is solid.", "Reef | assessment | solid | for"),
+        ("Di", "I think Reef is fragile.", "Reef | assessment | fragile | against"),
+    ],
+    "2026-03-10T09:00": [
+        ("Cy", "Kelp slipped to 10 April because the vendor quit.", "Kelp | due | 2026-04-10"),
+        ("Cy", "Kelp's budget is now 55k.", "Kelp | budget | 55000"),
+    ],
+    "2026-03-16T09:00": [
+        ("Di", "Kelp moved to 24 April.", "Kelp | due | 2026-04-24"),
+        ("Di", "Kelp is blocked.", "Kelp | status | blocked"),
+        ("Di", "Noor took over Kelp.", "Noor:person | owns | Kelp | change"),
+    ],
+    "2026-03-18T09:00": [
+        ("Ana", "The import finished last night, it took 7 minutes of cpu time.", ""),
+        ("Cy", "For the offsite we picked the lake cabin, since it sleeps twelve.", ""),
+    ],
+}
+
+# None stands for "I don't know".
+QUESTIONS = {
+    "who owns Kelp?": ["Noor"],
+    "whens kelp due": ["2026-04-24"],
+    "who manages the thing Kelp depends on?": ["Ilan"],
+    "what depends on Reef?": ["Kelp"],
+    "what does Reef depend on?": None,
+    "who runs the project that's due in May?": ["Ilan"],
+    "which project is blocked?": ["Kelp"],
+    "what does Kelp use?": ["Postgres", "Redis"],
+    "how many things does Kelp use?": ["2"],
+    "does Kelp use Redis?": ["yes"],
+    "does Kelp use Kafka?": ["no"],
+    "does Kelp use Oracle?": None,
+    "does Tova own Kelp?": ["no"],
+    "is Kelp blocked?": ["yes"],
+    "is Kelp done?": ["no"],
+    "is Reef due on 6 May?": ["no"],
+    "does Ilan or Noor own Kelp?": ["Noor"],
+    "what was Kelp's deadline as of 12 March?": ["2026-04-10"],
+    "who owned Kelp on March 5?": ["Tova"],
+    "who owned Kelp before Noor?": ["Tova"],
+    "who used to own Kelp?": ["Tova"],
+    "what was the original deadline for Kelp?": ["2026-03-27"],
+    "what was the status of Kelp before the budget changed?": ["in design"],
+    "what was Kelp's budget when Noor took over?": ["55000"],
+    "how has Kelp's deadline moved?": ["2026-03-27", "2026-04-10", "2026-04-24"],
+    "who moved Kelp's deadline?": ["Cy", "Di"],
+    "when did Kelp's budget change?": ["2026-03-10"],
+    "how many times has Kelp slipped?": ["2"],
+    "why did Kelp slip?": ["the vendor quit"],
+    "what do people think of Reef?": ["fragile", "solid"],
+    "what does Di think of Reef?": ["fragile"],
+    "what does Ana think of Reef?": None,
+    "who thinks Reef is solid?": ["Cy"],
+    "who said Kelp is blocked?": ["Di"],
+    "who owns Kelp and when is it due?": ["2026-04-24", "Noor"],
+    "what is Slate?": ["search service"],
+    "who owns Slate?": None,
+    "what is Reef's budget?": None,
+    "what is the capital of France?": None,
+    "how much cpu time did the import take?": ["7 minutes"],
+    "what did we pick for the offsite?": ["the lake cabin"],
+}
+
+CONVERSATIONS = [
+    {
+        "who owns Kelp?": ["Noor"],
+        "and its deadline?": ["2026-04-24"],
+        "what about Reef?": ["2026-05-05"],
+        "who manages it?": ["Ilan"],
+    },
+    {
+        "when is Kelp due?": ["2026-04-24"],
+        "why did it slip?": ["the vendor quit"],
+        "what was the status before the budget changed?": ["in design"],
+        "how has the deadline moved, and who moved it?": [
+            *("2026-03-27", "2026-04-10", "2026-04-24", "Cy", "Di")
+        ],
+    },
+    {"who manages Reef?": ["Ilan"], "what else does he manage?": ["Reef"]},
+]
+
+INTENTS = {
+    "who owns Kelp": (Intent.QUESTION, ""),
+    "tell me who owns Kelp": (Intent.QUESTION, ""),
+    "my accountant's email pls": (Intent.QUESTION, ""),
+    "Will owns Kelp": (Intent.STATEMENT, ""),
+    "remember that Kelp is due Friday": (Intent.STATEMENT, ""),
+    "when the tiles come, Ana lays them": (Intent.STATEMENT, ""),
+    "send invoices to Farid": (Intent.STATEMENT, ""),
+    "could you rename Kelp to Reef": (Intent.COMMAND, "rename Kelp to Reef"),
+    "give me the history of Kelp": (Intent.COMMAND, "history Kelp"),
+    "explain your last answer": (Intent.COMMAND, "why"),
+}
+
+
+@pytest.fixture(scope="module")
+def local():
+    return LocalReasoner(SentenceEmbedder(Settings.model_fields["embedding_model"].default))
+
+
+@pytest.fixture
+def reasoner(local):
+    scripted = ScriptedReasoner()
+    scripted.script = {text: facts for day in STORY.values() for _, text, facts in day}
+    scripted.compose, scripted.interpret = local.compose, local.interpret
+    return scripted
+
+
+@pytest.fixture
+async def told(team):
+    for start, day in STORY.items():
+        team.now = epoch(start)
+        for speaker, text, _ in day:
+            await team.say(speaker, text)
+    return team
+
+
+def differences(got, wanted):
+    return "\n".join(f"{text} gave {got[text]}" for text in wanted if got[text] != wanted[text])
+
+
+async def answer(team, asker, question):
+    reply = await team.ask(asker, question)
+    return sorted(reply.data["values"]) if reply.data["known"] else None
+
+
+async def test_each_kind_of_question_is_answered(told):
+    told.now = epoch("2026-03-20T09:00")
+
+    # Each has its own asker, so that none follows on from another.
+    answers = {q: await answer(told, f"Asker{n}", q) for n, q in enumerate(QUESTIONS)}
+
+    assert not differences(answers, QUESTIONS)
+
+
+async def test_follow_ups_ambiguous_names_and_unknown_names(told):
+    told.now = epoch("2026-03-20T09:00")
+    for n, conversation in enumerate(CONVERSATIONS):
+        answers = {question: await answer(told, f"Asker{n}", question) for question in conversation}
+        assert not differences(answers, conversation)
+
+    (post,) = await told.tell("Bo", "who owns the migration?")
+    assert post.text == "Which do you mean: backup migration or billing migration?"
+    await told.press("Bo", post, "2")
+    assert told.courier.posts[-1].text == "Marta owns billing migration.\n— Ana, 2 Mar 2026"
+
+    unknown = await told.ask("Eve", "who owns the payroll migration?")
+    assert unknown.text.startswith("I don't know anything about “payroll migration”. Did you mean")
+
+    for odd in ("is it?", "_ ?", "C++ (v2)?", "who?", "or?", "why " * 300 + "?", "Маяк?"):
+        assert (await told.ask("Flo", odd)).kind == "answer"
+
+
+async def test_plain_words_are_told_apart(local):
+    asked = [local.interpret(Question("w", text, "Bo", 0, "UTC"), hints()) for text in INTENTS]
+
+    readings = [(each.intent, each.command) for each in await asyncio.gather(*asked)]
+
+    assert not differences(dict(zip(INTENTS, readings, strict=True)), INTENTS)
