@@ -41,7 +41,7 @@ def rules(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Print the relations and their constraints as TOML, or load an edited copy."""
-    run(_rules(file and file.read_bytes(), workspace))
+    run(_rules(file.read_bytes() if file else None, workspace))
 
 
 async def _rules(file: bytes | None, name: str | None) -> None:
