@@ -177,14 +177,15 @@ class Memory(RuleBasedStateMachine):
 
     @invariant()
     def the_rules_hold(self):
-        backwards = self.rebuilt(AUDIENCES["direct"], reversed)
+        arrivals = [self.rebuilt(AUDIENCES["direct"], order) for order in (list, reversed)]
         for channel, audience in AUDIENCES.items():
             view = self.view(channel)
             invariants.check_sources(view, self.claims)
             invariants.check_single_values(view)
             invariants.check_no_cycles(view)
             seen = invariants.snapshot(view)
-            assert seen == invariants.snapshot(self.view(channel, backwards)), "rule 3"
+            for arrived in arrivals:
+                assert seen == invariants.snapshot(self.view(channel, arrived)), "rule 3"
             nothing_else = self.view(channel, self.rebuilt(audience, list))
             assert seen == invariants.snapshot(nothing_else), "rule 2"
             assert seen == invariants.snapshot(self.cached.setdefault(channel, view)), "cache"
