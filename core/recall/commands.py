@@ -27,7 +27,9 @@ async def _why(request: Request, _: str) -> list[Reply]:
     if said:
         lines.append(line(bold("What was said")))
         said.sort(key=lambda each: each.order)
-        lines += (quoted(each, request.zone) for each in said[-_MOST_LINES:])
+        lines += (
+            quoted(each, request.zone, " ".join(exchange.values)) for each in said[-_MOST_LINES:]
+        )
     if len(said) < len(exchange.cites):
         lines.append(line("Some of what it rested on is no longer available here."))
     return [say(*lines)]

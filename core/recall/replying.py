@@ -11,7 +11,7 @@ from core.consistency.facts import Fact, Slot, State
 from core.consistency.ontology import Policy
 from core.records import DecisionKind, Message
 from core.replies import Button, Line, Reply, Span, line, say
-from core.text import name_key, shorten
+from core.text import name_key, name_words, shorten
 from core.wording import listed, sentence, source, sourced
 
 # For a quoted message. A fact has a confidence instead.
@@ -32,7 +32,10 @@ def not_known(
     request: Request, unknown_name: str, closest: list[Message], *, will_learn: bool
 ) -> Reply:
     if closest and not unknown_name:
-        return say("I don't know. This is the closest I found:", quoted(closest[0], request.zone))
+        return say(
+            "I don't know. This is the closest I found:",
+            quoted(closest[0], request.zone, request.message.text),
+        )
     if not unknown_name:
         return say("I don't know. I found nothing about that.")
     near = near_names(request.view, unknown_name)
@@ -52,8 +55,15 @@ def which_one(request: Request, words: str, names: list[str]) -> Reply:
     )
 
 
-def quoted(message: Message, zone: str) -> Line:
-    return line(f"• “{shorten(message.text, _QUOTE_CHARACTERS)}” — ", source(message, zone))
+def quoted(message: Message, zone: str, about: str = "") -> Line:
+    """Of a long message, the part that starts with the sentence most like `about`."""
+    text = message.text
+    parts = list(re.finditer(r"[^\s.!?][^.!?\n]*", text))
+    if parts and len(text) > _QUOTE_CHARACTERS:
+        wanted = set(name_words(about))
+        best = max(parts, key=lambda part: len(wanted.intersection(name_words(part[0]))))
+        text = f"…{text[best.start() :]}" if best is not parts[0] else text
+    return line(f"• “{shorten(text, _QUOTE_CHARACTERS)}” — ", source(message, zone))
 
 
 def _choices(request: Request, words: str, names: list[str]) -> tuple[Button, ...]:
@@ -75,7 +85,8 @@ def _sources(request: Request, text: str, facts: list[Fact], messages: list[Mess
         return [line("— ", source(facts[0].sources[0], zone))]
     lines = [(*sourced(view, fact, zone), *_when(request, fact)) for fact in facts]
     stated = {id_ for fact in facts for id_ in fact.message_ids}
-    lines += [quoted(message, zone) for message in messages if message.id not in stated]
+    about = f"{text} {request.message.text}"
+    lines += [quoted(message, zone, about) for message in messages if message.id not in stated]
     if len(lines) > _MOST_SOURCES:
         return [*lines[:_MOST_SOURCES], line(f"…and {len(lines) - _MOST_SOURCES} more: ask `why`.")]
     return lines

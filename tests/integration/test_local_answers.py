@@ -90,7 +90,7 @@ QUESTIONS = {
     "what is Reef's budget?": None,
     "what is the capital of France?": None,
     "how much cpu time did the import take?": ["7 minutes"],
-    "what did we pick for the offsite?": ["the lake cabin"],
+    "what did we pick for the offsite?": ["lake cabin"],
 }
 
 CONVERSATIONS = [

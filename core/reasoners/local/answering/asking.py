@@ -202,7 +202,7 @@ def _tagged(text: str, hidden: list[tuple[int, int]]) -> list[_Token]:
         pieces.append(_STAND_IN)
         shifts.append((at + len(_STAND_IN), end - at - len(_STAND_IN)))
         done = end
-    tokens = []
+    tokens: list[_Token] = []
     for token in load_english()("".join([*pieces, text[done:]])):
         if token.idx in spans:
             start, end = spans[token.idx]

@@ -14,12 +14,18 @@ from core.reasoners.local.answering.asking import (
     Ask,
     Role,
     Wanted,
+    Word,
     plain_question,
     read_question,
 )
 from core.reasoners.local.answering.findings import capitalised, citing, sentence_of
 from core.reasoners.local.answering.loose import add_loose_edges
-from core.reasoners.local.answering.meaning import Nearness, is_attribute, relations_meant
+from core.reasoners.local.answering.meaning import (
+    PREPOSITIONS,
+    Nearness,
+    is_attribute,
+    relations_meant,
+)
 from core.reasoners.local.answering.quoting import Quoter, ReadSpans
 from core.reasoners.local.answering.sentences import Read, Sentence, read_sentences
 from core.reasoners.local.answering.solving import Solver
@@ -37,6 +43,7 @@ _MOST_PARTS = 3
 _FIRM_COST = 0.5
 # A chain of one loose edge is no answer by itself if it fits worse than this.
 _SHAKY_COST = 0.85
+_WHOLE_COVER = 0.85
 _SUMMARY_FACTS = 4
 
 
@@ -87,8 +94,11 @@ class _Attempts:
         if ask.wanted is Wanted.CAUSE and (cause := causes.cause(solver, ask, self._sentences)):
             return cause
         quoter = Quoter(self._request, ask, self._read_spans)
-        if found and (not found.known or len(found.facts) + len(found.messages) > 1):
+        has_steps = found and len(found.facts) + len(found.messages) > 1
+        if found and (not found.known or (has_steps and solver.cost <= _SHAKY_COST)):
             return found
+        if has_steps:
+            return quoter.answer(least_cover=_WHOLE_COVER) or found or Composition(False)
         is_shaky = found and found.messages and solver.cost > _SHAKY_COST
         found = quoter.answer() or (None if is_shaky else found)
         if not found and not history.is_about_the_past(ask):
@@ -170,9 +180,20 @@ class _Attempts:
             while len(run) > 1 and is_attribute(run[-1].roots):
                 run = run[:-1]
             unheard = [word for word in run if word.key not in heard]
-            if any(not relations_meant(word.roots) for word in unheard):
+            is_new = any(not relations_meant(word.roots) for word in unheard)
+            if is_new and _looks_like_a_name(run, ask):
                 return Composition(False, unknown_name=ask.text[run[0].start : run[-1].end])
         return Composition(False)
+
+
+def _looks_like_a_name(run: list[Word], ask: Ask) -> bool:
+    """ "Zephyr" and "the payroll migration" do; "my referee" and "the man who left" don't."""
+    first, following = run[0], ask.text[run[-1].end :].lower().split()[:1]
+    if any(word.is_name for word in run):
+        return True
+    is_described = run[-1].described and not PREPOSITIONS.intersection(following)
+    is_common = first.after in ("the", "a", "an", "our", "my", "'s") and len(run) == 1
+    return not (is_described or is_common)
 
 
 def _is_called(name: str, written: str) -> bool:

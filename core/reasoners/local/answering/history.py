@@ -23,6 +23,8 @@ _FIRST = roots_of("original originally initial initially first")
 _FORMER = roots_of("previous previously former formerly earlier old prior")
 _EVENT = re.compile(r"\b(before|prior to|until|after|when|while|at the time(?: of)?)\b", re.I)
 _JUST_BEFORE_S = 1e-3
+# The cost of a slot that never changed, or that the last answer was not about.
+_UNCHANGED = 0.4
 
 ReadAsk = Callable[[str], Ask]
 
@@ -67,9 +69,16 @@ def changed_slot(solver: Solver, ask: Ask, verbs: list[Word]) -> tuple[Chain, li
         for closed in (False, True):
             chains = solver.chains(replace(asked, wanted=wanted), timing.at_any_time, closed=closed)
             found += [(chain, _timeline(solver, chain.last)) for chain in chains if chain.last.fact]
-    found.sort(
-        key=lambda pair: (pair[0].cost + 0.4 * (len(pair[1]) < 2), -timing.began(pair[0].last))
-    )
+    earlier = solver.web.request.question.earlier
+    just_given = set(earlier.values if earlier else ())
+    is_bare = not any(word.role is Role.NOUN for word in asked.words)
+
+    def unlikeliness(chain: Chain, steps: list[Edge]) -> tuple[float, float]:
+        is_in_mind = any(step.value.name in just_given for step in steps)
+        doubt = _UNCHANGED * (len(steps) < 2) + _UNCHANGED * (is_bare and not is_in_mind)
+        return chain.cost + doubt, -timing.began(chain.last)
+
+    found.sort(key=lambda pair: unlikeliness(*pair))
     return next(((chain, steps) for chain, steps in found if steps), None)
 
 

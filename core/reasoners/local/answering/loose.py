@@ -173,7 +173,7 @@ class _Placer:
     def place(self, sentence: Sentence) -> list[_Placed]:
         message, reading = sentence.message, sentence.reading
         topics = self._topics.get(id(sentence.previous), [])
-        placed = []
+        placed: list[_Placed] = []
         for mention in _whole_names(sentence):
             word = mention.text.lower()
             implied = mention.kind is Kind.PRONOUN and word not in SELF_WORDS

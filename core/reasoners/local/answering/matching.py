@@ -1,7 +1,7 @@
 """How well one word of a question fits one node or one edge, from 0 to 1."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -51,7 +51,7 @@ class Matcher:
     def __init__(self, ask: Ask, web: Web, nearness: Nearness) -> None:
         self.ask = ask
         self._web = web
-        self._nearness = nearness
+        self._between = cache(nearness.between)
         self._asker = web.person(web.request.question.asker_name)
         earlier = web.request.question.earlier
         self.earlier_subjects = earlier.subjects if earlier else ()
@@ -80,7 +80,7 @@ class Matcher:
         floor = 0.7 if word.focus else 0.6 if word.described else 0.0
         if node.is_person:
             return 0.8 * floor
-        likeness = _scaled(self._nearness.between(word.text, node.name), _SORT_NEARNESS)
+        likeness = _scaled(self._between(word.text, node.name), _SORT_NEARNESS)
         return floor + (_BEST_GUESS - floor) * likeness
 
     def _support(self, word: Word, edge: Edge) -> Support:
@@ -101,17 +101,15 @@ class Matcher:
             return Support(0.0)
         bounds = _VERB_NEARNESS if word.role is Role.VERB else _NOUN_NEARNESS
         nearest = max(
-            (
-                self._nearness.between(word.text, c.text) * c.strength
-                for c in edge.cues
-                if c.attracts
-            ),
+            (self._between(word.text, c.text) * c.strength for c in edge.cues if c.attracts),
             default=0.0,
         )
         floor = _ANY_VERB if word.role is Role.VERB and joins_things else 0.0
         strength = floor + (_BEST_GUESS - floor) * _scaled(nearest, bounds)
         # A word that is known to mean another relation is the less likely to mean this one.
-        return Support(strength * (_OTHER_MEANING if relations_meant(word.roots) else 1))
+        if relations_meant(word.roots):
+            strength *= _OTHER_MEANING if joins_things else _OTHER_MEANING / 2
+        return Support(strength)
 
     def _naming(self, node: Node) -> Naming | None:
         words = self.ask.words
@@ -193,7 +191,9 @@ def _is_same_word(word: Word, part: str) -> bool:
     if word.role is not Role.NOUN or not (part.isalpha() and word.key.isalpha()):
         return word.role is Role.VERB and word.passive and bool(word.roots & roots(part))
     shorter = min(len(part), len(word.key))
-    is_typo = shorter >= 6 and part[0] == word.key[0] and OSA.distance(part, word.key) == 1
+    is_near = shorter >= 6 and part[0] == word.key[0] and OSA.distance(part, word.key) == 1
+    # One letter for another may well make another word: "grandma" and "grandpa".
+    is_typo = is_near and (len(part) != len(word.key) or sorted(part) == sorted(word.key))
     return is_typo or bool(word.roots & roots(part))
 
 

@@ -6,12 +6,13 @@ words that nothing on it explains, the edges that no word asks for, and the ways
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from core.reasoners.local.answering.asking import Role, Wanted
 from core.reasoners.local.answering.matching import Matcher, Naming
 from core.reasoners.local.answering.meaning import Subject, is_attribute
 from core.reasoners.local.answering.shapes import implied_by_question, type_misfit
-from core.reasoners.local.answering.web import Edge, Node, Web
+from core.reasoners.local.answering.web import SORTS, Edge, Node, Web
 from core.records import TermKind
 
 # One noun that nothing explains is enough to rule a chain out.
@@ -19,7 +20,10 @@ MOST_COST = 0.95
 # A long question says things twice, so it is forgiven this much for each word beyond the first few.
 _SPARE_WORD, _FEW_WORDS = 0.25, 3
 _LONGEST = 4
-_BEAM = 40
+_BEAM = 16
+_HUB_EDGES = 8
+_LAYER_CHAINS = 150
+_MOST_ASIDES = 4
 _STEP = 0.04
 _ASIDE = 0.1
 _UNASKED_EDGE = 0.65
@@ -63,6 +67,7 @@ class Search:
         self._namings = matcher.namings
         self._web = web
         self._admit = admit
+        self._edges: dict[Node, list[Edge]] = {}
         content = sum(w.role in (Role.NOUN, Role.VERB) and not w.is_name for w in self._words)
         self._most_cost = MOST_COST + _SPARE_WORD * max(0, content - _FEW_WORDS)
 
@@ -72,11 +77,24 @@ class Search:
         layer = [Chain((node,), ()) for node in self._starts()]
         for _ in range(_LONGEST):
             longer = [chain for shorter in layer for chain in self._extensions(shorter)]
+            longer = sorted(longer, key=self._rough_cost)[:_LAYER_CHAINS]
             found += filter(None, (self._finished(chain, closed=closed) for chain in longer))
-            onward = [c for c in longer if c.answer.kind is TermKind.ENTITY]
+            onward = [chain for chain in longer if self._may_pass(chain.answer)]
             costs = [(self._cost(chain, ended=False), n) for n, chain in enumerate(onward)]
             layer = [onward[n] for cost, n in sorted(costs)[:_BEAM] if cost < _NEVER]
         return sorted(found, key=lambda chain: (round(chain.cost, 3), -chain.last.said_at))
+
+    def _may_pass(self, node: Node) -> bool:
+        """A chain needn't find its way to a person whom the question names: it starts there."""
+        naming = self._namings.get(node)
+        return node.kind is TermKind.ENTITY and not (node.is_person and naming and naming.whole)
+
+    def _rough_cost(self, chain: Chain) -> float:
+        """A quick lower bound, which decides the chains that are worth costing in full."""
+        start = self._namings.get(chain.nodes[0], _UNNAMED_START)
+        named = sum(self._words[n].weight for n in start.words)
+        steps = zip(chain.edges, chain.nodes[1:], strict=True)
+        return start.cost - named + sum(e.doubt + 1 - self._promise(e, node) for e, node in steps)
 
     def _starts(self) -> list[Node]:
         """What is named, and the holders of a relation that is: "the plumber" is somebody's."""
@@ -98,12 +116,30 @@ class Search:
         return list(dict.fromkeys([*self._namings, *([] if names_one else holders)]))
 
     def _extensions(self, chain: Chain) -> Iterator[Chain]:
-        for edge in self._web.around[chain.answer]:
+        for edge in self._edges_at(chain.answer):
             node = edge.other(chain.answer)
-            usable = self._admit(edge, True) is not None or self._admit(edge, False) is not None
             repeats = edge.sentence and any(e.sentence == edge.sentence for e in chain.edges[:-1])
-            if usable and node not in chain.nodes and not repeats:
+            if node not in chain.nodes and not repeats:
                 yield Chain((*chain.nodes, node), (*chain.edges, edge))
+
+    def _edges_at(self, node: Node) -> list[Edge]:
+        """The usable edges of a node; of a hub's, those that the question most speaks of."""
+        if node not in self._edges:
+            usable = [
+                edge
+                for edge in self._web.around[node]
+                if self._admit(edge, True) is not None or self._admit(edge, False) is not None
+            ]
+            usable.sort(key=lambda edge: edge.doubt - self._promise(edge, edge.other(node)))
+            loose = [edge for edge in usable if not edge.fact]
+            self._edges[node] = [edge for edge in usable if edge.fact] + loose[:_HUB_EDGES]
+        return self._edges[node]
+
+    def _promise(self, edge: Edge, reached: Node) -> float:
+        """The most that any word of the question could say for an edge."""
+        supports = zip(self._words, self._matcher.supports(edge), strict=True)
+        spoken = [support.strength for word, support in supports if word.role is not Role.SELF]
+        return max([*spoken, implied_by_question(self._ask, edge, reached, True)])
 
     def _finished(self, chain: Chain, *, closed: bool) -> Chain | None:
         naming = self._namings.get(chain.answer)
@@ -119,7 +155,14 @@ class Search:
         misfit = 0.0 if closed else type_misfit(self._ask, chain.last, chain.answer)
         if misfit > MOST_COST:
             return None
-        options = [Chain(chain.nodes, chain.edges, aside) for aside in (None, *self._asides(chain))]
+        if (
+            not closed
+            and self._promise(chain.last, chain.answer) < _FAINT_CUE
+            and len(chain.edges) > 1
+        ):
+            return None
+        asides = islice(self._asides(chain), _MOST_ASIDES)
+        options = [Chain(chain.nodes, chain.edges, aside) for aside in (None, *asides)]
         cost, best = min(
             (self._cost(c, ended=True, closed=closed), n) for n, c in enumerate(options)
         )
@@ -136,8 +179,11 @@ class Search:
     def _asides(self, chain: Chain) -> Iterator[Edge]:
         author = chain.last.author if chain.last.is_opinion else None
         for node in (*chain.nodes, *([author] if author else [])):
-            for edge in self._web.around[node]:
+            is_identified = node is chain.nodes[0] and not self._may_pass(node)
+            for edge in () if is_identified else self._edges_at(node):
                 far = edge.other(node)
+                if far not in self._namings and node is not author:
+                    continue
                 if edge in chain.edges or far in chain.nodes or self._admit(edge, False) != 0:
                     continue
                 naming = self._namings.get(far, _UNNAMED_START)
@@ -244,7 +290,8 @@ class Search:
                 introduces = word.described and n + 1 in start.words and start.whole
                 if introduces and len(chain.edges) > 1 and not is_attribute(word.roots):
                     fits.append(_SORT_WORD)
-                explained.append(max([*fits, 0.3 * beside_name]) * 0.999)
+                fits.append(_CLEAR_CUE if beside_name and word.key in SORTS else 0.0)
+                explained.append(max(fits))
         return explained
 
     def _assign(

@@ -20,11 +20,12 @@ ReadSpans = Callable[[str, Sequence[str]], list[Span]]
 _CONSIDERED = 16
 _READ = 3
 # The share of a question's words that a passage needs, to be read and to be offered as the closest.
-_LEAST_COVER, _CLOSE_COVER = 0.5, 0.75
+_LEAST_COVER, _CLOSE_COVER = 0.5, 0.6
 # The reader must be surer of a passage that lacks more of the question's words.
 _SURENESS_FOR_NO_COVER = 10.0
-_LEAST_SURENESS = 0.0
+_LEAST_SURENESS = 2.0
 _TURN_S = 600.0
+_LONG_MESSAGE = 200
 _ADDRESSEE = re.compile(r"^@?\w+[:,] |(?:, |(?i:hey|hi|thanks|wow|congrats) )[A-Z]\w+ ?(?=[!?.,-])")
 
 
@@ -71,15 +72,19 @@ class Quoter:
         fitting = [p for p in passages if p.cover >= least and self._names_all(p)]
         self._passages = sorted(fitting, key=lambda p: 0.02 * p.position - p.cover)[:_READ]
 
-    def answer(self) -> Composition | None:
-        if self._ask.wanted is Wanted.TRUTH or not self._passages:
+    def answer(self, least_cover: float = 0.0) -> Composition | None:
+        passages = [passage for passage in self._passages if passage.cover >= least_cover]
+        if self._ask.wanted is Wanted.TRUTH or not passages:
             return None
-        spans = self._read(self._question(), [passage.text for passage in self._passages])
+        spans = self._read(self._question(), [passage.text for passage in passages])
         found = [
             (margin, passage.message.at, term, passage)
-            for passage, span in zip(self._passages, spans, strict=False)
+            for passage, span in zip(passages, spans, strict=False)
             for margin in [span.sureness - _SURENESS_FOR_NO_COVER * (1 - passage.cover)]
             if margin > _LEAST_SURENESS and (term := self._value(passage, span))
+            if not any(
+                name_key(old) in name_key(term.text) for old in self._unsound(passage.message)
+            )
         ]
         if not found:
             return None
@@ -107,11 +112,19 @@ class Quoter:
                 said = find_dates(message.text, message.at, self._zone, prefer_past=self._ask.past)
                 if not any(a <= found.day <= b for found in said for a, b in word.days):
                     return False
-        doubtful = (
-            fact.state not in ("current", "past", "future") and message.id in fact.message_ids
+        # A long message says much besides the one thing in it that no longer stands.
+        is_whole = message.id not in self._request.superseded and not self._unsound(message)
+        return is_whole or len(message.text) > _LONG_MESSAGE
+
+    def _unsound(self, message: Message) -> list[str]:
+        """The values that a message stated and that don't hold now."""
+        return [
+            fact.value.text
             for fact in self._request.facts
-        )
-        return message.id not in self._request.superseded and not any(doubtful)
+            if message.id in fact.message_ids
+            and fact.state not in ("current", "future")
+            and (fact.state != "past" or message.id in self._request.superseded)
+        ]
 
     def _passage(self, position: int, message: Message) -> _Passage:
         earlier = [

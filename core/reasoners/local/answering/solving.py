@@ -30,9 +30,12 @@ class Solver:
         # The cost of the best chain that the last search found.
         self.cost = 0.0
         self._nearness = nearness
+        self._matchers: dict[Ask, Matcher] = {}
 
     def matcher(self, ask: Ask) -> Matcher:
-        return Matcher(ask, self.web, self._nearness)
+        if ask not in self._matchers:
+            self._matchers[ask] = Matcher(ask, self.web, self._nearness)
+        return self._matchers[ask]
 
     def chains(self, ask: Ask, admit: Admit, *, closed: bool = False) -> list[Chain]:
         chains = Search(self.matcher(ask), self.web, admit).chains(closed=closed)

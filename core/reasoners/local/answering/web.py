@@ -23,7 +23,7 @@ PERSON = "person"
 _SOURCE_WORD, _TRAILING_WORD = 0.82, 0.4
 _BRIDGE_DOUBT = 0.1
 # Words that a name may gain or lose and still be the same thing's.
-_SORTS = frozenset(name_words("service site department project engine system tool job app api"))
+SORTS = frozenset(name_words("service site department project engine system tool job app api"))
 _LONGEST_SOURCE_WORDS = 25
 
 
@@ -152,7 +152,7 @@ def _add_bridges(web: Web) -> None:
     alike: dict[str, list[Node]] = defaultdict(list)
     for node in web.nodes.values():
         if node.kind is TermKind.ENTITY and not node.is_person:
-            core = "".join(word for word in name_words(node.name) if word not in _SORTS)
+            core = "".join(word for word in name_words(node.name) if word not in SORTS)
             alike[min(roots(core), key=len) if core else node.name].append(node)
     for one, other in (group for group in alike.values() if len(group) == 2):
         web.add(Edge(one, other, (), one, 0.0, doubt=_BRIDGE_DOUBT, is_bridge=True))
