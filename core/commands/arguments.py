@@ -32,6 +32,8 @@ def find_entity(request: Request, name: str) -> Entity:
     ]
     if len({name_key(entity.name) for entity in found}) > 1:
         raise InputError(f"Which do you mean: {', '.join(e.name for e in found[:5])}?")
+    if sum(bool(entity.people) for entity in found) > 1:
+        raise InputError(f"Several people are called {found[0].name}. Mention the one you mean.")
     if found:
         return found[0]
     near = ", ".join(entity.name for entity in near_names(view, name))

@@ -81,7 +81,9 @@ async def test_two_people_with_one_name_stay_two(team):
     await team.say("Alex/1", "I | location | Lisbon")
     await team.say("Alex/2", "I | location | Oslo")
     assert len(team.view().entities.named("Alex")) == 2
-    assert team.values("Alex", "location") == ["Lisbon", "Oslo"]
+    assert "Mention the one you mean" in (await team.ask("Bo", "forget Alex")).text
+    await team.tell("Bo", "forget Alex", mentions={"Alex": "test:Alex/2"})
+    assert team.values("Alex", "location") == ["Lisbon"]
 
 
 async def test_merge_split_and_rename(team):
