@@ -44,7 +44,7 @@ class Label(StrEnum):
 
 CUED_LABELS = frozenset({Label.VERB, Label.SINGLE_VERB, Label.NOUN, Label.SINGLE_NOUN})
 # Saying nothing is better than learning something false.
-MIN_CONFIDENCE = 0.7
+MIN_CONFIDENCE = 0.8
 
 
 @dataclass(frozen=True, slots=True)

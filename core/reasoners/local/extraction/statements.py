@@ -51,6 +51,11 @@ class StatementWriter:
                 return None
             # Projects are often given names that a person could have.
             holder = replace(holder, kind=Kind.THING)
+        if relation == "role" and holder.kind is Kind.THING and " " not in holder.name:
+            # "Our designer Juniper" must not be taken for the Juniper service.
+            holder = replace(holder, kind=Kind.PERSON)
+        if relation == "location" and self._memory.is_person(value.name):
+            return None
         term = self._value(link, relation, holder, value)
         if term is None or name_key(term.text) == name_key(holder.name):
             return None

@@ -31,7 +31,8 @@ from core.records import Modality
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 _BATCH_SIZE = 32
 _MAX_MENTIONS = 16
-_CLEAR_TYPE = 0.8
+_CLEAR_TYPE = 0.7
+_INSTITUTIONS = (Kind.ORGANISATION, Kind.PLACE)
 # Weaker links are of no use even for telling what a sentence is about.
 _LEAST_CONFIDENCE = 0.3
 # A sentence is more often misread the more words it has beyond those that its links explain.
@@ -133,7 +134,10 @@ class TunedReader:
 def _kind(chances: Tensor) -> Kind:
     """A name is a plain thing unless its type is clear: a wrong type would split its entity."""
     kind: Kind = KINDS[int(chances.argmax())]
-    return Kind.THING if kind in NAMED_KINDS and chances.max() < _CLEAR_TYPE else kind
+    # Taking a school for a place, or a town for an organisation, does no harm.
+    alike = _INSTITUTIONS if kind in _INSTITUTIONS else (kind,)
+    clarity = sum(float(chances[KINDS.index(other)]) for other in alike)
+    return Kind.THING if kind in NAMED_KINDS and clarity < _CLEAR_TYPE else kind
 
 
 def _kinship(one: str, other: str) -> float:
