@@ -103,6 +103,10 @@ class Entities:
                     return []
         return self._all(entity.id for key in keys for entity in self.named(key))
 
+    def has_word(self, word: str) -> bool:
+        """Whether `with_word` finds any."""
+        return any(map(self.named, self._visible.index.keys_with_word(word)))
+
     def words(self) -> list[str]:
         """Candidates for fuzzy matching, of any audience: pass each match to `with_word`."""
         return self._visible.index.words()

@@ -41,7 +41,8 @@ class _Shelf(Generic[T]):
         return {group: items for group, items in below.items() if group not in self._handles} | own
 
     def under(self, kind: str, name: str) -> list[T]:
-        return [item for items in self.groups(kind, name).values() for item in items]
+        groups = self.groups(kind, name)
+        return [item for items in groups.values() for item in items] if groups else []
 
     def own_groups(self) -> list[str]:
         return list(self._handles)

@@ -4,7 +4,7 @@ Readers and the conflict detector share this. Each slot is folded when first ask
 until a change touches it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from core.consistency import constraints
@@ -34,6 +34,9 @@ from core.records import (
     entity_id,
 )
 
+# A relation, and whether an entity is the slot's holder rather than one of its values.
+SlotKind = tuple[str, bool]
+
 
 class View:
     def __init__(
@@ -54,6 +57,7 @@ class View:
         self.entities = Entities(self.records)
         self.relations = Relations(self.records, ontology)
         self._entries: dict[str, dict[Slot, list[Entry]]] = {}
+        self._kinds: dict[str, dict[SlotKind, list[tuple[int, Slot]]]] = {}
         self._timelines: dict[Slot, Timeline] = {}
         self._decided: set[str] | None = None
 
@@ -87,6 +91,7 @@ class View:
             self.entities.take_in(claim)
             entry = self.entry(claim)
             for entity in {self.entities.resolve(term) for term in named_terms(claim)}:
+                self._kinds.pop(entity, None)
                 slots = self._entries.pop(entity, None)
                 if slots is not None and all(
                     e[-1].claim.order < claim.order for e in slots.values()
@@ -132,6 +137,16 @@ class View:
     def slots_of(self, entity: str) -> list[Slot]:
         """The slots that an entity holds, or has been named as a value of."""
         return list(self._entries_naming(self.entities.canonical(entity)))
+
+    def slots_by_kind(self, entity: str) -> Mapping[SlotKind, Sequence[tuple[int, Slot]]]:
+        """`slots_of` in groups, each slot with its place, so that a hub need not be read whole."""
+        entity = self.entities.canonical(entity)
+        if entity not in self._kinds:
+            kinds: dict[SlotKind, list[tuple[int, Slot]]] = {}
+            for place, slot in enumerate(self._entries_naming(entity)):
+                kinds.setdefault((slot.relation, slot.holder == entity), []).append((place, slot))
+            self._kinds[entity] = kinds
+        return self._kinds[entity]
 
     def facts_about(self, entity: str) -> list[Fact]:
         """The facts with this entity at either end, in every state."""
@@ -196,16 +211,19 @@ class View:
 
     def is_withheld(self, message_id: str) -> bool:
         """Whether a message may not serve as evidence: its claim is held, or was forgotten."""
+        if not (stated := self.records.index.claims("message", message_id)):
+            return False
         claims = self.claims_from(message_id)
-        if len(claims) < len(self.records.index.claims("message", message_id)):
+        if len(claims) < len(stated):
             return True
-        return any(self._is_retracted(self.entry(claim)) for claim in claims)
+        decided = bool(self.records.decisions("message", message_id))
+        return decided and any(self._is_retracted(self.entry(claim)) for claim in claims)
 
     def is_superseded(self, message_id: str, at: float) -> bool:
         """Whether something that a message stated was since replaced, dismissed or rejected."""
         facts = self.facts_from(message_id)
-        standing = {(f.slot, f.key) for f in facts if not _is_over(f, at)}
-        return any(_is_over(f, at) and (f.slot, f.key) not in standing for f in facts)
+        over = {(f.slot, f.key) for f in facts if _is_over(f, at)}
+        return bool(over and over - {(f.slot, f.key) for f in facts if not _is_over(f, at)})
 
     def entry(self, claim: Claim) -> Entry:
         relation, inverted = self.relations.of_claim(claim)

@@ -156,12 +156,18 @@ class Gathering:
             limit=MOST_EVIDENCE,
             vector_only=self._strategy.vector_only,
         )
-        return [replace(hit.message, text=hit.excerpt) for hit in hits]
+        return [
+            hit.message
+            if hit.excerpt == hit.message.text
+            else replace(hit.message, text=hit.excerpt)
+            for hit in hits
+        ]
 
     def _follow_hits(self) -> None:
+        view = self._request.view
         for rank, message in enumerate(self._hits):
             score = (0.7 if rank < _LEADING_HITS else 0.3) * 0.97**rank
-            self._walk.add(self._request.view.facts_from(message.id), score)
+            self._walk.add(view.facts_from(message.id), score)
 
     async def _conversations(self, facts: list[Fact]) -> list[str]:
         """The messages behind the best facts, those that they lean on, and the replies to them."""
@@ -203,7 +209,7 @@ class Gathering:
         }
 
     async def _usable(self, ids: list[str]) -> list[Message]:
-        request = self._request
+        request, view = self._request, self._request.view
         store, channels = request.workspace.messages, request.workspace.directory.channels
         if missing := [id_ for id_ in ids if id_ not in self._fetched]:
             found = {message.id: message for message in await store.get(request.audience, missing)}
@@ -213,7 +219,7 @@ class Gathering:
         reviewed = [m.id for m in messages if channels[m.channel].review is not Review.OFF]
         stored = await store.stored(reviewed) if reviewed else {}
         unread = {id_ for id_, progress in stored.items() if progress.todo is not None}
-        return [m for m in messages if m.id not in unread and not request.view.is_withheld(m.id)]
+        return [m for m in messages if m.id not in unread and not view.is_withheld(m.id)]
 
 
 def _is_bare(text: str, links: dict[str, float]) -> bool:

@@ -1,7 +1,10 @@
 """Link a question's names and descriptions to the entities and facts that the audience knows."""
 
 import threading
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from operator import attrgetter
 
 import Stemmer
 from rapidfuzz import process
@@ -96,7 +99,7 @@ def described_facts(request: Request, text: str, *, by_value: bool) -> list[Fact
         elif by_value and relation.value is TermKind.TEXT and relation.policy is not Policy.OPINION:
             claims = view.records.claims("relation", wording)
             valued += (c for c in claims if wanted.intersection(stems(c.object.text)))
-        if by_value and (named := stems(relation.name)) and named <= wanted:
+        if by_value and (named := _wording_stems(relation.name)) and named <= wanted:
             related += view.records.claims("relation", wording)
     claims = [*_newest(valued), *_newest(related)][:_MOST_DESCRIBED]
     entries = map(view.entry, claims)
@@ -104,7 +107,10 @@ def described_facts(request: Request, text: str, *, by_value: bool) -> list[Fact
 
 
 def relation_stems(relation: Relation) -> frozenset[str]:
-    return stems(" ".join((relation.name, *relation.synonyms, *relation.inverses)))
+    return _wording_stems(" ".join((relation.name, *relation.synonyms, *relation.inverses)))
+
+
+_wording_stems = lru_cache(maxsize=4096)(stems)
 
 
 def _whole_names(view: View, text: str) -> Iterator[tuple[int, int, Entity]]:
@@ -122,7 +128,7 @@ def _share_named(name: str, words: set[str]) -> float:
 
 
 def _respellings(view: View, word: str) -> list[str]:
-    if len(word) < _SHORTEST_TYPO or not word.isalpha() or view.entities.with_word(word):
+    if len(word) < _SHORTEST_TYPO or not word.isalpha() or view.entities.has_word(word):
         return []
     near = process.extract(
         word, view.entities.words(), scorer=OSA.distance, score_cutoff=1, limit=None
@@ -138,4 +144,8 @@ def _falls_in(claim: Claim, days: list[tuple[str, str]]) -> bool:
 
 
 def _newest(claims: Iterable[Claim]) -> list[Claim]:
-    return sorted(claims, key=lambda claim: claim.order, reverse=True)
+    # By time first: a relation may have thousands, and `order` is dear to work out.
+    latest = sorted(claims, key=attrgetter("at"))
+    since = latest[-_MOST_DESCRIBED:][0].at if latest else 0.0
+    latest = latest[bisect_left(latest, since, key=attrgetter("at")) :]
+    return sorted(latest, key=attrgetter("order"), reverse=True)

@@ -1,7 +1,8 @@
 """Walk the graph outward from a question's entities, one layer at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations
+from operator import itemgetter
 
 from core.consistency.facts import Fact, Slot, State
 from core.consistency.view import View
@@ -36,7 +37,7 @@ class Walk:
         self._asked: dict[str, bool] = {}
 
     def ranked(self) -> list[Fact]:
-        return [fact for _, fact in sorted(self._facts.values(), key=lambda pair: -pair[0])]
+        return [fact for _, fact in sorted(self._facts.values(), key=itemgetter(0), reverse=True)]
 
     def start(self, links: dict[str, float]) -> None:
         """Take these entities' facts, and the paths between them."""
@@ -61,31 +62,41 @@ class Walk:
 
     def _visit(self, entity: str, score: float, most_slots: int) -> None:
         self._visited.add(entity)
-        slots = self._slots(entity, most_slots)
+        slots, timeline = self._slots(entity, most_slots), self._view.timeline
         # Of many things that point at a hub, each is unlikely to be the one that is meant.
         crowd = max(1.0, sum(slot.holder != entity for slot in slots) / 3)
+        inward = 0.9 / crowd**0.25
         for slot in slots:
             weight = 0.95 if self._is_asked(slot.relation) else 0.75
-            weight *= 1 if slot.holder == entity else 0.9 / crowd**0.25
-            facts = [f for f in self._view.timeline(slot).facts if entity in (slot.holder, f.key)]
-            facts.sort(key=lambda fact: (not fact.holds(self._now), -fact.start))
+            facts: Sequence[Fact] = timeline(slot).facts
+            if slot.holder != entity:
+                weight *= inward
+                facts = [fact for fact in facts if fact.key == entity]
+            if len(facts) > 1:
+                facts = sorted(facts, key=lambda fact: (not fact.holds(self._now), -fact.start))
             for fact in facts[:_SLOT_FACTS]:
                 self._take(fact, score * weight)
 
     def _slots(self, entity: str, limit: int) -> list[Slot]:
         """Those that the question's words name, then the entity's own, then the newest."""
-        slots = self._view.slots_of(entity)[::-1]
-        slots.sort(key=lambda slot: (not self._is_asked(slot.relation), slot.holder != entity))
-        return slots[:limit]
+        ranks: dict[tuple[bool, bool], list[tuple[int, Slot]]] = {}
+        for (relation, own), placed in self._view.slots_by_kind(entity).items():
+            ranks.setdefault((self._is_asked(relation), own), []).extend(placed[-limit:])
+        best: list[tuple[int, Slot]] = []
+        for rank in sorted(ranks, reverse=True):
+            best += sorted(ranks[rank], key=itemgetter(0), reverse=True)[: limit - len(best)]
+        return [slot for _, slot in best]
 
     def _take(self, fact: Fact, score: float) -> None:
         current = fact.holds(self._now)
         score *= 1 if current else 0.8
-        if score > self._facts.get(fact_id(fact), (0, fact))[0]:
-            self._facts[fact_id(fact)] = score, fact
+        id_ = fact_id(fact)
+        if score > self._facts.get(id_, (0, fact))[0]:
+            self._facts[id_] = score, fact
+        onward = score if current else score / 2
         for end in _ends(fact):
-            onward = score if current else score / 2
-            self._frontier[end] = max(self._frontier.get(end, 0), onward)
+            if onward > self._frontier.get(end, -1):
+                self._frontier[end] = onward
 
     def _is_asked(self, relation: str) -> bool:
         if relation not in self._asked:

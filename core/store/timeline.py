@@ -37,8 +37,8 @@ _EPOCH = 2**62
 _AROUND = """#!lua flags=no-writes
 local size, reach, windows = tonumber(ARGV[1]), tonumber(ARGV[2]), {}
 local blank = string.rep('\\0', size)
-for i = 3, #ARGV do
-    local places = redis.call('HGET', KEYS[1], ARGV[i]) or ''
+for passage in ARGV[3]:gmatch('%d+') do
+    local places = redis.call('HGET', KEYS[1], passage) or ''
     for start = 1, #places, size do
         local place = places:sub(start, start + size - 1)
         -- Most messages get no reply, so most further places are alone and not worth reading.
@@ -75,7 +75,9 @@ class Timeline:
 
         Places beyond the ends of its conversation are blank.
         """
-        arguments = (self._places, self._order, PLACE.itemsize, reach, *passages.tolist())
+        # As one argument, since the client is slow to pack many.
+        listed = " ".join(map(str, passages.tolist()))
+        arguments = (self._places, self._order, PLACE.itemsize, reach, listed)
         with store_errors():
             packed = await command(self._redis, "EVAL", _AROUND, 2, *arguments)
         windows = np.frombuffer(bytearray(packed), PLACE).reshape(-1, 2 * reach + 1)
