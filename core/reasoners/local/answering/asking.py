@@ -320,6 +320,8 @@ def _is_nominal(token: _Token) -> bool:
 
 def _role(token: _Token, before: list[_Token], after: list[_Token]) -> tuple[Role | None, float]:
     text, lemma = token.text, token.lemma
+    if not any(character.isalnum() for character in text):
+        return None, 0
     if token.named:
         return (None, 0) if text in GRAMMAR_WORDS else (Role.NOUN, 1.0)
     if text in SELF_WORDS:
@@ -333,7 +335,7 @@ def _role(token: _Token, before: list[_Token], after: list[_Token]) -> tuple[Rol
         return None, 0
     if lemma in _LIGHT_VERBS and token.tag.startswith("VB") and text != "done":
         return Role.LIGHT, 0.15
-    if text in _FILLERS or lemma in _FILLERS or not any(c.isalnum() for c in text):
+    if text in _FILLERS or lemma in _FILLERS:
         return None, 0
     if token.tag.startswith("VB") or text in ("into", "due"):
         return (None, 0) if text in ("s", "m", "ve") else (Role.VERB, 0.9)
