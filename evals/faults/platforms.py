@@ -42,10 +42,6 @@ class Post:
         self.in_flight.add(task := asyncio.create_task(delivery))
         task.add_done_callback(self.in_flight.discard)
 
-    def close(self) -> None:
-        for task in self.in_flight:
-            task.cancel()
-
 
 class SlackTeam(FakeSlack):
     """Catching up from history would mend a loss, and so hide it. Only odd rooms allow that.

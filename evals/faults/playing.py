@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -110,20 +110,16 @@ async def play(plan: Plan, logs: Path | None = None) -> Outcome:
         async with slack, telegram, installation(logs) as installed:
             workspace = await installed.services.workspace()
             deployment = Deployment(installed, slack, telegram, model, webhooks=plan.webhooks)
-            tasks = [asyncio.create_task(deployment.supervise())]
-            try:
+            async with asyncio.TaskGroup() as group:
+                tasks = [group.create_task(deployment.supervise())]
                 await deployment.ready()
                 await telegram.admit_rooms(workspace)
-                await _perform(plan, actors, deployment, tasks.append)
+                await _perform(
+                    plan, actors, deployment, lambda act: tasks.append(group.create_task(act))
+                )
                 await deployment.ready()
                 retried = await _wind_down(plan, actors, workspace)
-            finally:
-                await stop(tasks)
-                slack.post.close()
-                telegram.post.close()
-            for task in tasks:
-                if not task.cancelled():
-                    task.result()
+                await stop([*tasks, *slack.post.in_flight, *telegram.post.in_flight])
             actors.take_stock()
             return Outcome(
                 said=actors.said,
@@ -142,7 +138,7 @@ async def _perform(
     plan: Plan,
     actors: _Actors,
     deployment: Deployment,
-    keep: Callable[[asyncio.Task[None]], None],
+    start: Callable[[Coroutine[None, None, None]], None],
 ) -> None:
     """Each fault strikes in the thick of its own share of the stories, however slow the machine."""
     share = len(plan.stories) / (len(plan.faults) + 1)
@@ -152,7 +148,7 @@ async def _perform(
             await deployment.ready(fault.target)
         with suppress(TimeoutError):
             await until(lambda: actors.undelivered <= _MOST_UNDELIVERED, plan.patience_s)
-        keep(asyncio.create_task(actors.act(story)))
+        start(actors.act(story))
         await asyncio.sleep(_STORY_EVERY_S)
         for fault in (fault for at, fault in strikes if at == number):
             log.info("fault", fault=str(fault), messages=len(actors.said))

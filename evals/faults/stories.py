@@ -37,6 +37,7 @@ class Press:
     """Wait for the card that a step raises, and press until the press is acknowledged."""
 
     step: int
+    # How the button's label starts.
     label: str
     # False when the question is decided already.
     decides: bool = True
@@ -108,7 +109,7 @@ def _two_managers(names: Iterator[str]) -> list[Step]:
 def _loop(_: random.Random, names: Iterator[str]) -> list[Step]:
     one, other = next(names), next(names)
     links = [Say(f"{one} | depends on | {other}"), Say(f"{other} | depends on | {one}")]
-    return [*links, Press(1, "2.")]
+    return [*links, Press(1, one)]
 
 
 def _revisions(chance: random.Random, names: Iterator[str]) -> list[Step]:
