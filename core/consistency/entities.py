@@ -111,6 +111,10 @@ class Entities:
         """Candidates for fuzzy matching, of any audience: pass each match to `with_word`."""
         return self._visible.index.words()
 
+    def words_like(self, word: str) -> list[str]:
+        """The few of `words` that may be one slip away from a word of five letters or more."""
+        return list(self._visible.index.words_like(word))
+
     def of_account(self, person_id: str) -> Entity | None:
         return next(iter(self._all(self._filed_under("person", person_id))), None)
 

@@ -60,6 +60,7 @@ class RecordIndex:
         self._base = base
         # Name keys by their words. Keys that lose their last claim linger, and find nothing.
         self._keys_by_word: dict[str, set[str]] = {}
+        self._words_by_end: dict[tuple[str, str], set[str]] = {}
 
     def set_claims(self, message_id: str, claims: Iterable[Claim]) -> None:
         filed = [(handle, claim) for claim in claims for handle in _claim_handles(claim)]
@@ -108,10 +109,22 @@ class RecordIndex:
     def words(self) -> list[str]:
         return [*self._keys_by_word, *(self._base.words() if self._base else ())]
 
+    def words_like(self, word: str) -> set[str]:
+        """Those with its first or last two letters: in five or more, one slip spares a pair."""
+        own = (self._words_by_end.get(end, ()) for end in _ends(word))
+        return (self._base.words_like(word) if self._base else set()).union(*own)
+
     def _file_words(self, keys: Iterable[str]) -> None:
         for key in keys:
             for word in name_words(key):
+                if word not in self._keys_by_word:
+                    for end in _ends(word):
+                        self._words_by_end.setdefault(end, set()).add(word)
                 self._keys_by_word.setdefault(word, set()).add(key)
+
+
+def _ends(word: str) -> tuple[tuple[str, str], ...]:
+    return ("first", word[:2]), ("last", word[-2:])
 
 
 def named_terms(claim: Claim) -> Iterator[Term]:

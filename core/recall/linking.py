@@ -130,9 +130,8 @@ def _share_named(name: str, words: set[str]) -> float:
 def _respellings(view: View, word: str) -> list[str]:
     if len(word) < _SHORTEST_TYPO or not word.isalpha() or view.entities.has_word(word):
         return []
-    near = process.extract(
-        word, view.entities.words(), scorer=OSA.distance, score_cutoff=1, limit=None
-    )
+    known = view.entities.words_like(word)
+    near = process.extract(word, known, scorer=OSA.distance, score_cutoff=1, limit=None)
     return [spelling for spelling, _, _ in near]
 
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 from redis.asyncio import Redis
@@ -18,6 +19,7 @@ from core.store.timeline import Timeline
 from core.store.vectors import TOTAL, Totals, VectorIndex
 from core.store.words import Keys, WordIndex
 
+T = TypeVar("T")
 # A passage's key is its message's key plus its position, which has the low bits to itself.
 MOST_CHUNKS = 1024
 
@@ -76,10 +78,16 @@ DROPPING = Header("", 0)
 
 
 @dataclass(frozen=True, slots=True)
-class _Entry:
-    """All that is needed to take a message out again, when its text is long gone."""
+class _Named:
+    """All that a search reads of an entry."""
 
     message_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry(_Named):
+    """All that is needed to take a message out again, when its text is long gone."""
+
     channel: int
     lengths: tuple[int, ...]
     terms: tuple[str, ...]
@@ -115,7 +123,7 @@ class SearchIndex:
             return int(await command(self._redis, "HLEN", self._entries))
 
     async def message_ids(self, keys: Iterable[int]) -> dict[int, str]:
-        return {key: entry.message_id for key, entry in (await self._read(keys)).items()}
+        return {key: named.message_id for key, named in (await self._read(_Named, keys)).items()}
 
     async def begin(self, header: Header) -> None:
         with store_errors():
@@ -130,7 +138,7 @@ class SearchIndex:
         with store_errors():
             async with self._redis.pipeline() as transaction:
                 await transaction.watch(self._entries, self._header)
-                old = await self._read(map(message_key, ids))
+                old = await self._read(_Entry, map(message_key, ids))
                 totals = {int(row["channel"]): row for row in (await self.summary())[1].copy()}
                 changed = {entry.channel for entry in old.values()}
                 changed |= {key_of(addition.channel) for addition in additions}
@@ -159,11 +167,11 @@ class SearchIndex:
                     await self._redis.unlink(*keys)
             await self._redis.delete(self._header)
 
-    async def _read(self, keys: Iterable[int]) -> dict[int, _Entry]:
+    async def _read(self, kind: type[T], keys: Iterable[int]) -> dict[int, T]:
         keys = list(keys)
         with store_errors():
             found = await command(self._redis, "HMGET", self._entries, *keys) if keys else []
-        return {key: load(_Entry, data) for key, data in zip(keys, found, strict=True) if data}
+        return {key: load(kind, data) for key, data in zip(keys, found, strict=True) if data}
 
     async def _stage_removal(
         self, transaction: Pipeline, old: Mapping[int, _Entry], totals: Mapping[int, np.void]
