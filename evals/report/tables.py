@@ -167,10 +167,16 @@ def retrieval(figures: dict) -> str:
     ]
     heading = ["", *_RANKING.values(), "Median ms", "Median CPU ms"]
     way = "through the console" if figures["through_console"] else "imported, with no facts read"
+    note = ""
+    if reranked := systems.get("cairn_reranked"):
+        note = (
+            f" The reranker was scored in process on {reranked['questions']:,} of the questions, "
+            f"where recall@10 is {reranked['recall_at_10_without']:.3f} without it."
+        )
     return (
         f"{table(heading, rows)}\n\n{len(figures['conversations'])} conversations ({way}), "
         f"{figures['turns']:,} turns, {figures['questions']:,} questions. {machine['platform']}, "
-        f"{machine['cores']} cores, load average {machine['load_average']}."
+        f"{machine['cores']} cores, load average {machine['load_average']}.{note}"
     )
 
 

@@ -26,11 +26,16 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--rerank", action="store_true", help="measure the reranker as well")
     parser.add_argument(
+        "--rerank-every", type=int, default=1, metavar="N", help="rerank only every Nth question"
+    )
+    parser.add_argument(
         "--import-only", action="store_true", help="skip the console and extraction: far quicker"
     )
     parser.add_argument("--first", type=int, metavar="N", help="only the first N conversations")
     parser.add_argument("--output", type=Path, help="another file for the figures")
     options = parser.parse_args()
+    if options.rerank_every < 1:
+        parser.error("--rerank-every takes a number from 1 up.")
     if not options.data.is_dir():
         parser.error(f"{options.data} is not a folder. Name the public data with --data.")
     for peer, module in (("chroma", "chromadb"), ("mem0", "mem0")):
@@ -45,6 +50,7 @@ def main() -> None:
             peers=options.peers,
             through_console=not options.import_only,
             rerank=options.rerank,
+            rerank_every=options.rerank_every,
         )
     )
     text = json.dumps(results, indent=2)

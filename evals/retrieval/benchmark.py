@@ -10,25 +10,31 @@ from core.search.indexing import catch_up
 from core.search.retrieval import search_messages
 from core.workspace import Workspace
 from evals.retrieval import console
-from evals.retrieval.corpora import Corpus
+from evals.retrieval.corpora import Corpus, Question
 from evals.retrieval.measuring import Stopwatch, machine, quality
 from evals.retrieval.peers import PEERS
 from evals.retrieval.store import request_for, services_in, store_turns
 
 RERANK_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
-_RERANKS_TIMED = 10
 _OWN = ("cairn", "cairn_search", "cairn_vectors", "cairn_reranked")
 
 
 async def measure(
-    corpora: list[Corpus], *, peers: Sequence[str], through_console: bool, rerank: bool
+    corpora: list[Corpus],
+    *,
+    peers: Sequence[str],
+    through_console: bool,
+    rerank: bool,
+    rerank_every: int = 1,
 ) -> dict[str, object]:
     """`cairn` is the whole read path, `cairn_search` its message search, and so on.
 
     Through the console, facts are extracted too, and `cairn` is scored by the `evidence` list.
     Times are always taken in this process, each system answering each question in turn.
+    The reranker is scored here too, beside the same read path without it on the same questions.
     """
     rankings: dict[str, list[list[str]]] = defaultdict(list)
+    reranked: list[tuple[Question, list[str]]] = []
     times: dict[str, Stopwatch] = defaultdict(Stopwatch)
     with tempfile.TemporaryDirectory() as scratch:
         home, played = Path(scratch) / "cairn", {}
@@ -37,8 +43,6 @@ async def measure(
             systems = {name: PEERS[name](Path(scratch) / name, model) for name in peers}
             if through_console:
                 played["cairn"] = console.play(corpora, home)
-            if through_console and rerank:
-                played["cairn_reranked"] = console.play(corpora, home, rerank_model=RERANK_MODEL)
             for corpus in corpora:
                 workspace = await services.workspace(corpus.name)
                 if not through_console:
@@ -47,8 +51,7 @@ async def measure(
                 for system in systems.values():
                     system.load(corpus)
                 for number, question in enumerate(corpus.questions):
-                    # Once the console has scored the slow reranker, a few questions will time it.
-                    reranks = rerank and (number < _RERANKS_TIMED or not through_console)
+                    reranks = rerank and number % rerank_every == 0
                     for name in (*_OWN[: None if reranks else -1], *systems):
                         async with times[name].lap(services):
                             if name in systems:
@@ -56,7 +59,18 @@ async def measure(
                             else:
                                 found = await _ask(workspace, name, question.text, corpus.asked_at)
                         rankings[name].append(found)
+                    if reranks:
+                        reranked.append((question, rankings["cairn"][-1]))
     questions = [question for corpus in corpora for question in corpus.questions]
+    sample = [question for question, _ in reranked]
+    scores = {
+        name: quality(sample if name == "cairn_reranked" else questions, found)
+        | times[name].summary()
+        for name, found in (rankings | played).items()
+    }
+    if reranked:
+        without = quality(sample, [found for _, found in reranked])["recall_at_10"]
+        scores["cairn_reranked"] |= {"questions": len(sample), "recall_at_10_without": without}
     return {
         "conversations": [corpus.name for corpus in corpora],
         "turns": sum(len(corpus.turns) for corpus in corpora),
@@ -64,10 +78,7 @@ async def measure(
         "through_console": through_console,
         "embedding_model": model,
         "machine": machine(),
-        "systems": {
-            name: quality(questions, found) | times[name].summary()
-            for name, found in (rankings | played).items()
-        },
+        "systems": scores,
     }
 
 

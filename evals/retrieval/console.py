@@ -13,19 +13,19 @@ from evals.retrieval.corpora import Corpus
 _COMMAND = shlex.join([sys.executable, "-m", "infra.cli", "chat", "--jsonl"])
 
 
-def play(corpora: list[Corpus], home: Path, *, rerank_model: str = "") -> list[list[str]]:
-    """Each question's evidence, in order. With a reranker, `home` holds the turns already."""
+def play(corpora: list[Corpus], home: Path) -> list[list[str]]:
+    """Each question's evidence, in order."""
     own_store = {"CAIRN_GRAPH_URL": "", "CAIRN_REDIS_URL": ""}
-    with mock.patch.dict(os.environ, own_store, CAIRN_RERANK_MODEL=rerank_model):
+    with mock.patch.dict(os.environ, own_store, CAIRN_RERANK_MODEL=""):
         bot = Bot(_COMMAND, str(home))
     found = []
     try:
         for corpus in corpora:
-            for turn in [] if rerank_model else corpus.turns:
+            for turn in corpus.turns:
                 _send(bot, corpus, turn.id, turn.channel, turn.speaker, turn.at, turn.text)
             for number, question in enumerate(corpus.questions):
                 # Each from a new person in their own chat, so that none is read as a follow-up.
-                asker = f"asker{number}{'r' * bool(rerank_model)}"
+                asker = f"asker{number}"
                 lines = _send(bot, corpus, asker, None, asker, corpus.asked_at, question.text)
                 found.append(next((o["evidence"] for o in lines if o["type"] == "answer"), []))
     finally:
