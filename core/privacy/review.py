@@ -5,7 +5,7 @@ import re
 from core.consistency.index import named_terms
 from core.records import Claim, Message, Modality, Review
 
-_DOUBTFUL_BELOW = 0.8
+_DOUBTFUL_BELOW = 0.9
 # English words only. A channel that can't afford a miss should review everything.
 _SENSITIVE = re.compile(
     r"""\b(

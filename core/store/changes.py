@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from core.consistency.index import named_terms
@@ -127,7 +127,7 @@ async def commit(
         raise StoreError("Another writer got there first, so nothing was changed. Try again.")
 
 
-def _rows(changes: Changes, orphans: tuple[str, ...]) -> dict[str, list[object]]:
+def _rows(changes: Changes, orphans: tuple[str, ...]) -> dict[str, Sequence[object]]:
     documents = changes.documents
     return {
         "messages": [message_row(message) for message in changes.messages.values()],

@@ -62,7 +62,8 @@ class Coordination:
         key = f"{self._prefix}:count:{name}"
         with store_errors():
             async with self._redis.pipeline() as pipeline:
-                pipeline.incr(key).expire(key, int(lifetime_s), nx=True)
+                pipeline.incr(key)
+                pipeline.expire(key, int(lifetime_s), nx=True)
                 return int((await pipeline.execute())[0])
 
     async def wake(self, name: str) -> None:

@@ -143,7 +143,7 @@ class Network(nn.Module):  # type: ignore[misc]
     def save(self, path: Path) -> None:
         """Store how each tuned matrix differs from the base model's, in a byte a number."""
         fresh = dict(Network(self.shape).named_parameters())
-        tensors = {}
+        tensors: dict[str, Tensor] = {}
         for name, weight in self.named_parameters():
             if weight.requires_grad and name.startswith("encoder.") and weight.dim() == 2:
                 change = weight.detach() - fresh[name].detach()
