@@ -11,6 +11,8 @@ from evals.report import targets
 from evals.report.tables import GROUPS, SCENARIOS, STRATEGIES, SYSTEMS
 
 _COLOURS = ("#1f5f8b", "#e9a23b")
+# The reranker may have been scored on a sample, which only the table can say.
+_CHARTED_SYSTEMS = ("cairn", "cairn_vectors", "mem0", "bm25", "chroma")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,7 @@ def _panels(results: dict[str, dict]) -> Iterator[_Panel]:
         }
         yield _Panel("Multi-hop and reference questions right", [*STRATEGIES.values()], series)
     if locomo := results.get("retrieval-locomo"):
-        names = [n for n in SYSTEMS if n in locomo["systems"] and n != "cairn_search"]
+        names = [n for n in _CHARTED_SYSTEMS if n in locomo["systems"]]
         series = {"": [locomo["systems"][name]["recall_at_10"] for name in names]}
         marks = [targets.LOCOMO_RECALL.bound if name == "cairn" else None for name in names]
         yield _Panel("LoCoMo evidence recall@10", [SYSTEMS[n] for n in names], series, marks)
