@@ -3,7 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import structlog
 from arq.worker import Worker, func
@@ -12,6 +12,7 @@ from redis.exceptions import RedisError
 from core import upkeep
 from core.errors import CairnError
 from core.services import Services
+from core.store.connection import MissingGraphError
 from core.store.coordination import Coordination
 from core.store.messages import Lane
 from core.store.queues import Job, deserialize, queue_name, serialize
@@ -86,7 +87,9 @@ async def _patrol(services: Services, *, scheduled: bool) -> None:
                 # Whichever worker comes first in each period does the round for all of them.
                 coordination = Coordination(services.connections.redis, name)
                 if await coordination.count("sweep", _SWEEP_S) == 1:
-                    await upkeep.sweep(services.handle(name))
+                    # It may have been dropped since it was listed.
+                    with suppress(MissingGraphError):
+                        await upkeep.sweep(services.handle(name))
                 if scheduled and await coordination.count("tick", _TICK_S) == 1:
                     await services.queues.enqueue(Lane.LIVE, Job.TICK, name)
         except CairnError as error:
