@@ -27,7 +27,7 @@ class _Panel:
 def draw(results: dict[str, dict], path: Path) -> None:
     figure = Figure(figsize=(11, 6.8), layout="constrained")
     panels = _panels(results)
-    for axes in figure.subplots(2, 2).flat:
+    for axes in figure.subplots(2, 2, gridspec_kw={"wspace": 0.08, "hspace": 0.08}).flat:
         if panel := next(panels, None):
             _bars(axes, panel)
         else:
