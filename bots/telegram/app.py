@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import structlog
-from core.tasks import Tasks
 from telegram import Bot, BotCommand
 
 from bots.telegram.client import RefusedError, open_bot, persistently
@@ -22,6 +21,7 @@ from core import admission
 from core.chat.delivery import Delivery
 from core.commands.registry import all_commands
 from core.services import Services
+from core.tasks import Tasks
 from core.text import shorten
 from core.workspace import Workspace
 

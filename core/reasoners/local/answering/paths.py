@@ -17,6 +17,9 @@ from core.records import TermKind
 
 # One noun that nothing explains is enough to rule a chain out.
 MOST_COST = 0.95
+# Facts are worded plainly, so a chain of them that fits worse than this answers another question:
+# mostly it stops at "my landlord", whose phone number was wanted and is not known.
+_MOST_FACT_COST = 0.45
 # A long question says things twice, so it is forgiven this much for each word beyond the first few.
 _SPARE_WORD, _FEW_WORDS = 0.25, 3
 _LONGEST = 4
@@ -83,6 +86,11 @@ class Search:
             costs = [(self._cost(chain, ended=False), n) for n, chain in enumerate(onward)]
             layer = [onward[n] for cost, n in sorted(costs)[:_BEAM] if cost < _NEVER]
         return sorted(found, key=lambda chain: (round(chain.cost, 3), -chain.last.said_at))
+
+    def is_near_miss(self, chain: Chain) -> bool:
+        """Whether the best chain shows only that what was asked for is not known."""
+        spare = self._most_cost - MOST_COST if len(chain.edges) > 1 else 0.0
+        return all(edge.fact for edge in chain.edges) and chain.cost > _MOST_FACT_COST + spare
 
     def _may_pass(self, node: Node) -> bool:
         """A chain needn't find its way to a person whom the question names: it starts there."""

@@ -68,6 +68,7 @@ class Quoter:
         passages = (self._passage(n, message) for n, message in ranked if self._may_answer(message))
         # "The thing that it waits for" takes two steps, and a reader would skip the first.
         is_nested = any(word.role is Role.VAGUE and word.described for word in ask.words[1:])
+        is_nested |= not {"that", "whoever", "whatever"}.isdisjoint(ask.tokens[1:])
         least = 1.0 if is_nested else _LEAST_COVER
         fitting = [p for p in passages if p.cover >= least and self._names_all(p)]
         self._passages = sorted(fitting, key=lambda p: 0.02 * p.position - p.cover)[:_READ]

@@ -38,8 +38,11 @@ class Solver:
         return self._matchers[ask]
 
     def chains(self, ask: Ask, admit: Admit, *, closed: bool = False) -> list[Chain]:
-        chains = Search(self.matcher(ask), self.web, admit).chains(closed=closed)
+        search = Search(self.matcher(ask), self.web, admit)
+        chains = search.chains(closed=closed)
         if not chains or (chains[0].cost > _SURE_COST and not self.web.request.final):
+            return []
+        if not closed and search.is_near_miss(chains[0]):
             return []
         self.cost = chains[0].cost
         return chains
