@@ -89,8 +89,10 @@ class Search:
 
     def is_near_miss(self, chain: Chain) -> bool:
         """Whether the best chain shows only that what was asked for is not known."""
-        spare = self._most_cost - MOST_COST if len(chain.edges) > 1 else 0.0
-        return all(edge.fact for edge in chain.edges) and chain.cost > _MOST_FACT_COST + spare
+        # The cost of a long question's chain is mostly that of its spare words.
+        is_wordy = len(chain.edges) > 1 and self._most_cost > MOST_COST
+        is_all_facts = all(edge.fact for edge in chain.edges)
+        return is_all_facts and not is_wordy and chain.cost > _MOST_FACT_COST
 
     def _may_pass(self, node: Node) -> bool:
         """A chain needn't find its way to a person whom the question names: it starts there."""
