@@ -1,6 +1,7 @@
 """Jobs take ids, call one core function, and are safe to run twice."""
 
 import time
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 import structlog
@@ -65,7 +66,7 @@ async def tick(context: Context, name: str) -> None:
         await upkeep.tick(workspace, time.time())
 
 
-FUNCTIONS = {
+FUNCTIONS: dict[Job, Callable[..., Coroutine[Any, Any, None]]] = {
     Job.INDEX: index,
     Job.CONSOLIDATE: consolidate,
     Job.RESPOND: respond,
