@@ -55,6 +55,7 @@ QUESTIONS = {
     "who manages the thing Kelp depends on?": ["Ilan"],
     "what depends on Reef?": ["Kelp"],
     "what does Reef depend on?": None,
+    "which team is Kelp's owner on?": None,
     "who runs the project that's due in May?": ["Ilan"],
     "which project is blocked?": ["Kelp"],
     "what does Kelp use?": ["Postgres", "Redis"],
