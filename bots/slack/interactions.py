@@ -65,8 +65,9 @@ async def take_press(directory: SlackDirectory, body: Json) -> FollowUp | None:
     await directory.site({user}, user, now)
     where = slack_id(channel) if channel else None
     prompt_id = action.get("value", "")
-    pressed = await press(directory.workspace, prompt_id, option, slack_id(user), now, where)
-    decisions = directory.workspace.ledger.index.decisions("id", prompt_id)
+    workspace, press_id = directory.workspace, action.get("action_ts")
+    pressed = await press(workspace, prompt_id, option, slack_id(user), now, where, press_id)
+    decisions = workspace.ledger.index.decisions("id", prompt_id)
     if channel and any(decision.answered_at == now for decision in decisions):
         # This press decided it, and the card itself is about to say so.
         return None

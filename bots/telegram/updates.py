@@ -179,7 +179,7 @@ class Dispatcher:
             return self._after.answer_press(query.id)
         await self._meet(query.from_user, channel)
         pressed = await press(
-            workspace, *read_button(query.data), person.id, time.time(), channel.id
+            workspace, *read_button(query.data), person.id, time.time(), channel.id, query.id
         )
         await self._mark_handled(query.id)
         self._after.answer_press(query.id, pressed.notice, alert=pressed.refused)

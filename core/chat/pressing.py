@@ -1,13 +1,15 @@
 """Button presses. When `press` returns, it is safe to acknowledge."""
 
+import time
 from dataclasses import dataclass
 
 from core.chat.intake import receive
 from core.chat.membership import check_id
 from core.chat.sending import Menu
+from core.clock import DAY_S
 from core.decisions.answering import answer
 from core.errors import InputError
-from core.records import Message, Person, derived_id, platform_of
+from core.records import Document, Message, Person, derived_id, platform_of
 from core.workspace import Workspace
 
 _GONE = "That button has expired. Ask again, or see `pending`."
@@ -22,6 +24,13 @@ class Pressed:
     respond_to: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Receipt(Document):
+    """Of a press. Delivered again after an `undo`, the press would otherwise decide once more."""
+
+    KIND = "press"
+
+
 async def press(
     workspace: Workspace,
     prompt_id: str,
@@ -29,8 +38,9 @@ async def press(
     person_id: str,
     at: float,
     channel_id: str | None = None,
+    press_id: str | None = None,
 ) -> Pressed:
-    """`channel_id` is where the button was pressed, when the platform says."""
+    """Where it was pressed, and an id that a redelivery keeps, are given if the platform says."""
     await workspace.sync()
     try:
         check_id(prompt_id)
@@ -46,6 +56,11 @@ async def press(
                 readable.reads(found[0].channel) or found[0].channel == channel_id
             ):
                 raise InputError(_GONE)
+            if press_id:
+                receipt_id = derived_id(prompt_id, person_id, press_id)
+                if await workspace.documents.get(Receipt, receipt_id):
+                    return Pressed("That press has been counted already.")
+                changes.put(Receipt(id=receipt_id, expires_at=time.time() + DAY_S))
             return Pressed(answer(workspace, changes, found[0], option, person, at))
     except InputError as error:
         return Pressed(str(error), refused=True)

@@ -161,3 +161,17 @@ async def test_words_answer_no_card_of_a_channel_that_one_has_left(team):
     await team.channel("#leads", ["Ana"])
     await team.tell("Bo", "replace", "@Bo")
     assert card.options == ["keep", "replace", "both"]
+
+
+async def test_a_press_delivered_again_after_an_undo_decides_nothing(team):
+    card = await raise_card(team)
+
+    def deliver():
+        prompt = card.reply.prompt_id
+        return press(team.workspace, prompt, "replace", "test:Bo", team.now, press_id="1.5")
+
+    await deliver()
+    assert team.values("billing migration", "manager") == ["Marta"]
+    await team.tell("Bo", "undo")
+    await deliver()
+    assert team.values("billing migration", "manager") == ["Dario"]
