@@ -4,13 +4,11 @@ The owner pairs with a one-time code and becomes an admin. Admins admit people a
 in an admitted group is heard there, and only there. Nothing here stores a thing about a stranger.
 """
 
-import hashlib
 import re
-import secrets
 import time
 from dataclasses import dataclass, replace
 
-from core.chat.accounts import is_link_code
+from core.chat.accounts import CODE_LETTERS, hashed_code, is_link_code, random_code
 from core.chat.membership import update_directory
 from core.chat.sending import send
 from core.clock import DAY_S
@@ -23,10 +21,9 @@ from core.workspace import Workspace
 CLOSED_PLATFORM = "telegram"
 PAIRING_LIFETIME_S = DAY_S
 
-# 80 bits, since strangers may guess as often as they like. No letter looks like a digit.
-_CODE_ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
+# 80 bits, since strangers may guess as often as they like.
 _CODE_LENGTH = 16
-_CODE = re.compile(rf"(?:/start\s+)?([{_CODE_ALPHABET}]{{{_CODE_LENGTH}}})", re.I | re.A)
+_CODE = re.compile(rf"(?:/start\s+)?([{CODE_LETTERS}]{{{_CODE_LENGTH}}})", re.I | re.A)
 _WELCOME = say(
     "Paired: you are this bot's owner, and nobody else is heard until you admit them.",
     "Add me to a group to admit it. Anyone who writes to me gets a number for you to `admit`.",
@@ -60,16 +57,16 @@ def is_admin(workspace: Workspace, person_id: str) -> bool:
 
 async def issue_pairing_code(workspace: Workspace) -> str:
     """Whoever first sends it to the bot becomes an admin."""
-    code = "".join(secrets.choice(_CODE_ALPHABET) for _ in range(_CODE_LENGTH))
+    code = random_code(_CODE_LENGTH)
     changes = Changes()
-    changes.put(PairingCode(id=_hashed(code), expires_at=time.time() + PAIRING_LIFETIME_S))
+    changes.put(PairingCode(id=hashed_code(code), expires_at=time.time() + PAIRING_LIFETIME_S))
     await workspace.commit(changes)
     return code
 
 
 async def is_pairing_code(workspace: Workspace, text: str) -> bool:
     match = _CODE.fullmatch(text.strip())
-    return bool(match and await workspace.documents.get(PairingCode, _hashed(match[1])))
+    return bool(match and await workspace.documents.get(PairingCode, hashed_code(match[1])))
 
 
 async def pair(workspace: Workspace, person: Person, chat: Channel, message: Message) -> bool:
@@ -145,7 +142,3 @@ async def admit_by_link(workspace: Workspace, person: Person, text: str) -> bool
     stage_admission(changes, Admission(id=person.id, person=person.id), person.id)
     await workspace.commit(changes)
     return True
-
-
-def _hashed(code: str) -> str:
-    return hashlib.sha256(code.upper().encode()).hexdigest()
