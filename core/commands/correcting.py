@@ -7,14 +7,14 @@ from core.chat.intake import stage_deletion
 from core.chat.referents import find_referent, last_own_statement
 from core.chat.request import Request
 from core.commands.arguments import find_entity
-from core.commands.deciding import decide, scope_note, view_after
+from core.commands.deciding import scope_note, take_back, view_after
 from core.commands.definition import Command, NotUnderstoodError
 from core.consistency.facts import Fact
 from core.consistency.view import View
 from core.errors import InputError
 from core.learning.corrections import FORGET_THAT, THATS_WRONG
 from core.privacy.suppression import tombstones_of
-from core.records import DecisionKind, Message, Role, derived_id
+from core.records import Message, Role, derived_id
 from core.replies import Button, Reply, say
 from core.text import name_words, shorten
 from core.wording import bulleted, sentence
@@ -98,14 +98,8 @@ async def _forget(request: Request, argument: str) -> list[Reply]:
 
 
 def _retract(request: Request, facts: list[Fact], message: Message | None) -> list[str]:
-    """With a `message`, its statement alone goes: other people's word for the fact stands."""
     view = request.view
-    if message:
-        facts = [
-            fact._replace(sources=tuple(c for c in fact.sources if c.message_id == message.id))
-            for fact in facts
-        ]
-    decide(request, DecisionKind.FORGET, facts=tuple(fact.ref for fact in facts))
+    facts = take_back(request, facts, message)
     after = view_after(request)
     slots = dict.fromkeys(fact.slot for fact in facts)
     gone = {(fact.slot, fact.key) for fact in facts}

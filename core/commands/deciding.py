@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from core.chat.request import Request
+from core.consistency.facts import Fact
 from core.consistency.index import RecordIndex
 from core.consistency.view import View
 from core.decisions.answering import record
-from core.records import ChannelKind, Claim, Decision, DecisionKind, FactRef, derived_id
+from core.records import ChannelKind, Claim, Decision, DecisionKind, FactRef, Message, derived_id
 
 
 def decide(
@@ -34,6 +35,17 @@ def decide(
         answered_at=request.now,
     )
     record(request.workspace, request.changes, decision)
+
+
+def take_back(request: Request, facts: list[Fact], message: Message | None) -> list[Fact]:
+    """Gives what was taken back. With a `message`, other messages' word for a fact stands."""
+    if message:
+        facts = [
+            fact._replace(sources=tuple(c for c in fact.sources if c.message_id == message.id))
+            for fact in facts
+        ]
+    decide(request, DecisionKind.FORGET, facts=tuple(fact.ref for fact in facts))
+    return facts
 
 
 def view_after(request: Request) -> View:

@@ -3,7 +3,7 @@
 from core.chat.referents import last_own_statement
 from core.chat.request import Request
 from core.commands.arguments import find_entity
-from core.commands.deciding import decide
+from core.commands.deciding import take_back
 from core.commands.definition import Command
 from core.decisions.answering import describe, may_answer, withdraw
 from core.errors import InputError
@@ -80,15 +80,12 @@ async def _take_back_statement(request: Request, last: Decision | None) -> Reply
     if told is None or not told.addressed or (last and (last.answered_at or 0) >= told.at):
         return None
     view = request.view
-    facts = [
-        fact._replace(sources=tuple(c for c in fact.sources if c.message_id == told.id))
-        for fact in view.facts_from(told.id)
-    ]
+    facts = view.facts_from(told.id)
     if not facts:
         stored = await request.workspace.messages.stored([told.id])
         unread = any(each.waits_to_be_read for each in stored.values())
         return say("I am still reading that. Say `undo` again in a moment.") if unread else None
-    decide(request, DecisionKind.FORGET, facts=tuple(fact.ref for fact in facts))
+    facts = take_back(request, facts, told)
     return say(*bulleted("Taken back", [shorten(sentence(view, fact), 200) for fact in facts]))
 
 
