@@ -67,14 +67,21 @@ def names_in(term: Term) -> set[str]:
 def tombstones_of(message: Message) -> dict[str, str]:
     """What to put in `Changes.deleted_messages`, so that no export brings this message back."""
     # Outside Telegram's supergroups, the only chats with links, an export has other numbers.
-    renumbered = platform_of(message.id) == "telegram" and message.url is None
-    ids = (message.id, moment_id(message)) if renumbered else (message.id,)
-    return dict.fromkeys(ids, message.channel)
+    if platform_of(message.id) != "telegram" or message.url is not None:
+        return {message.id: message.channel}
+    live_forward = message.forwarded_by and not message.imported
+    stand_in = forward_id(message) if live_forward else moment_id(message)
+    return dict.fromkeys((message.id, stand_in), message.channel)
 
 
 def moment_id(message: Message) -> str:
     """Stands for whatever its sender said in that chat in that second."""
     return f"{message.channel}:said:{derived_id(message.sender, f'{message.at:.0f}')}"
+
+
+def forward_id(message: Message) -> str:
+    """Stands for its sender's forwards of those words to that chat, as no time matches them."""
+    return f"{message.channel}:forwarded:{derived_id(message.sender, message.text)}"
 
 
 def _covers(marks: dict[str, float], subject: str, at: float) -> bool:

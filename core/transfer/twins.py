@@ -1,12 +1,14 @@
 """Recognise a stored message in an export that numbers it differently, as Telegram's may."""
 
 from collections import Counter
+from dataclasses import replace
 
 from core import limits
 from core.privacy.masking import mask_secrets
-from core.privacy.suppression import moment_id
+from core.privacy.suppression import forward_id, moment_id
 from core.records import Message
 from core.store.history import forwards_in, said_at_times
+from core.text import storable
 from core.workspace import Workspace
 
 
@@ -27,7 +29,7 @@ class Twins:
         for stored in await said_at_times(self._graph, {(m.channel, m.at) for m in messages}):
             if stored.id not in ids:
                 others.setdefault((stored.channel, stored.sender, stored.at), []).append(stored)
-        deleted = await self._messages.seen(map(moment_id, messages))
+        deleted = await self._messages.seen(id_ for m in messages for id_ in _stand_ins(m))
         unheard = []
         for message in messages:
             rivals = others.get((message.channel, message.sender, message.at), [])
@@ -35,11 +37,13 @@ class Twins:
             # The bot's copy may lack a mention of itself, or a later edit.
             if twins := same or [rival for rival in rivals if not rival.imported]:
                 rivals.remove(twins[0])
-            elif moment_id(message) not in deleted and not await self._was_forwarded_live(message):
+            elif deleted.isdisjoint(_stand_ins(message)) and not await self._forwarded_live(
+                message
+            ):
                 unheard.append(message)
         return unheard
 
-    async def _was_forwarded_live(self, message: Message) -> bool:
+    async def _forwarded_live(self, message: Message) -> bool:
         """The bot dates a forward by its original, and an export by the forwarding."""
         if not message.forwarded_by:
             return False
@@ -55,5 +59,12 @@ class Twins:
         return True
 
 
+def _stand_ins(message: Message) -> list[str]:
+    """The ids under which its deletion may be recorded."""
+    if not message.forwarded_by:
+        return [moment_id(message)]
+    return [moment_id(message), forward_id(replace(message, text=_as_stored(message)))]
+
+
 def _as_stored(message: Message) -> str:
-    return mask_secrets(message.text[: limits.MESSAGE_CHARACTERS]).strip()
+    return mask_secrets(storable(message.text[: limits.MESSAGE_CHARACTERS])).strip()

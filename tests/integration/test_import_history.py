@@ -267,6 +267,32 @@ async def test_what_a_basic_group_had_deleted_or_paused_stays_out(workspace, tmp
     assert {"secret", "off the record"}.isdisjoint(m.text for m in await stored_messages(workspace))
 
 
+@pytest.mark.parametrize("commands", [("", "/delete_that"), ("/pause", "/resume")])
+async def test_a_forward_that_a_basic_group_did_not_keep_stays_out(workspace, tmp_path, commands):
+    group = Channel("telegram:-55", "Crew", ChannelKind.PRIVATE)
+    await update_directory(workspace, people=[Person("telegram:1", "Name 1")], channels=[group])
+    words = "The password is hunter22"
+    # The bot is told when the original was written, and the export when it was forwarded.
+    forward = Message(f"{group.id}:2", group.id, "telegram:3", "Cy", DAY - 500.0, words)
+    forward = replace(forward, forwarded_by="telegram:1")
+    before, after = (
+        Message(f"{group.id}:{n}", group.id, "telegram:1", "A", DAY + n, text, addressed=True)
+        for n, text in zip((1, 3), commands, strict=True)
+    )
+    for said_live in (before, forward, replace(after, reply_to=forward.id)):
+        if await intake.receive(workspace, said_live):
+            await respond(workspace, said_live.id)
+    messages = [
+        posted(2, 1, words, forwarded_from="Cy"),
+        posted(4, 1, "other news", forwarded_from="Cy"),
+    ]
+
+    counts = await imported(workspace, write(tmp_path / "a.json", chat(messages, "private_group")))
+
+    assert counts == {"imported": 1, "already_stored": 1}
+    assert [m.text for m in await stored_messages(workspace) if m.forwarded_by] == ["other news"]
+
+
 async def test_an_upgraded_group_keeps_one_memory(workspace, tmp_path):
     await update_directory(
         workspace, channels=[Channel("telegram:-7", "Crew", ChannelKind.PRIVATE)]
