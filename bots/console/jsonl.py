@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncIterable
+from contextlib import suppress
 from typing import Any, TextIO
 
 import structlog
@@ -12,12 +13,15 @@ from bots.console.lines import LONGEST_LINE_BYTES
 from bots.console.session import Post, Session, plain_id
 from core import upkeep
 from core.errors import CairnError, InputError
+from core.records import derived_id
 from core.search.indexing import require_usable
 from core.services import Services
+from core.workspace import Workspace
 
 log = structlog.get_logger()
 
 Output = dict[str, Any]
+_STAND_IN = "jsonl-name-"
 
 
 async def serve(services: Services, lines: AsyncIterable[bytes], out: TextIO) -> None:
@@ -49,7 +53,7 @@ class JsonConsole:
         return [*outputs, {"type": "done"}]
 
     async def _play(self, event: events.Event) -> list[Output]:
-        workspace = await self._services.workspace(event.workspace)
+        workspace = await self._workspace(event.workspace)
         if workspace.name not in self._sessions:
             await require_usable(workspace)
             self._sessions[workspace.name] = Session(workspace, narrated=True)
@@ -63,6 +67,16 @@ class JsonConsole:
         if text := note or (not outputs and notice):
             outputs.append({"type": "reply", "text": text})
         return outputs
+
+    async def _workspace(self, name: str | None) -> Workspace:
+        """Any string names one. Where the store would refuse it, its hash stands in."""
+        if name is None:
+            return await self._services.workspace()
+        # A name that looks like a stand-in gets its own, so that no two names meet.
+        if not name.startswith(_STAND_IN):
+            with suppress(InputError):
+                return await self._services.workspace(name)
+        return await self._services.workspace(_STAND_IN + derived_id(name))
 
     async def _apply(self, session: Session, event: events.Event) -> str:
         zone = self._services.settings.timezone

@@ -92,6 +92,15 @@ async def test_workspaces_share_nothing(console):
     assert await values(console, "m2", "Ana", QUESTION, workspace="a: b/é") == ["Dario"]
 
 
+@pytest.mark.parametrize(("name", "other"), [("", None), ("w" * 500, "w" * 501), ("a\0b", "ab")])
+async def test_any_string_names_a_workspace_of_its_own(console, services, name, other):
+    await console(message("m1", "Ana", STATEMENT, workspace=name))
+    [stored_as] = await services.connections.workspaces()
+    assert await values(console, "m2", "Ana", QUESTION, workspace=name) == ["Dario"]
+    for elsewhere in (other, stored_as):
+        assert await values(console, "m2", "Ana", QUESTION, workspace=elsewhere) == []
+
+
 async def test_a_private_channel_is_read_by_its_members_while_they_are_members(console):
     await console(members("board", ["Ana"]))
     await console(message("m1", "Ana", STATEMENT, channel="board"))
@@ -190,7 +199,7 @@ async def test_bad_lines_are_refused_by_name_and_later_lines_work(console):
         (good | {"user": " "}, "name"),
         (good | {"id": "a\nb"}, "printable"),
         (good | {"text": "x" * 40_001}, "40,000"),
-        (good | {"workspace": ""}, "workspace"),
+        (good | {"workspace": []}, "workspace"),
         ({"type": "edit", "id": "m9", "at": LATER, "text": "x"}, "m9"),
         (press({"user": "Ana", "id": "nothing"}, "keep"), "expired"),
     ]:
