@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
+import structlog
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from core.errors import InputError
+from core.errors import InputError, StoreError
 from core.records import FORMAT_VERSION, OPERATOR, AuditEntry
 from core.search.indexing import reindex
 from core.services import Services
@@ -20,6 +21,8 @@ from core.store.changes import Changes
 from core.store.connection import PAGE, dump
 from core.store.documents import DocumentStore
 from core.store.snapshots import Part, read_snapshot, staged
+
+log = structlog.get_logger()
 
 _MANIFEST = "cairn-backup.json"
 _PART: TypeAdapter[Part] = TypeAdapter(Part)
@@ -43,10 +46,21 @@ async def write_backup(services: Services, path: Path, only: str | None = None) 
     with _new_archive(path) as archive:
         archive.writestr(_MANIFEST, manifest.model_dump_json())
         for number, name in enumerate(names):
+            await _audit_backup(services, name)
             with archive.open(f"{number}.jsonl", "w", force_zip64=True) as member:
                 for part in await read_snapshot(services.connections, name):
                     member.write(_PART.dump_json(part) + b"\n")
     return names
+
+
+async def _audit_backup(services: Services, name: str) -> None:
+    changes = Changes()
+    changes.audit(OPERATOR, "exported", "backup")
+    try:
+        await services.handle(name).commit(changes)
+    except StoreError as error:
+        # A store that is too full to write is the one that most needs a backup.
+        log.warning("the backup is not in the audit trail", workspace=name, cause=str(error))
 
 
 def workspaces_in(path: Path, only: str | None = None) -> list[str]:

@@ -5,7 +5,7 @@ from zipfile import ZipFile
 import pytest
 
 from core import upkeep
-from core.errors import InputError
+from core.errors import InputError, StoreError
 from core.records import AuditEntry
 from core.search.indexing import check_index
 from core.store.messages import Lane
@@ -57,6 +57,26 @@ async def test_a_restore_puts_everything_back_under_a_running_bot(team, workspac
     assert (await check_index(workspace)).outcome == "ok"
     await team.press("Ben", card, "both")
     assert team.values("billing migration", "manager") == ["Dario", "Marta"]
+
+
+async def test_a_backup_is_audited_in_each_workspace_that_it_holds(services, workspace, tmp_path):
+    other = await services.workspace("other")
+    await write_backup(services, tmp_path / "all.zip")
+    await write_backup(services, tmp_path / "one.zip", "other")
+    with pytest.raises(InputError):
+        await write_backup(services, tmp_path / "no" / "folder.zip")
+    for each, count in ((workspace, 1), (other, 2)):
+        trail = [(e.actor, e.action, e.target) for e in await each.documents.find(AuditEntry)]
+        assert trail == [("operator", "exported", "backup")] * count
+
+
+async def test_a_store_that_refuses_writes_can_still_be_backed_up(workspace, tmp_path, monkeypatch):
+    async def refuse(*_, **__):
+        raise StoreError("The store's disk or memory is full.")
+
+    monkeypatch.setattr(workspace.graph, "write", refuse)
+    await write_backup(workspace.services, tmp_path / "cairn.zip")
+    assert workspaces_in(tmp_path / "cairn.zip") == [workspace.name]
 
 
 async def test_a_backup_is_of_one_moment(workspace, tmp_path):
