@@ -1,5 +1,7 @@
 """The local extractor with its real weights, and no store."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from core.consistency.ontology import Relation
 from core.reasoners.interface import ExtractionRequest, KnownFact
 from core.reasoners.local.extraction import LocalExtractor
+from core.reasoners.local.extraction.reading import Passage, Reading
 from core.records import Message, Modality, Term
 
 pytestmark = pytest.mark.models
@@ -192,3 +195,33 @@ def test_dad_is_the_authors_known_father(hear):
     known = (KnownFact("Ana", "father", Term("Ernesto")),)
     statements = hear("Ana: dad is allergic to nuts", facts=known)
     assert triples(statements) == {"Ernesto | allergic to | nuts"}
+
+
+@pytest.mark.parametrize("text", ["Tova is ill", "Nils manages IM", "Kelp depends on ID"])
+def test_a_word_that_is_spelled_like_a_pronoun_is_not_the_author(hear, text):
+    assert "ana" not in " ".join(triples(hear(f"Ana: {text}"))).lower().split()
+
+
+def test_a_reply_to_a_question_full_of_pasted_ids_fits_the_network(hear):
+    ids = ",".join(["af86d081884c7d65"] * 29)
+    assert hear(f"Ana: {ids}? {ids}?", f"Bo: {' '.join(['9f86d081884c7d65'] * 59)}") == []
+
+
+def test_an_answer_does_not_wait_for_the_batch_that_a_worker_is_reading():
+    started, answered = threading.Event(), threading.Event()
+
+    class SlowOnPastes:
+        def read(self, passages):
+            if Passage("a long paste") in passages:
+                started.set()
+                assert answered.wait(5)
+            return [Reading() for _ in passages]
+
+    extractor = LocalExtractor(SlowOnPastes())
+    with ThreadPoolExecutor(1) as pool:
+        request = ExtractionRequest("w", (message(0, "Ana: a long paste"),))
+        batch = pool.submit(extractor.extract, request)
+        assert started.wait(5)
+        extractor.read([Passage("who owns Kelp")])
+        answered.set()
+        assert batch.result() == []

@@ -17,7 +17,11 @@ from core.reasoners.local.extraction.reading import (
     Reading,
 )
 from core.reasoners.local.extraction.references import Referent, Scene
-from core.reasoners.local.extraction.sentences import split_sentences
+from core.reasoners.local.extraction.sentences import (
+    MAX_SENTENCE_WORDS,
+    split_sentences,
+    split_words,
+)
 from core.reasoners.local.extraction.statements import StatementWriter
 from core.records import Message, Statement, Term, TermKind
 from core.text import name_key
@@ -134,8 +138,7 @@ class Conversation:
                 return None
             readings = self._readings(split_sentences(asker.text)[-2:])
             if any(reading.asks or _is_question(text) for text, reading in readings):
-                words = " ".join(text for text, _ in readings).split()
-                question = " ".join(words[-_MAX_QUESTION_WORDS:])
+                question = _last_words(" ".join(text for text, _ in readings))
                 earlier = self._earlier(history[turns_back:])
                 return Scene(asker, question, Reading(), earlier, self._memory)
         return None
@@ -195,6 +198,13 @@ class Conversation:
         return Referent(
             term.text, Kind.PERSON if self._memory.is_person(term.text) else kind, source
         )
+
+
+def _last_words(question: str) -> str:
+    """As much of a question as the network can read beside a whole sentence."""
+    text = " ".join(question.split()[-_MAX_QUESTION_WORDS:])
+    words = split_words(text)
+    return text[words[-MAX_SENTENCE_WORDS][0] :] if len(words) > MAX_SENTENCE_WORDS else text
 
 
 def _is_question(sentence: str) -> bool:

@@ -1,4 +1,4 @@
-"""The local extractor: a reader of sentences, a cache of its readings, and a lock."""
+"""The local extractor: a reader of sentences, and a cache of its readings."""
 
 import threading
 from collections import OrderedDict
@@ -19,29 +19,34 @@ class LocalExtractor:
     def __init__(self, reader: Reader | None = None) -> None:
         self._reader = reader
         self._readings: OrderedDict[Passage, Reading] = OrderedDict()
+        # Batches take turns. The network itself runs unlocked, so an answer waits for none.
+        self._batch_lock = threading.Lock()
         self._lock = threading.Lock()
 
     def load(self) -> None:
-        with self._lock:
-            self._loaded_reader()
+        self._loaded_reader()
 
     def extract(self, request: ExtractionRequest) -> list[Statement]:
-        return Conversation(request, self.read).statements()
+        with self._batch_lock:
+            return Conversation(request, self.read).statements()
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         """The mentions and links of single sentences, such as `split_sentences` gives."""
         with self._lock:
-            if unread := [p for p in dict.fromkeys(passages) if p not in self._readings]:
-                self._readings.update(zip(unread, self._loaded_reader().read(unread), strict=True))
-            readings = [self._readings[passage] for passage in passages]
-            while len(self._readings) > _CACHED_READINGS:
-                self._readings.popitem(last=False)
-            return readings
+            readings = {p: self._readings[p] for p in passages if p in self._readings}
+        if unread := [p for p in dict.fromkeys(passages) if p not in readings]:
+            readings.update(zip(unread, self._loaded_reader().read(unread), strict=True))
+            with self._lock:
+                self._readings.update(readings)
+                while len(self._readings) > _CACHED_READINGS:
+                    self._readings.popitem(last=False)
+        return [readings[passage] for passage in passages]
 
     def _loaded_reader(self) -> Reader:
-        if self._reader is None:
-            # PyTorch takes seconds to import, and most commands never need it.
-            from core.reasoners.local.extraction.tuned_reader import TunedReader
+        with self._lock:
+            if self._reader is None:
+                # PyTorch takes seconds to import, and most commands never need it.
+                from core.reasoners.local.extraction.tuned_reader import TunedReader
 
-            self._reader = TunedReader()
-        return self._reader
+                self._reader = TunedReader()
+            return self._reader

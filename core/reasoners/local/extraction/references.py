@@ -10,6 +10,8 @@ from core.records import Message
 from core.text import name_key
 
 _FIRST_PERSON = frozenset({"i", "im", "ive", "ill", "id", "me", "my", "mine", "myself"})
+# Without their apostrophes these are also names and states: "depends on ID", "is ill".
+_ALSO_WORDS = frozenset({"im", "ill", "id"})
 _SECOND_PERSON = frozenset({"you", "u", "your", "yours", "youre", "ur", "yourself"})
 _PERSONAL = frozenset({"he", "hes", "him", "his", "she", "shes", "her", "hers"})
 _PLURAL = frozenset({"they", "theyre", "theyve", "them", "their", "theirs"})
@@ -55,7 +57,7 @@ class Scene:
     def resolve(self, mention: Mention, other: Mention, *, wants_person: bool) -> Referent | None:
         """Who or what one end of a link is. It is never the link's `other` end."""
         word = mention.text.casefold()
-        if mention.kind is Kind.SPEAKER or word in _FIRST_PERSON:
+        if mention.kind is Kind.SPEAKER or (word in _FIRST_PERSON and is_pronoun(mention)):
             return Referent(self.message.author_name, Kind.PERSON)
         if mention.kind is Kind.IMPLIED:
             kinds = {Kind.PERSON} if wants_person else _NOT_PEOPLE
@@ -111,9 +113,12 @@ class Scene:
 
 
 def is_pronoun(mention: Mention) -> bool:
+    word = mention.text.casefold()
+    if word in _ALSO_WORDS and (mention.text.isupper() or mention.kind is Kind.TEXT):
+        return False
     # "IT" and "US" are names.
-    is_initials = len(mention.text) == 2 and mention.text.isupper()
-    return mention.kind is Kind.PRONOUN or (mention.text.casefold() in PRONOUNS and not is_initials)
+    is_initials = len(word) == 2 and mention.text.isupper()
+    return mention.kind is Kind.PRONOUN or (word in PRONOUNS and not is_initials)
 
 
 def _by_salience(reading: Reading, before: int) -> list[Mention]:
