@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from core.clock import DAY_S, HOUR_S
-from core.records import Document, FactRef
+from core.records import Document, FactRef, Message
 from core.workspace import Workspace
 
 KEPT_S = 7 * DAY_S
@@ -14,7 +14,7 @@ FRESH_S = HOUR_S
 
 @dataclass(frozen=True, kw_only=True)
 class Exchange(Document):
-    """It holds ids, so whatever is shown from it is read afresh, under today's audience."""
+    """Whatever is shown from it is read afresh by its id, under today's audience."""
 
     KIND = "exchange"
 
@@ -22,16 +22,30 @@ class Exchange(Document):
     # The stored message that asked, and its thread. Empty when the bot asked first.
     question_id: str = ""
     thread: str | None = None
+    # The full question that "and Reef?" asked again.
+    repeated_id: str = ""
     # The entities that the question was about.
     subjects: tuple[str, ...] = ()
     # The path that supports the answer. The fact that gave the answer comes last.
     facts: tuple[FactRef, ...] = ()
     cites: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
-    tier: int = 0
     # What the bot asked to be told: an entity's name, and perhaps a relation.
     topic: str | None = None
     topic_relation: str | None = None
+
+    @classmethod
+    def opened_by(cls, message: Message) -> "Exchange":
+        """It takes the place of its sender's last one in that channel."""
+        return cls(
+            id=exchange_id(message.channel, message.sender),
+            person=message.sender,
+            channel=message.channel,
+            expires_at=exchange_expiry(),
+            at=message.at,
+            question_id=message.id,
+            thread=message.thread,
+        )
 
 
 def exchange_id(channel: str, person: str) -> str:

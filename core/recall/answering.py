@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import structlog
 
-from core.chat.exchange import Exchange, exchange_expiry, exchange_id
+from core.chat.exchange import Exchange
 from core.chat.intake import refusal
 from core.chat.request import Request
 from core.consistency.facts import Fact
@@ -72,7 +72,8 @@ async def answer_question(request: Request, strategy: Strategy = HYBRID) -> Repl
         reply = replying.not_known(request, topic, attempt.messages, will_learn=will_learn)
     cites = _cites(attempt) if composition.known else []
     if may_store:
-        request.changes.put(_exchange(request, attempt, cites, topic if will_learn else ""))
+        exchange = _exchange(request, attempt, cites, topic if will_learn else "")
+        request.changes.put(replace(exchange, repeated_id=gathering.background.repeated_id))
     data = {
         "known": composition.known,
         "values": list(composition.values),
@@ -155,23 +156,15 @@ def _evidence(attempt: _Attempt, cites: list[str]) -> list[str]:
 
 
 def _exchange(request: Request, attempt: _Attempt, cites: list[str], topic: str) -> Exchange:
-    message, view = request.message, request.view
-    values = attempt.composition.values
+    view, values = request.view, attempt.composition.values
     # "It" is most likely what the last step was about, and then whatever else was named.
     ends = [end for fact in reversed(attempt.facts) for end in (fact.slot.holder, fact.key)]
     entities = map(view.entities.get, dict.fromkeys(ends or attempt.gathered.entities[:2]))
-    return Exchange(
-        id=exchange_id(message.channel, message.sender),
-        person=message.sender,
-        channel=message.channel,
-        expires_at=exchange_expiry(),
-        at=request.now,
-        question_id=message.id,
-        thread=message.thread,
+    return replace(
+        Exchange.opened_by(request.message),
         subjects=tuple(e.id for e in entities if e and e.name not in values and not topic),
         facts=tuple(fact.ref for fact in attempt.facts),
         cites=tuple(cites),
         values=values,
-        tier=attempt.gathered.tier,
         topic=topic or None,
     )

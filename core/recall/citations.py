@@ -11,6 +11,7 @@ _LONGEST_TEXT = 1500
 _MOST_VALUES = 50
 # Enough of a word to know it again in another inflection.
 _STEM_LETTERS = 4
+_VERDICTS = frozenset({"yes", "no", "perhaps"})
 
 
 def checked(composition: Composition, request: AnswerRequest) -> Composition:
@@ -55,14 +56,19 @@ def _in_range(positions: tuple[int, ...], count: int) -> list[int]:
 
 
 def _is_derived(value: str) -> bool:
-    """Counts, dates, yes and no are worked out from the evidence, and needn't be spelled in it."""
-    return value.casefold() in ("yes", "no") or bool(re.fullmatch(r"[\d\s.,:+TZ-]+", value))
+    """Counts, dates and verdicts are worked out from the evidence, and needn't be spelled in it."""
+    return value.casefold() in _VERDICTS or bool(re.fullmatch(r"[\d\s.,:+TZ-]+", value))
 
 
 def _occurs(value: str, text: str, *, wholly: bool = False) -> bool:
     key = name_key(f"- {text}")
-    found = [word[:_STEM_LETTERS] in key for word in name_key(value).split()]
+    found = [_has_stem(key, word[:_STEM_LETTERS]) for word in name_key(value).split()]
     return all(found) if wholly else 2 * sum(found) >= len(found)
+
+
+def _has_stem(key: str, stem: str) -> bool:
+    """Rome is not in Chrome, but a script without spaces may start a word anywhere."""
+    return bool(re.search(rf"(?:(?<![a-z])|(?![a-z])){re.escape(stem)}", key))
 
 
 def _asked(name: str, request: AnswerRequest) -> str:

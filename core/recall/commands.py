@@ -3,9 +3,8 @@
 from core.chat.exchange import last_exchange
 from core.chat.request import Request
 from core.commands.definition import Command
-from core.recall.replying import quoted
+from core.recall.replying import dated, quoted
 from core.replies import Line, Reply, bold, line, say
-from core.wording import sourced
 
 _MOST_LINES = 20
 
@@ -17,13 +16,15 @@ async def _why(request: Request, _: str) -> list[Reply]:
         return [say("Ask me something first, and `why` will show what my answer rests on.")]
     if not exchange.cites:
         return [say("I gave no answer, because nothing that I may use here supports one.")]
-    facts = [fact for fact in map(view.find, exchange.facts) if fact][:_MOST_LINES]
+    facts = [fact for fact in map(view.find, exchange.facts) if fact]
     said = await request.workspace.messages.get(request.audience, exchange.cites)
     said = [each for each in said if not view.is_withheld(each.id)]
     lines: list[Line] = []
     if facts:
         lines.append(line(bold("The path")))
-        lines += (sourced(view, fact, request.zone, f"{n}. ") for n, fact in enumerate(facts, 1))
+        lines += (dated(request, fact, f"{n}. ") for n, fact in enumerate(facts[:_MOST_LINES], 1))
+        if len(facts) > _MOST_LINES:
+            lines.append(line(f"…and {len(facts) - _MOST_LINES} more."))
     if said:
         lines.append(line(bold("What was said")))
         said.sort(key=lambda each: each.order)

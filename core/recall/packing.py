@@ -27,8 +27,6 @@ class Pack:
     facts: tuple[Fact, ...]
     # Entity ids, by the names that the reasoner is shown.
     entities: dict[str, str]
-    # Whether any of the gathered evidence was left out.
-    partial: bool
 
 
 def count_tokens(text: str) -> int:
@@ -58,8 +56,7 @@ def pack(view: View, question: Question, gathered: Gathered, budget: int, *, fin
         gathered.superseded & {message.id for message in messages},
         final,
     )
-    partial = count < len(gathered.facts) or len(messages) < len(gathered.messages)
-    return Pack(request, tuple(facts), {label: id_ for id_, label in labels.items()}, partial)
+    return Pack(request, tuple(facts), {label: id_ for id_, label in labels.items()})
 
 
 def _size(text: str) -> int:

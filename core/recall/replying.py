@@ -9,9 +9,11 @@ from core.commands.arguments import near_names
 from core.consistency.confidence import confidence
 from core.consistency.facts import Fact, Slot, State
 from core.consistency.ontology import Policy
+from core.recall.following import with_name
 from core.records import DecisionKind, Message
 from core.replies import Button, Line, Reply, Span, line, say
-from core.text import name_key, name_words, shorten
+from core.search.terms import terms_of
+from core.text import name_key, shorten
 from core.wording import listed, sentence, source, sourced
 
 # For a quoted message. A fact has a confidence instead.
@@ -20,6 +22,8 @@ _MOST_SOURCES = 8
 _MOST_DOUBTS = 4
 _MOST_BUTTONS = 5
 _QUOTE_CHARACTERS = 200
+# The point of "$1.5k" or of an address ends no sentence.
+_SENTENCE = re.compile(r"[^\s.!?。！？](?:[^.!?。！？\n]|[.!?](?=\S))*")
 
 
 def answered(request: Request, text: str, facts: list[Fact], messages: list[Message]) -> Reply:
@@ -58,12 +62,17 @@ def which_one(request: Request, words: str, names: list[str]) -> Reply:
 def quoted(message: Message, zone: str, about: str = "") -> Line:
     """Of a long message, the part that starts with the sentence most like `about`."""
     text = message.text
-    parts = list(re.finditer(r"[^\s.!?][^.!?\n]*", text))
+    parts = list(_SENTENCE.finditer(text))
     if parts and len(text) > _QUOTE_CHARACTERS:
-        wanted = set(name_words(about))
-        best = max(parts, key=lambda part: len(wanted.intersection(name_words(part[0]))))
+        wanted = set(terms_of(about))
+        best = max(parts, key=lambda part: len(wanted.intersection(terms_of(part[0]))))
         text = f"…{text[best.start() :]}" if best is not parts[0] else text
     return line(f"• “{shorten(text, _QUOTE_CHARACTERS)}” — ", source(message, zone))
+
+
+def dated(request: Request, fact: Fact, prefix: str = "• ") -> Line:
+    """A fact and its source, marked if it doesn't hold now."""
+    return (*sourced(request.view, fact, request.zone, prefix), *_when(request, fact))
 
 
 def _choices(request: Request, words: str, names: list[str]) -> tuple[Button, ...]:
@@ -71,10 +80,8 @@ def _choices(request: Request, words: str, names: list[str]) -> tuple[Button, ..
     question = request.message.text.rstrip("?？ ")
     buttons = []
     for number, name in enumerate(names, 1):
-        found = re.search(re.escape(words), question, re.IGNORECASE) if words else None
-        start, end = found.span() if found else (len(question), len(question))
-        again = f"{question[:start]}{name if found else f' for {name}'}{question[end:]}?"
-        buttons.append(Button(str(number), name, again))
+        again = with_name(question, words, name) or f"{question} for {name}"
+        buttons.append(Button(str(number), name, f"{again}?"))
     return tuple(buttons)
 
 
@@ -82,8 +89,8 @@ def _sources(request: Request, text: str, facts: list[Fact], messages: list[Mess
     view, zone = request.view, request.zone
     said_it_all = len(facts) == 1 and name_key(sentence(view, facts[0])) in name_key(text)
     if said_it_all and not messages:
-        return [line("— ", source(facts[0].sources[0], zone))]
-    lines = [(*sourced(view, fact, zone), *_when(request, fact)) for fact in facts]
+        return [(*line("— ", source(facts[0].sources[0], zone)), *_when(request, facts[0]))]
+    lines = [dated(request, fact) for fact in facts]
     stated = {id_ for fact in facts for id_ in fact.message_ids}
     about = f"{text} {request.message.text}"
     lines += [quoted(message, zone, about) for message in messages if message.id not in stated]

@@ -110,6 +110,11 @@ CONVERSATIONS = [
         ],
     },
     {"who manages Reef?": ["Ilan"], "what else does he manage?": ["Reef"]},
+    {
+        "who owns the billing migration?": ["Marta"],
+        "and Kelp?": ["Noor"],
+        "and the backup migration?": ["Dario"],
+    },
 ]
 
 INTENTS = {

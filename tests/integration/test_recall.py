@@ -399,3 +399,97 @@ async def test_strategies_turn_sources_off(team, reasoner):
         "tier-1": (1, 0),
         "hybrid": (1, 1),
     }
+
+
+async def test_a_guess_may_be_answered_with_perhaps(team, reasoner):
+    await team.say("Ana", "Kelp | uses | Redis | uncertain")
+    guess = Composition(True, "Perhaps: Kelp uses Redis.", ("perhaps",), facts=(0,))
+    reasoner.remote, reasoner.replies = True, [guess]
+
+    reply = await team.ask("Bo", "does Kelp use Redis?")
+
+    assert reply.data["values"] == ["perhaps"]
+    assert "This is uncertain" in reply.text
+
+
+@pytest.mark.parametrize(
+    ("said", "value", "known"),
+    [("Kelp runs in Chrome", "Rome", False), ("Kelpの場所はAPI会議室です", "会議室", True)],
+)
+async def test_a_value_must_start_a_word_in_scripts_that_have_spaces(
+    team, reasoner, said, value, known
+):
+    await team.say("Ana", said)
+    reasoner.remote, reasoner.replies = True, [Composition(True, value, (value,), messages=(0,))]
+
+    assert (await team.ask("Bo", "where is Kelp?")).data["known"] is known
+
+
+async def test_a_button_replaces_the_name_and_not_a_word_that_holds_it(team, reasoner):
+    await team.say("Cy", "Ana Silva | owns | Kelp ;; Ana Berg | owns | Reef")
+    names = ("Ana Berg", "Ana Silva")
+    reasoner.remote = True
+    reasoner.replies = [Composition(False, ambiguous_name="Ana", candidates=names)]
+
+    reply = await team.ask("Bo", "who manages Ana?")
+
+    assert [button.command for button in reply.buttons] == [f"who manages {n}?" for n in names]
+
+
+async def test_a_long_message_is_quoted_from_the_start_of_the_sentence_that_answers(team, reasoner):
+    chatter = "What is the point of all of the talk? " * 8
+    await team.say("Ana", f"{chatter}We can spend $1.5k on catering.")
+    reasoner.remote = True
+    reasoner.replies = [Composition(True, "$1,500.", ("1500",), messages=(0,))]
+
+    reply = await team.ask("Bo", "what is the most for catering?")
+
+    assert "“…We can spend $1.5k on catering.”" in reply.text
+
+
+async def test_a_value_that_no_longer_holds_is_always_marked(team, reasoner):
+    await team.say("Ana", "Kelp | status | paused")
+    await team.say("Ana", "Kelp | status | live")
+    reasoner.remote = True
+    reasoner.replies = [Composition(True, "Kelp is paused.", ("paused",), facts=(1,))]
+
+    reply = await team.ask("Bo", "what was Kelp's first status?")
+    why = await team.ask("Bo", "why")
+
+    assert reply.text == "Kelp is paused.\n— Ana, 2 Mar 2026 (until 2 Mar 2026)"
+    assert "1. Kelp is paused — Ana, 2 Mar 2026 (until 2 Mar 2026)" in why.text
+
+
+async def test_why_counts_what_it_leaves_out(team):
+    await team.say("Ana", " ;; ".join(f"Kelp | uses | library {n}" for n in range(23)))
+    await team.ask("Bo", "Kelp | uses?")
+
+    assert "…and 3 more." in (await team.ask("Bo", "why")).text
+
+
+async def test_in_a_thread_it_means_the_threads_subject_and_not_a_question_asked_elsewhere(
+    team, reasoner
+):
+    await team.say("Ana", "Kelp | status | blocked")
+    thread = team.last.id
+    await team.say("Ana", "Tova | owns | Reef ;; Ilan | owns | Slate")
+    await team.ask("Bo", "Reef | owner?")
+
+    await team.ask("Bo", "who owns it?", thread=thread)
+    assert reasoner.shown[-1].question.earlier.subjects == ("Kelp",)
+
+    await team.ask("Bo", "Slate | owner?", thread=thread)
+    await team.ask("Bo", "is it late?", thread=thread)
+    assert reasoner.shown[-1].question.earlier.subjects == ("Slate",)
+
+
+async def test_a_question_may_be_asked_again_of_one_name_after_another(team, reasoner):
+    await team.say("Ana", "Tova | owns | Kelp ;; Ilan | owns | Reef ;; Nils | owns | Slate")
+    await team.ask("Bo", "who owns Kelp?")
+
+    earlier = []
+    for question in ("and Reef?", "what about Slate?", "and its deadline?", "and Kelp?"):
+        await team.ask("Bo", question)
+        earlier.append(reasoner.shown[-1].question.earlier.question)
+
+    assert earlier == ["who owns Kelp?", "who owns Reef?", "who owns Slate?", "and its deadline?"]
