@@ -1,6 +1,5 @@
 """Stream old conversation into a workspace, a batch at a time, through the live bots' intake."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -9,7 +8,7 @@ from core import limits
 from core.chat.intake import receive_history
 from core.chat.membership import update_directory
 from core.chat.upgrades import Upgrade
-from core.clock import DAY_S
+from core.privacy.retention import is_past_retention
 from core.privacy.suppression import erased_until, is_erased
 from core.records import Channel, Message, Person
 from core.transfer.erased import was_erased
@@ -88,8 +87,7 @@ class History:
 
 
 def _would_be_read(workspace: Workspace, message: Message) -> bool:
-    days = workspace.services.settings.retention_days
-    expired = days is not None and message.at < time.time() - days * DAY_S
+    expired = is_past_retention(workspace, message)
     return 0 < len(message.text) <= limits.MESSAGE_CHARACTERS and not expired
 
 

@@ -16,6 +16,7 @@ from core.governance import set_relations
 from core.learning.consolidation import BATCH_MESSAGES, commit_statements
 from core.learning.validation import validate
 from core.privacy.masking import mask_secrets
+from core.privacy.retention import is_past_retention
 from core.privacy.suppression import erased_until, is_erased, names_in
 from core.reasoners.interface import ExtractionRequest
 from core.records import (
@@ -34,7 +35,7 @@ from core.text import name_key
 from core.transfer.erased import was_erased
 from core.transfer.facts import FactRow
 from core.transfer.files import InputFile
-from core.transfer.source import ALREADY_STORED, ERASED, IMPORTED, Advance, Survey
+from core.transfer.source import ALREADY_STORED, ERASED, IMPORTED, PAST_RETENTION, Advance, Survey
 from core.wording import show_term
 from core.workspace import Workspace
 
@@ -111,6 +112,8 @@ class FactsFile:
                 names = {*names_in(row.subject), *names_in(row.object), name_key(row.author)}
                 if is_erased(marks, message) or any(was_erased(marks, name) for name in names):
                     counts[ERASED] += 1
+                elif is_past_retention(workspace, message):
+                    counts[PAST_RETENTION] += 1
                 elif row.state in _UNACCEPTED:
                     counts["not_accepted"] += 1
                 else:

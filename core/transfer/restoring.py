@@ -15,6 +15,7 @@ from core.clock import check_zone, is_showable
 from core.consistency.index import named_terms
 from core.consistency.ontology import Policy
 from core.errors import InputError
+from core.privacy.retention import is_past_retention
 from core.privacy.suppression import erased_until, is_erased, without_erased
 from core.records import (
     FORMAT_VERSION,
@@ -35,7 +36,7 @@ from core.transfer.erased import erased_since, was_erased
 from core.transfer.files import InputFile
 from core.transfer.json_stream import open_json
 from core.transfer.snapshot import MessageRecord, Stage, Tombstone
-from core.transfer.source import ALREADY_STORED, ERASED, IMPORTED, Advance, Survey
+from core.transfer.source import ALREADY_STORED, ERASED, IMPORTED, PAST_RETENTION, Advance, Survey
 from core.workspace import Workspace
 
 _BATCH_RECORDS = 100
@@ -198,6 +199,8 @@ async def _load_messages(
             message = record.message
             if is_erased(marks, message) or message.channel not in workspace.directory.channels:
                 counts[ERASED] += 1
+            elif is_past_retention(workspace, message):
+                counts[PAST_RETENTION] += 1
             elif message.id in seen:
                 counts[ALREADY_STORED] += 1
             else:

@@ -11,6 +11,7 @@ from core.workspace import Workspace
 IMPORTED = "imported"
 ALREADY_STORED = "already_stored"
 ERASED = "erased"
+PAST_RETENTION = "past_retention"
 # Told how many more of `Survey.total` are done.
 Advance = Callable[[int], None]
 

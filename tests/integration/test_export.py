@@ -10,6 +10,7 @@ import rdflib
 
 from bots.console.asking import ask_once
 from core import upkeep
+from core.clock import DAY_S
 from core.consistency.facts import State
 from core.errors import InputError
 from core.privacy import erasure
@@ -169,6 +170,20 @@ async def test_an_older_export_does_not_bring_back_the_erased(history, tmp_path)
         ("status", "Ana"),
         ("budget", "Ana"),
     }
+
+
+@pytest.mark.parametrize(("format_", "name"), [(Format.JSON, "a.json"), (Format.CSV, "a.csv")])
+async def test_an_export_brings_back_nothing_past_retention(
+    team, services, tmp_path, format_, name
+):
+    await team.say("Ana", "Kelp | status | paused", at=time.time() - 9 * DAY_S)
+    await team.say("Ana", "Reef | status | paused", at=time.time())
+    path = write(tmp_path / name, await exported(team.workspace, format_))
+    services.settings = services.settings.model_copy(update={"retention_days": 7})
+    copy = await services.workspace("copy")
+
+    assert await imported(copy, path) == {"imported": 1, "past_retention": 1}
+    assert [row.subject.text for row in rows_of(copy)] == ["Reef"]
 
 
 @pytest.mark.parametrize(("format_", "name"), [(Format.CSV, "a.csv"), (Format.TURTLE, "a.ttl")])
