@@ -86,7 +86,8 @@ async def held_about(workspace: Workspace, person: Person) -> dict[str, object]:
         "decisions": [d for id_ in identity.accounts for d in index.decisions("answerer", id_)],
     }
     return {
-        "format": FORMAT_VERSION,
+        "format": "cairn-my-data",
+        "version": FORMAT_VERSION,
         **{name: [json.loads(dump(r)) for r in found] for name, found in records.items()},
         "settings": [
             {"kind": kind, **json.loads(data)}
