@@ -37,12 +37,17 @@ def demo() -> None:
 
 
 async def _page(name: str | None, workspace_name: str | None) -> AsyncIterator[str]:
+    from core.records import OPERATOR
+    from core.store.changes import Changes
     from core.tracking.maps.page import map_page
 
     async with opened_workspace(workspace_name) as workspace:
         directory = workspace.directory
         reader = None if name is None else find_person(workspace, name).id
         audience = directory.of_person(reader) if reader else directory.everything()
+        changes = Changes()
+        changes.audit(OPERATOR, "exported", "map")
+        await workspace.commit(changes)
         page = await map_page(workspace, audience, time.time(), workspace.zone_of(reader))
     yield page
 

@@ -25,6 +25,7 @@ def test_the_map_is_a_private_file_and_can_be_narrowed_to_a_person():
     page = Path("ben.html").read_text("utf-8")
     assert "Bo owns Kelp" in page
     assert "Merger" not in page
+    assert cairn("audit").stdout.count("operator  exported  map") == 2
 
 
 @pytest.mark.models
