@@ -21,10 +21,10 @@ from core.store.changes import Changes
 from core.store.connection import PAGE, dump
 from core.store.documents import DocumentStore
 from core.store.snapshots import Part, read_snapshot, staged
+from core.transfer.snapshot import BACKUP_MANIFEST
 
 log = structlog.get_logger()
 
-_MANIFEST = "cairn-backup.json"
 _PART: TypeAdapter[Part] = TypeAdapter(Part)
 _LONGEST_LINE_BYTES = 512 * 2**20
 
@@ -44,7 +44,7 @@ async def write_backup(services: Services, path: Path, only: str | None = None) 
         raise InputError(f"There is {missing}. Check CAIRN_HOME and the name.")
     manifest = Manifest(format=FORMAT_VERSION, created_at=time.time(), workspaces=names)
     with _new_archive(path) as archive:
-        archive.writestr(_MANIFEST, manifest.model_dump_json())
+        archive.writestr(BACKUP_MANIFEST, manifest.model_dump_json())
         for number, name in enumerate(names):
             await _audit_backup(services, name)
             with archive.open(f"{number}.jsonl", "w", force_zip64=True) as member:
@@ -71,29 +71,34 @@ def workspaces_in(path: Path, only: str | None = None) -> list[str]:
         return manifest.workspaces if only is None else [only]
 
 
-async def restore_workspace(services: Services, path: Path, name: str) -> None:
-    """The workspace is swapped in one step once it is whole. Its search index is left to build."""
+async def restore_workspace(services: Services, path: Path, name: str) -> int:
+    """The workspace is swapped in one step once it is whole. Its search index is left to build.
+
+    Gives the number of erasures that this has undone.
+    """
     workspace = services.handle(name)
     async with staged(services.connections, name) as stage:
         for part in _parts(path, name):
             await stage.add(part)
         # No writer may straddle the swap.
         async with workspace.writing():
-            await _carry_audit_trail(workspace.documents, DocumentStore(stage.graph))
+            later = await _carry_audit_trail(workspace.documents, DocumentStore(stage.graph))
             await stage.swap_in()
     changes = Changes()
     changes.audit(OPERATOR, "restored", "workspace")
     await workspace.commit(changes)
     await workspace.sync()
     await reindex(workspace)
+    return sum(entry.action == "erased" for entry in later)
 
 
-async def _carry_audit_trail(present: DocumentStore, restored: DocumentStore) -> None:
-    """The trail only ever grows, and it says which erasures must now be repeated."""
+async def _carry_audit_trail(present: DocumentStore, restored: DocumentStore) -> list[AuditEntry]:
+    """The trail only ever grows. Gives the entries that the backup lacks."""
     held = {entry.id for entry in await restored.find(AuditEntry)}
-    later = [(e.KIND, dump(e)) for e in await present.find(AuditEntry) if e.id not in held]
+    later = [entry for entry in await present.find(AuditEntry) if entry.id not in held]
     for start in range(0, len(later), PAGE):
-        await restored.restore(later[start : start + PAGE])
+        await restored.restore([(e.KIND, dump(e)) for e in later[start : start + PAGE]])
+    return later
 
 
 def _parts(path: Path, name: str) -> Iterator[Part]:
@@ -109,7 +114,7 @@ def _parts(path: Path, name: str) -> Iterator[Part]:
 def _opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
     try:
         with ZipFile(path) as archive:
-            with archive.open(_MANIFEST) as member:
+            with archive.open(BACKUP_MANIFEST) as member:
                 fields = json.loads(member.read(2**20))
             if fields["format"] > FORMAT_VERSION:
                 raise InputError(f"{path} was written by a later release. Upgrade Cairn.")

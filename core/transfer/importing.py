@@ -16,7 +16,7 @@ from core.transfer.loading import FactsFile
 from core.transfer.notes import NOTE_SUFFIXES, note_entries
 from core.transfer.restoring import Snapshot
 from core.transfer.slack import SlackExport, is_slack_export
-from core.transfer.snapshot import FORMAT_NAME
+from core.transfer.snapshot import BACKUP_MANIFEST, FORMAT_NAME
 from core.transfer.source import IMPORTED, Advance, Source
 from core.transfer.tables import read_csv
 from core.transfer.telegram import TelegramExport
@@ -37,6 +37,8 @@ def open_source(
     """`chats` chooses among a Telegram account's, and `telegram_bot` is Cairn's own id there."""
     with open_files(path) as files:
         name = mended_name(path.resolve().name)
+        if any(file.name == BACKUP_MANIFEST for file in files):
+            raise InputError(f"{name} is a backup. Load it with `cairn restore`.")
         if (document := _main_json(files)) and not _is_snapshot(document):
             export = TelegramExport(document, chats, zone, telegram_bot)
             yield History("a Telegram export", export.entries)

@@ -12,6 +12,8 @@ from core.store.messages import Stored
 from core.workspace import Workspace
 
 FORMAT_NAME = "cairn"
+# The file by which a backup is known. It is easily mistaken for an export.
+BACKUP_MANIFEST = "cairn-backup.json"
 
 
 class Stage(StrEnum):

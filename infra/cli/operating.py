@@ -162,7 +162,10 @@ async def _restore(file: Path, name: str | None, yes: bool) -> None:
         if taken := [n for n in taken if await services.handle(n).messages.count()]:
             confirm(f"All that is now in {', '.join(taken)} will be replaced. Go ahead?", yes)
         for each in names:
-            await restore_workspace(services, file, each)
+            undone = await restore_workspace(services, file, each)
             typer.echo(f"Restored {each}.")
+            if undone:
+                advice = "Repeat them: `cairn audit` lists them."
+                typer.echo(f"Erasures that this has undone: {undone:,}. {advice}", err=True)
         for each in names:
             await index_here(await services.workspace(each))

@@ -2,7 +2,6 @@
 
 import json
 import time
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -41,7 +40,9 @@ async def _erase(person: str | None, channel: str | None, name: str | None, yes:
     async with opened_workspace(name) as workspace:
         if person is not None:
             who = _find_subject(workspace, person)
-            confirm(f"Erase {person}'s messages, and all facts by and about them?", yes)
+            # A first name may have matched someone else than was meant.
+            found = who if isinstance(who, str) else f"{who.name} ({who.id})"
+            confirm(f"Erase the messages of {found}, and all facts by and about them?", yes)
             async with workspace.writing() as changes:
                 erasure.stage_person(workspace, changes, who, by=OPERATOR, at=time.time())
             caveats = await erasure.carry_out(workspace)
@@ -94,12 +95,13 @@ def audit(
 
 async def _audit(as_json: bool, name: str | None) -> None:
     from core.records import AuditEntry
+    from core.transfer.facts import iso_time
 
     async with opened_workspace(name) as workspace:
         entries = sorted(await workspace.documents.find(AuditEntry), key=lambda entry: entry.at)
         people = workspace.directory.people
     for entry in entries:
-        at = datetime.fromtimestamp(entry.at, UTC).isoformat(timespec="seconds")
+        at = iso_time(entry.at)
         who = people[entry.actor].name if entry.actor in people else entry.actor
         row = {"at": at, "actor": entry.actor, "name": who}
         row |= {"action": entry.action, "target": entry.target}

@@ -1,6 +1,7 @@
 """The operator's commands, on a store that this process has filled."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -44,6 +45,36 @@ async def test_reextract_learns_more_and_keeps_decisions(workspace, reasoner, op
     assert (await operate("reextract")).stdout == "Messages read again: 2.\n"
     assert team.values("billing migration", "status") == ["delayed"]
     assert team.values("billing migration", "manager") == ["Marta"]
+
+
+async def test_roles_and_the_policy_are_set_and_audited(workspace, operate):
+    await Team(workspace).person("Ana Lima")
+    assert (await operate("role", "Ana")).stdout == "Ana Lima: member\n"
+    await operate("role", "Ana", "admin")
+    await operate("policy", "keep-all")
+    assert workspace.directory.people["test:Ana Lima"].role == "admin"
+    assert workspace.ledger.config.cardinality == "keep-all"
+    trail = [json.loads(line) for line in (await operate("audit", "--json")).stdout.splitlines()]
+    assert all(entry.pop("at").endswith("Z") for entry in trail)
+    by = {"actor": "operator", "name": "operator"}
+    assert trail == [
+        by | {"action": "made admin", "target": "test:Ana Lima"},
+        by | {"action": "set the policy", "target": "keep-all"},
+    ]
+
+
+async def test_erasing_names_whom_it_found_and_a_restore_says_what_it_undid(workspace, operate):
+    team = Team(workspace)
+    async with workers_running(workspace.services):
+        await team.say("Ana Lima", STATEMENT)
+    await operate("backup", "cairn.zip")
+    assert "`cairn restore`" in (await operate("import", "cairn.zip")).stderr
+    assert "Ana Lima (test:Ana Lima)" in (await operate("erase", "--person", "Ana")).stderr
+    assert team.values("billing migration", "manager") == ["Dario"]
+    await operate("erase", "--person", "Ana", "--yes")
+    assert team.values("billing migration", "manager") == []
+    assert "undone: 1." in (await operate("restore", "cairn.zip", "--yes")).stderr
+    assert team.values("billing migration", "manager") == ["Dario"]
 
 
 async def test_a_mistyped_workspace_is_refused_and_not_created(workspace, operate):
