@@ -47,7 +47,8 @@ class EnvSettings(BaseSettings):
 class Settings(EnvSettings):
     home: Path = Field(
         default_factory=lambda: user_data_path("cairn"),
-        description="The folder that holds the embedded store.",
+        description="The folder that holds the embedded store. By default, the user's data "
+        "folder: `~/.local/share/cairn` on Linux.",
     )
     workspace: str = Field("default", description="The workspace that bots and commands use.")
     graph_url: SecretStr | None = Field(None, description="An external FalkorDB server.")

@@ -15,7 +15,9 @@ app = typer.Typer()
 
 @app.command()
 def policy(
-    value: Annotated[CardinalityPolicy | None, typer.Argument(help="The policy to set.")] = None,
+    value: Annotated[
+        CardinalityPolicy | None, typer.Argument(metavar="POLICY", help="The policy to set.")
+    ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show or set what happens when something that has one value is given a second."""
@@ -36,7 +38,9 @@ async def _policy(value: CardinalityPolicy | None, name: str | None) -> None:
 def rules(
     file: Annotated[
         Path | None,
-        typer.Argument(exists=True, dir_okay=False, help="A TOML file of relations to load."),
+        typer.Argument(
+            metavar="FILE", exists=True, dir_okay=False, help="A TOML file of relations to load."
+        ),
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -66,8 +70,10 @@ async def _rules(file: bytes | None, name: str | None) -> None:
 
 @app.command()
 def role(
-    person: Annotated[str, typer.Argument(help="A name or an id.")],
-    value: Annotated[Role | None, typer.Argument(help="The role to give them.")] = None,
+    person: Annotated[str, typer.Argument(metavar="PERSON", help="A name or an id.")],
+    value: Annotated[
+        Role | None, typer.Argument(metavar="ROLE", help="The role to give them.")
+    ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show or set a person's role."""
