@@ -1,8 +1,9 @@
 """Taking facts back: "that's wrong", `forget` and `delete that`."""
 
 import re
+from dataclasses import replace
 
-from core.chat.exchange import Exchange, exchange_expiry, exchange_id
+from core.chat.exchange import Exchange
 from core.chat.intake import stage_deletion
 from core.chat.referents import find_referent, last_own_statement
 from core.chat.request import Request
@@ -65,14 +66,8 @@ def _drop_wrong(request: Request, fact: Fact, message: Message | None) -> Reply:
     lines = _retract(request, [fact], message)
     holder = request.view.entities.name(fact.slot.holder)
     request.changes.put(
-        Exchange(
-            id=exchange_id(request.channel.id, request.person.id),
-            person=request.person.id,
-            channel=request.channel.id,
-            expires_at=exchange_expiry(),
-            at=request.now,
-            question_id=request.message.id,
-            thread=request.message.thread,
+        replace(
+            Exchange.opened_by(request.message),
             subjects=(fact.slot.holder,),
             topic=holder,
             topic_relation=fact.slot.relation,
