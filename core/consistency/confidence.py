@@ -49,9 +49,10 @@ def confidence(view: View, fact: Fact, at: float) -> Confidence:
     insiders = _insiders(view, fact)
     words = [(c.author, _trust(c, insiders), c.at) for c in fact.sources]
     words += [(d.answered_by or "", _CONFIRMED, d.answered_at or 0.0) for d in _checks(view, fact)]
-    # A person who repeats themselves is still one source.
+    # A person who repeats themselves, from any account, is still one source.
     trust: dict[str, float] = {}
-    for person, worth, _ in words:
+    for account, worth, _ in words:
+        person = min((account, *view.linked_to(account)))
         trust[person] = max(worth, trust.get(person, 0.0))
     said_at = max(time for _, _, time in words)
     age_s = max(0.0, at - max(said_at, fact.start))
@@ -67,7 +68,8 @@ def _insiders(view: View, fact: Fact) -> set[str]:
     """The accounts at either end of a fact, and those that answered for its holder."""
     owners = [owner.key for owner in view.owners(fact.slot.holder, fact.sources[-1].at)]
     entities = map(view.entities.get, (fact.slot.holder, fact.key, *owners))
-    return {person for entity in entities if entity for person in entity.people}
+    accounts = {account for entity in entities if entity for account in entity.people}
+    return accounts.union(*map(view.linked_to, accounts))
 
 
 def _checks(view: View, fact: Fact) -> list[Decision]:

@@ -1,7 +1,7 @@
 """Replay connected slots together, rejecting claims that would break a constraint across them."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from core.records import TermKind
 T = TypeVar("T")
 Folds = dict[Slot, SlotFold]
 Chain = tuple[Fact, ...]
+Step = Callable[[T], Iterable[T]]
 
 
 def replay(folds: Folds, entries: Iterable[Entry]) -> None:
@@ -52,11 +53,16 @@ def _grown(old: list[Fact], new: list[Fact]) -> Iterator[Fact]:
 
 def _cycle(folds: Folds, link: Fact) -> Chain | None:
     """The shortest way back from a link's value to its holder, at any moment that it holds."""
-    overlapping = {
-        slot.holder: [f for f in folded.accepted_after(link.start) if f.start < link.end]
-        for slot, folded in folds.items()
-        if slot.relation == link.slot.relation
-    }
+    overlapping: dict[str, list[Fact]] = {}
+
+    def ahead(node: str) -> list[str]:
+        folded = folds.get(Slot(link.slot.relation, node))
+        held = folded.accepted_after(link.start) if folded else []
+        overlapping[node] = [fact for fact in held if fact.start < link.end]
+        return [fact.key for fact in overlapping[node]]
+
+    if link.slot.holder not in reach(link.key, ahead):
+        return None
     # Stretches that share any moment share the one at which the last of them starts.
     moments = {max(f.start, link.start) for facts in overlapping.values() for f in facts}
     for moment in sorted(moments):
@@ -87,6 +93,9 @@ def _misordered_date(folds: Folds, fact: Fact) -> Chain | None:
 
 def _misordered_events(folds: Folds, fact: Fact) -> Chain | None:
     """The other two of a link and its ends' dates, if those go against it while `fact` holds."""
+    relation = folds[fact.slot].relation
+    if relation.acyclic and not relation.orders:
+        return None
 
     def held(slot: Slot) -> list[Fact]:
         return folds[slot].accepted_after(fact.start) if slot in folds else []
@@ -115,24 +124,45 @@ def _is_after(one: Fact, other: Fact) -> bool:
     return len(first) == len(second) == len("2026-01-01") and first > second
 
 
-def on_cycles_with(
-    start: str, ahead: Callable[[str], Iterable[str]], behind: Callable[[str], Iterable[str]]
-) -> set[str]:
-    """The nodes that `start` can reach and be reached from, itself included.
+def cycle_groups(start: T, ahead: Step[T], behind: Step[T], grouped: Container[T]) -> list[set[T]]:
+    """Strongly connected components: that of `start`, and the others found on the way.
 
     It walks both ways in step and stops with the shorter walk, so a leaf of a large graph is cheap.
+    It never enters what is `grouped` already, so all of a graph costs no more than a few walks.
     """
-    walks = [({start}, [start], ahead, behind), ({start}, [start], behind, ahead)]
+    forwards, backwards = _depth_first(start, ahead, grouped), _depth_first(start, behind, grouped)
     while True:
-        for seen, frontier, onward, back in walks:
-            if not frontier:
-                return reach(start, back, within=seen)
-            fresh = set(onward(frontier.pop())) - seen
-            seen |= fresh
-            frontier += fresh
+        if finished := next(forwards):
+            return _components(finished, behind)
+        if finished := next(backwards):
+            return _components(finished, ahead)
 
 
-def reach(start: T, step: Callable[[T], Iterable[T]], within: set[T] | None = None) -> set[T]:
+def _depth_first(start: T, step: Step[T], skipped: Container[T]) -> Iterator[list[T]]:
+    """Nothing at each step, and at last the nodes in the order that they were finished."""
+    seen, finished, path = {start}, [], [(start, iter(step(start)))]
+    while path:
+        yield []
+        fresh = next((n for n in path[-1][1] if n not in seen and n not in skipped), None)
+        if fresh is None:
+            finished.append(path.pop()[0])
+        else:
+            seen.add(fresh)
+            path.append((fresh, iter(step(fresh))))
+    yield finished
+
+
+def _components(finished: list[T], back: Step[T]) -> list[set[T]]:
+    """The second pass of Kosaraju's algorithm."""
+    left, components = set(finished), []
+    for node in reversed(finished):
+        if node in left:
+            components.append(reach(node, back, within=left))
+            left -= components[-1]
+    return components
+
+
+def reach(start: T, step: Step[T], within: set[T] | None = None) -> set[T]:
     seen, frontier = {start}, [start]
     while frontier:
         fresh = {node for node in step(frontier.pop()) if within is None or node in within} - seen

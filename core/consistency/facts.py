@@ -26,6 +26,8 @@ class Entry(NamedTuple):
     value: Term
     # A person's answer to the cardinality question that this claim raised.
     verdict: str | None = None
+    # The author's other accounts.
+    linked: tuple[str, ...] = ()
 
 
 class State(StrEnum):

@@ -189,7 +189,7 @@ class SlotFold:
     def _opine(self, entry: Entry) -> None:
         claim = entry.claim
         views = [fact for fact in self._live if fact.holds(claim.at)]
-        own = [fact for fact in views if fact.sources[0].author == claim.author]
+        own = [fact for fact in views if fact.sources[0].author in (claim.author, *entry.linked)]
         for fact in own:
             if fact.key == entry.key and fact.sources[0].negated == claim.negated:
                 self._swap(fact, _with_source(fact, claim))

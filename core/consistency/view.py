@@ -28,6 +28,7 @@ from core.records import (
     Decision,
     DecisionKind,
     FactRef,
+    Person,
     Term,
     TermKind,
     derived_id,
@@ -46,7 +47,10 @@ class View:
         channels: frozenset[str],
         ontology: Ontology,
         policy: CardinalityPolicy = CardinalityPolicy.ASK,
+        people: Mapping[str, Person] | None = None,
     ) -> None:
+        """`people` says whose accounts are linked. A change to that needs a new view."""
+        self._people = people or {}
         self.namespace = namespace
         self.policy = policy
         self.records = Visible(index, channels)
@@ -59,12 +63,15 @@ class View:
         self._entries: dict[str, dict[Slot, list[Entry]]] = {}
         self._kinds: dict[str, dict[SlotKind, list[tuple[int, Slot]]]] = {}
         self._timelines: dict[Slot, Timeline] = {}
+        self._cycle_groups: dict[str, dict[Slot, list[Slot]]] = {}
         self._decided: set[str] | None = None
 
     def over(self, draft: RecordIndex) -> "View":
         """The same audience's view of a draft. It starts from what this view has worked out."""
         ontology = self.relations.ontology
-        twin = View(self.namespace, draft, self.records.channels, ontology, self.policy)
+        twin = View(
+            self.namespace, draft, self.records.channels, ontology, self.policy, self._people
+        )
         twin._folder = self._folder
         if (added := draft.added_to(self.records.index)) is not None:
             # Worked out here, it serves the next draft too.
@@ -105,6 +112,7 @@ class View:
     def _drop_timelines(self, slot: Slot) -> None:
         """Those of a slot, and of every slot that a constraint may tie to it."""
         if self.relations.get(slot.relation).acyclic:
+            self._cycle_groups.pop(slot.relation, None)
             kept = self._timelines.items()
             self._timelines = {s: timeline for s, timeline in kept if s.relation != slot.relation}
         for member in self._dated_with(slot):
@@ -229,7 +237,13 @@ class View:
         relation, inverted = self.relations.of_claim(claim)
         holder, value = (claim.object, claim.subject) if inverted else (claim.subject, claim.object)
         slot = Slot(relation.name, self.entities.resolve(holder))
-        return Entry(claim, slot, self.value_key(relation, value), value)
+        key = self.value_key(relation, value)
+        return Entry(claim, slot, key, value, linked=self.linked_to(claim.author))
+
+    def linked_to(self, account: str) -> tuple[str, ...]:
+        """The same person's other accounts."""
+        person = self._people.get(account)
+        return person.linked if person else ()
 
     def value_key(self, relation: Relation, value: Term) -> str:
         if value.kind is TermKind.ENTITY:
@@ -345,17 +359,22 @@ class View:
                     yield other
 
     def _slots_on_cycles(self, slot: Slot) -> list[Slot]:
-        def ahead(node: str) -> list[str]:
-            return [e.key for e in self._entries_naming(node).get(Slot(slot.relation, node), ())]
+        def links(node: Slot) -> list[Entry]:
+            return self._entries_naming(node.holder).get(node, [])
 
-        def behind(node: str) -> list[str]:
-            slots = self._entries_naming(node)
-            return [s.holder for s in slots if s.relation == slot.relation and s.holder != node]
+        def ahead(node: Slot) -> list[Slot]:
+            named = (entry for entry in links(node) if entry.value.kind is TermKind.ENTITY)
+            return [Slot(slot.relation, entry.key) for entry in named]
 
-        nodes = constraints.on_cycles_with(slot.holder, ahead, behind)
-        if len(nodes) == 1 and slot.holder not in ahead(slot.holder):
-            return []
-        return [Slot(slot.relation, node) for node in sorted(nodes)]
+        def behind(node: Slot) -> list[Slot]:
+            return [s for s in self._entries_naming(node.holder) if s.relation == slot.relation]
+
+        groups = self._cycle_groups.setdefault(slot.relation, {})
+        if slot not in groups:
+            for group in constraints.cycle_groups(slot, ahead, behind, groups):
+                groups |= dict.fromkeys(group, sorted(group))
+        alone = len(groups[slot]) == 1 and all(entry.key != slot.holder for entry in links(slot))
+        return [] if alone else groups[slot]
 
 
 def _is_over(fact: Fact, at: float) -> bool:
