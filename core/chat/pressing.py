@@ -13,6 +13,7 @@ from core.records import Document, Message, Person, derived_id, platform_of
 from core.workspace import Workspace
 
 _GONE = "That button has expired. Ask again, or see `pending`."
+_COUNTED = "That press has been counted already."
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,7 @@ async def press(
             if press_id:
                 receipt_id = derived_id(prompt_id, person_id, press_id)
                 if await workspace.documents.get(Receipt, receipt_id):
-                    return Pressed("That press has been counted already.")
+                    return Pressed(_COUNTED)
                 changes.put(Receipt(id=receipt_id, expires_at=time.time() + DAY_S))
             return Pressed(answer(workspace, changes, found[0], option, person, at))
     except InputError as error:
@@ -91,6 +92,9 @@ async def _press_menu(
         reply_to=menu.reply_to if menu.channel else None,
         addressed=True,
     )
+    # The stand-in's id is the receipt. The sweeper answers one that a crash has left.
+    if await workspace.messages.seen([message.id]):
+        return Pressed(_COUNTED)
     return Pressed(respond_to=message.id if await receive(workspace, message) else None)
 
 

@@ -122,21 +122,28 @@ async def escalate(workspace: Workspace, now: float) -> None:
             ask(workspace, changes, decision, person, now, direct=True)
 
 
+def next_askee(workspace: Workspace, decision: Decision) -> str | None:
+    """Who gets an open question's second card, if it has had just one."""
+    if len(decision.carded) != 1:
+        return None
+    first = decision.carded[0][0]
+    asked = {first, *(account.id for account in workspace.directory.accounts(first))}
+    others = (person for person in decision.askees if person not in asked)
+    other = next((p for p in others if can_be_asked(workspace, decision.channel, p)), None)
+    return other if other and is_open(workspace.view_from(decision.channel), decision) else None
+
+
 def _overdue(workspace: Workspace, now: float) -> list[tuple[Decision, str]]:
-    found = []
-    for kind in DecisionKind:
-        for decision in workspace.ledger.index.decisions("open", kind):
-            if len(decision.carded) != 1 or now - decision.carded[0][1] < DAY_S:
-                continue
-            others = [
-                person
-                for person in decision.askees
-                if person != decision.carded[0][0]
-                and can_be_asked(workspace, decision.channel, person)
-            ]
-            if others and is_open(workspace.view_from(decision.channel), decision):
-                found.append((decision, others[0]))
-    return found
+    return [
+        (decision, person)
+        for kind in DecisionKind
+        # Check-ins pass theirs on themselves, in working hours and not to those who want none.
+        if kind is not DecisionKind.CONFIRM
+        for decision in workspace.ledger.index.decisions("open", kind)
+        if decision.carded and now - decision.carded[0][1] >= DAY_S
+        if (person := next_askee(workspace, decision))
+        if cards_left(workspace, Changes(), person, now) > 0
+    ]
 
 
 def cards_touched_by(workspace: Workspace, claims: Iterable[Claim]) -> set[str]:

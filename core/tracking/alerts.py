@@ -16,7 +16,7 @@ from core.errors import InputError
 from core.records import Claim, Role, derived_id
 from core.replies import Line, Reply, line, say
 from core.tracking import lines, times
-from core.tracking.projects import DATED, DEPENDS_ON, Projects
+from core.tracking.projects import DATED, DEPENDS_ON, Projects, Slip
 from core.tracking.subscriptions import Subscription, spoken_of_in, subscriber, turn_of
 from core.wording import source
 from core.workspace import Workspace
@@ -74,7 +74,7 @@ async def _new_claims(workspace: Workspace) -> list[Claim]:
 
 
 async def _morning_round(workspace: Workspace, alerts: Alerts, now: float) -> None:
-    projects = alerts.projects(workspace, now)
+    projects = await alerts.projects(workspace, now)
     today = projects.today
     # What fell due while Cairn was down is told late rather than never.
     first = min(today, local_time(alerts.last_at, projects.zone).date() + timedelta(1))
@@ -99,19 +99,19 @@ async def _morning_round(workspace: Workspace, alerts: Alerts, now: float) -> No
         *lines.section(
             "Birthdays", [v for k, v in birthdays.items() if k not in alerts.told], tuple
         ),
-        *_untold_slips(alerts, slips),
+        *_untold_slips(projects, alerts, slips),
     ]
     updated = replace(alerts, last_at=now, begun=True, told=(*deadlines, *birthdays, *slips))
     await _tell(workspace, alerts, updated, body, now)
 
 
 async def _follow_news(workspace: Workspace, alerts: Alerts, news: list[Claim], now: float) -> None:
-    projects = alerts.projects(workspace, now)
+    projects = Projects(workspace.view_from(alerts.channel), now, workspace.zone_of(alerts.set_by))
     view = projects.view
     moved = {view.entry(c).slot.holder for c in news if c.channel in view.records.channels}
     affected = projects.with_dependants(moved)
     slips = _slips(projects, {t for t in affected if _concerns(workspace, projects, alerts, t)})
-    if body := _untold_slips(alerts, slips):
+    if body := _untold_slips(projects, alerts, slips):
         told = tuple(dict.fromkeys((*alerts.told, *slips)))
         await _tell(workspace, alerts, replace(alerts, told=told), body, now)
 
@@ -126,19 +126,19 @@ async def _tell(
             send(changes, key, alerts.destination, say(*body))
 
 
-def _slips(projects: Projects, things: set[str]) -> dict[str, list[Line]]:
+def _slips(projects: Projects, things: set[str]) -> dict[str, Slip]:
     return {
-        derived_id(*(f"{d.thing}{d.day}" for d in (slip.threatened, slip.cause))): (
-            lines.slip_lines(projects, slip)
-        )
+        derived_id(*(f"{d.thing}{d.day}" for d in (slip.threatened, slip.cause))): slip
         for slip in projects.slips(things)
     }
 
 
-def _untold_slips(alerts: Alerts, slips: dict[str, list[Line]]) -> list[Line]:
-    untold = [warning for mark, warning in slips.items() if mark not in alerts.told]
+def _untold_slips(projects: Projects, alerts: Alerts, slips: dict[str, Slip]) -> list[Line]:
+    told = set(alerts.told)
+    untold = [slip for mark, slip in slips.items() if mark not in told]
     rest = [line(f"…and {len(untold) - _MOST_SLIPS} more at risk.")] * (len(untold) > _MOST_SLIPS)
-    return [*(each for warning in untold[:_MOST_SLIPS] for each in warning), *rest]
+    warnings = (lines.slip_lines(projects, slip) for slip in untold[:_MOST_SLIPS])
+    return [*(each for warning in warnings for each in warning), *rest]
 
 
 def _concerns(workspace: Workspace, projects: Projects, alerts: Alerts, thing: str) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
+from core.audience import Audience, is_confirmed
 from core.chat.exchange import Exchange, exchange_id
 from core.chat.request import Request
-from core.clock import DAY_S, local_time
+from core.clock import DAY_S, HOUR_S, local_time
 from core.commands.definition import Command, NotUnderstoodError
 from core.consistency.confidence import confidence
 from core.consistency.facts import Fact
@@ -19,6 +20,7 @@ from core.records import Claim, Decision, DecisionKind, Document, Person, derive
 from core.replies import Reply, say
 from core.store.changes import Changes
 from core.tracking import times
+from core.tracking.folding import fold_ahead
 from core.tracking.gaps import Patterns
 from core.tracking.projects import STATUS, Projects, day_of
 from core.workspace import Workspace
@@ -33,6 +35,8 @@ _LIVELY_S = 30 * DAY_S
 # After a question that got no answer, the next waits this long.
 _PATIENCE_S = 7 * DAY_S
 _REPLY_WAIT_S = 3 * DAY_S
+# Just under a day, since rounds don't start on the second.
+_PASS_ON_S = 23 * HOUR_S
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,15 +79,22 @@ async def muted_people(workspace: Workspace) -> set[str]:
 async def _go_round(workspace: Workspace, zone: str, now: float) -> None:
     muted = await muted_people(workspace)
     patterns: dict[frozenset[str], Patterns] = {}
+    folded: set[Audience] = set()
     for person in list(workspace.directory.people.values()):
         if workspace.zone_of(person.id) != zone or person.id in muted:
             continue
         if _has_had_enough(workspace, person, now):
             continue
+        lately = {claim.channel for claim in _lately(_said_by(workspace, person), now)}
+        for audience in set(map(workspace.directory.of_channel, lately)) - folded:
+            await fold_ahead(workspace, audience)
+            folded.add(audience)
         said = _said_by(workspace, person)
         weakest = min(_still_true(workspace, person, said, now), key=itemgetter(0), default=None)
         gaps = _missing(workspace, person, said, patterns, now)
-        question = weakest[1] if weakest else next(gaps, None)
+        question = _passed_on(workspace, person, now) or (
+            weakest[1] if weakest else next(gaps, None)
+        )
         if question:
             await _ask(workspace, question, person, now)
         # Replies go on while a large team is gone through.
@@ -93,12 +104,23 @@ async def _go_round(workspace: Workspace, zone: str, now: float) -> None:
 def _has_had_enough(workspace: Workspace, person: Person, now: float) -> bool:
     for account in workspace.directory.accounts(person.id):
         for decision in workspace.ledger.index.decisions("askee", account.id):
-            waited_s = now - decision.asked_at
+            waited_s = now - dict(decision.carded)[account.id]
             if decision.kind in CHECK_INS and waited_s < _PATIENCE_S:
                 ignored = is_open(workspace.view_from(decision.channel), decision)
                 if ignored or waited_s < DAY_S / 2:
                     return True
     return False
+
+
+def _passed_on(workspace: Workspace, person: Person, now: float) -> Decision | None:
+    """A "still true?" about something of theirs, which whoever said it has left unanswered."""
+    waiting = (
+        decision
+        for decision in workspace.ledger.index.decisions("open", DecisionKind.CONFIRM)
+        if person.id in decision.askees and now - decision.asked_at >= _PASS_ON_S
+        if asking.next_askee(workspace, decision) == person.id
+    )
+    return min(waiting, key=lambda decision: (decision.asked_at, decision.id), default=None)
 
 
 def _said_by(workspace: Workspace, person: Person) -> list[Claim]:
@@ -159,6 +181,10 @@ def _is_over(projects: Projects, fact: Fact) -> bool:
     return held or projects.is_finished(fact.slot.holder) or bool(day and day < projects.today)
 
 
+def _lately(said: list[Claim], now: float) -> list[Claim]:
+    return [claim for claim in reversed(said) if _GRACE_S <= now - claim.at < _LIVELY_S]
+
+
 def _missing(
     workspace: Workspace,
     person: Person,
@@ -167,12 +193,14 @@ def _missing(
     now: float,
 ) -> Iterator[Decision]:
     """Whoever last spoke of the thing is asked, where they did."""
-    lately = [claim for claim in reversed(said) if _GRACE_S <= now - claim.at < _LIVELY_S]
+    lately = _lately(said, now)
     for projects, claim in _by_channel(workspace, lately, now, workspace.zone_of(person.id)):
         view = projects.view
         thing = view.entry(claim).slot.holder
         own = [c for c in view.entities.claims(thing) if view.entry(c).slot.holder == thing]
-        if not own or own[-1].id != claim.id:
+        # The bot may have left a channel whose members it can't confirm.
+        channel = workspace.directory.channels[claim.channel]
+        if not own or own[-1].id != claim.id or not is_confirmed(channel):
             continue
         asked = {
             decision.relations[0]
@@ -199,6 +227,9 @@ def _missing(
 async def _ask(workspace: Workspace, question: Decision, person: Person, now: float) -> None:
     async with workspace.writing() as changes:
         view = workspace.view_from(question.channel)
+        if question.carded and workspace.ledger.index.decisions("id", question.id) != [question]:
+            # It was answered a moment ago.
+            return
         if asking.cards_left(workspace, changes, person.id, now) < 1 or not is_open(view, question):
             return
         if question.kind is DecisionKind.CONFIRM:

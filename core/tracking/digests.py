@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import time, timedelta
 from functools import cache, partial
+from time import time as wall_time
 from typing import TypeVar
 
 from core.audience import Audience
@@ -18,7 +19,7 @@ from core.records import Decision, Role
 from core.replies import Line, Reply, bold, line, say
 from core.tracking import lines, times
 from core.tracking.check_ins import CHECK_INS
-from core.tracking.events import events_between
+from core.tracking.events import Event, events_between
 from core.tracking.projects import Projects
 from core.tracking.showing import projects_of
 from core.tracking.subscriptions import Subscription, spoken_of_in, subscriber, turn_of
@@ -28,6 +29,7 @@ T = TypeVar("T")
 
 _MOST_IN_A_SECTION = 8
 _DAYS_AHEAD = 7
+_READ_LATE_S = 3 * DAY_S
 _USAGE = "Say `digest daily`, `digest weekdays at 8:30`, `digest weekly on Friday` or `digest off`."
 _RHYTHMS = {"daily": times.EVERY_DAY, "day": times.EVERY_DAY, "weekly": (0,), "week": (0,)}
 _RHYTHMS |= {"weekdays": times.WEEKDAYS, "weekday": times.WEEKDAYS}
@@ -41,6 +43,8 @@ class Digest(Subscription):
     days: tuple[int, ...]
     # As "09:00".
     clock: str
+    # The wall-clock time up to which what Cairn learned has been told.
+    learned_by: float
 
     def next_at(self, zone: str) -> float:
         return times.next_time(self.last_at, self.days, time.fromisoformat(self.clock), zone)
@@ -51,16 +55,28 @@ async def send_due(workspace: Workspace, now: float) -> None:
     for digest in await workspace.documents.find(Digest):
         due_at = digest.next_at(workspace.zone_of(digest.set_by))
         if due_at <= now and digest.channel in workspace.directory.channels:
-            projects = digest.projects(workspace, now)
-            reply = _compose(workspace, projects, digest.channel, digest.person, digest.last_at)
+            projects = await digest.projects(workspace, now)
+            events = _news(projects, digest)
+            reply = _compose(workspace, projects, digest.channel, digest.person, events)
+            learned_by = max([digest.learned_by, *(event.claim.learned_at for event in events)])
             async with turn_of(workspace, digest) as changes:
-                changes.put(replace(digest, last_at=now))
+                changes.put(replace(digest, last_at=now, learned_by=learned_by))
                 if reply:
                     send(changes, f"digest:{digest.id}:{due_at}", digest.destination, reply)
 
 
+def _news(projects: Projects, digest: Digest) -> list[Event]:
+    """Also what was said before the last digest and read only after it, as after downtime."""
+    return [
+        event
+        for event in events_between(projects.view, digest.last_at - _READ_LATE_S, projects.now)
+        if event.at > digest.last_at
+        or (event.claim.learned_at > digest.learned_by and not event.claim.imported)
+    ]
+
+
 def _compose(
-    workspace: Workspace, projects: Projects, channel: str, person_id: str, since: float
+    workspace: Workspace, projects: Projects, channel: str, person_id: str, events: list[Event]
 ) -> Reply | None:
     directory, view, today = workspace.directory, projects.view, projects.today
     audience, person = Audience(view.records.channels), directory.people.get(person_id)
@@ -71,7 +87,6 @@ def _compose(
     def nearest_first(items: Iterable[T], thing: Callable[[T], str]) -> list[T]:
         return sorted(items, key=lambda item: is_far(thing(item)))
 
-    events = [event for event in events_between(view, since, projects.now) if event.at > since]
     coming = [d for d in projects.dates() if today <= d.day <= today + timedelta(_DAYS_AHEAD)]
     waiting = (
         waiting_for(workspace, audience, person) if person else open_decisions(workspace, audience)
@@ -109,8 +124,8 @@ async def _digest(request: Request, argument: str) -> list[Reply]:
     workspace, channel = request.workspace, request.channel.id
     known = await workspace.documents.get(Digest, channel)
     if argument.casefold() in ("", "now"):
-        since = request.now - 7 * DAY_S
-        reply = _compose(workspace, projects_of(request), channel, subscriber(request), since)
+        events = events_between(request.view, request.now - 7 * DAY_S, request.now)
+        reply = _compose(workspace, projects_of(request), channel, subscriber(request), events)
         setting = _setting(request, known) if known else f"No digest is set up here. {_USAGE}"
         return [say(*(reply.lines if reply else ["I have nothing to report."]), setting)]
     stops = argument.casefold() in ("off", "stop")
@@ -129,6 +144,7 @@ async def _digest(request: Request, argument: str) -> list[Reply]:
         last_at=request.now,
         days=days,
         clock=f"{clock:%H:%M}",
+        learned_by=wall_time(),
     )
     request.changes.put(digest)
     return [say(f"{_setting(request, digest)} `digest` shows one now, and `digest off` stops it.")]

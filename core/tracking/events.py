@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from core.consistency.facts import Fact, Slot, State
 from core.consistency.view import View
-from core.records import Decision, DecisionKind
+from core.records import Claim, Decision, DecisionKind
 
 _TOLD = (State.CURRENT, State.PENDING, State.UNCERTAIN)
 
@@ -20,6 +20,10 @@ class Event:
     ended: bool = False
     # The "no longer true" answer that ended it.
     decision: Decision | None = None
+
+    @property
+    def claim(self) -> Claim:
+        return (self.ended and self.fact.ended_by) or self.fact.sources[0]
 
 
 def events_about(view: View, entity: str) -> list[Event]:

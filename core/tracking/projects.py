@@ -2,11 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from itertools import islice
 
 from core.clock import local_time
+from core.consistency.constraints import reach
 from core.consistency.facts import Fact
 from core.consistency.ontology import RESPONSIBILITY
 from core.consistency.view import View
@@ -18,6 +20,8 @@ DEADLINE = "deadline"
 DEPENDS_ON = "depends on"
 # What says when a thing will be over, the most telling first.
 DATED = (DEADLINE, "end date", "date")
+# What lists of work read for every thing.
+WORK = (*DATED, STATUS, DEPENDS_ON)
 
 _FINISHED = frozenset(
     {"done", "cancelled", "shipped", "launched", "released", "live", "deployed", "merged", "fixed"}
@@ -26,6 +30,7 @@ _FINISHED = frozenset(
 )
 _STUCK = frozenset({"blocked", "stuck", "stalled", "paused", "waiting"})
 _LATE = frozenset({"delayed", "late", "behind", "overdue"})
+_MOST_THREATS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +58,13 @@ class Slip:
 
 @dataclass(frozen=True)
 class Projects:
-    """Things and people go by their entity ids."""
+    """Things and people go by their entity ids. It keeps what it works out, so use it at once."""
 
     view: View
     now: float
     zone: str
+    _dates: dict[str, Dated | None] = field(default_factory=dict, init=False)
+    _status_keys: dict[str, str] = field(default_factory=dict, init=False)
 
     @cached_property
     def today(self) -> date:
@@ -104,10 +111,12 @@ class Projects:
 
     def date_of(self, thing: str) -> Dated | None:
         """When a thing will be over, unless it is already."""
-        if self.is_finished(thing):
-            return None
-        facts = (fact for name in DATED for fact in self.view.current(thing, name, self.now))
-        return next((Dated(day, fact) for fact in facts if (day := day_of(fact))), None)
+        if thing not in self._dates:
+            names = () if self.is_finished(thing) else DATED
+            facts = (fact for name in names for fact in self.view.current(thing, name, self.now))
+            dates = (Dated(day, fact) for fact in facts if (day := day_of(fact)))
+            self._dates[thing] = next(dates, None)
+        return self._dates[thing]
 
     def dates(self, things: Iterable[str] | None = None) -> list[Dated]:
         """Of these things or of all, the earliest first."""
@@ -143,9 +152,11 @@ class Projects:
         return [f for f in links if not any(map(self.is_finished, (f.slot.holder, f.key)))]
 
     def slips(self, things: Iterable[str]) -> list[Slip]:
-        """For each of these that is still to come, what it depends on that will end too late."""
-        coming = (dated for dated in self.dates(things) if dated.day >= self.today)
-        return [slip for dated in coming for slip in self._threats_to(dated)]
+        """For each of these that is still to come, the nearest dependencies that end too late."""
+        coming = [dated for dated in self.dates(things) if dated.day >= self.today]
+        ends = self._last_days(dated.thing for dated in coming)
+        threats = (islice(self._threats_to(dated, ends), _MOST_THREATS) for dated in coming)
+        return [slip for slips in threats for slip in slips]
 
     def with_dependants(self, things: Iterable[str]) -> set[str]:
         """These things, and all that depends on them at any remove."""
@@ -157,13 +168,33 @@ class Projects:
             frontier += fresh
         return found
 
-    def _threats_to(self, threatened: Dated) -> Iterable[Slip]:
+    def _last_days(self, things: Iterable[str]) -> dict[str, date]:
+        """For these and all that they wait on: the latest day of a thing or of what it waits on."""
+        frontier = list(things)
+        waiters: dict[str, list[str]] = {thing: [] for thing in frontier}
+        while frontier:
+            thing = frontier.pop()
+            for link in self.needs(thing):
+                if not self.is_finished(link.key):
+                    frontier += [link.key] * (link.key not in waiters)
+                    waiters.setdefault(link.key, []).append(thing)
+        ends: dict[str, date] = {}
+
+        def onward(thing: str) -> list[str]:
+            return [waiter for waiter in waiters[thing] if waiter not in ends]
+
+        for dated in reversed(self.dates(waiters)):
+            if dated.thing not in ends:
+                ends |= dict.fromkeys(reach(dated.thing, onward), dated.day)
+        return ends
+
+    def _threats_to(self, threatened: Dated, ends: dict[str, date]) -> Iterable[Slip]:
         seen = {threatened.thing}
         chains = deque[tuple[Fact, ...]]((link,) for link in self.needs(threatened.thing))
         while chains:
             chain = chains.popleft()
             thing = chain[-1].key
-            if thing in seen or self.is_finished(thing):
+            if thing in seen or ends.get(thing, date.min) <= threatened.day:
                 continue
             seen.add(thing)
             cause = self.date_of(thing)
@@ -173,10 +204,11 @@ class Projects:
                 chains += ((*chain, link) for link in self.needs(thing))
 
     def _status_key(self, thing: str) -> str:
-        status = self.status(thing)
-        if status is None:
-            return ""
-        return name_key(self.view.relations.get(STATUS).text_key(status.value.text))
+        if thing not in self._status_keys:
+            status, relation = self.status(thing), self.view.relations.get(STATUS)
+            key = name_key(relation.text_key(status.value.text)) if status else ""
+            self._status_keys[thing] = key
+        return self._status_keys[thing]
 
 
 def day_of(fact: Fact) -> date | None:

@@ -3,6 +3,7 @@
 import re
 import time
 from dataclasses import dataclass, replace
+from datetime import time as time_of_day
 
 from core import limits
 from core.chat.request import Request
@@ -19,6 +20,7 @@ from core.tracking.subscriptions import turn_of
 from core.workspace import Workspace
 
 _SNOOZABLE_S = 30 * DAY_S
+_ZONES_APART_S = 26 * HOUR_S
 _LONGEST_TIME_WORDS = 9
 _MOST_BUTTONS = 10
 # On these, a bot can't write to someone who has never written to it.
@@ -26,6 +28,13 @@ _NO_FIRST_WORD = frozenset({"telegram"})
 _EXAMPLE = "as in `remind me Friday at 3 to send the invoice`"
 _SNOOZES = (("hour", "In an hour", "1 hour"), ("day", "Tomorrow", "tomorrow"))
 _ASKS = re.compile(r"(?i)(?:again,? )?(?:who|what|when|where|which|why|how|whether|if)\b")
+_OTHER_REPEAT = re.compile(
+    r"(?i)\b(?:every|each) "
+    r"(?:other|\d+|two|three|few|hour|week|weekend|fortnight|month|quarter|year)\b"
+)
+_REPEATS = (
+    "I can repeat a reminder only on days of the week, as in `remind me every Monday to rest`."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,15 +47,30 @@ class Reminder(Document):
     thread: str | None = None
     message_id: str | None = None
     repeats: tuple[int, ...] = ()
+    # A time of day, as "09:00", follows its person out of the zone that `due_at` was reckoned in.
+    clock: str = ""
+    zone: str = ""
     sent_at: float | None = None
+
+    def moved_to(self, zone: str) -> "Reminder":
+        if not self.clock or self.due_at is None or zone == self.zone:
+            return self
+        day = local_time(self.due_at, self.zone).date()
+        due_at = times.moment(day, time_of_day.fromisoformat(self.clock), zone)
+        return replace(self, due_at=due_at, zone=zone)
 
 
 async def send_due(workspace: Workspace, now: float) -> None:
-    for reminder in await workspace.documents.find(Reminder, due_by=now):
-        due_at, zone = reminder.due_at or now, workspace.zone_of(reminder.person)
+    for stored in await workspace.documents.find(Reminder, due_by=now + _ZONES_APART_S):
+        zone = workspace.zone_of(stored.person)
+        reminder = stored.moved_to(zone)
+        due_at = reminder.due_at or now
+        if due_at > now:
+            continue
         sent = replace(reminder, sent_at=now, due_at=None, expires_at=time.time() + _SNOOZABLE_S)
         if reminder.repeats:
-            again = times.next_time(now, reminder.repeats, local_time(due_at, zone).time(), zone)
+            clock = time_of_day.fromisoformat(reminder.clock)
+            again = times.next_time(now, reminder.repeats, clock, zone)
             sent = replace(reminder, sent_at=now, due_at=again)
         late = [f"This is late: it was for {_show(due_at, now, zone)}."] * (
             now - due_at > HOUR_S / 4
@@ -56,7 +80,7 @@ async def send_due(workspace: Workspace, now: float) -> None:
             for option, label, until in _SNOOZES
         )
         reply = say(line(bold("Reminder:"), f" {reminder.text}"), *late, buttons=buttons)
-        async with turn_of(workspace, reminder) as changes:
+        async with turn_of(workspace, stored) as changes:
             changes.put(sent)
             send(changes, f"reminder:{reminder.id}:{due_at}", _place(workspace, reminder), reply)
 
@@ -81,7 +105,8 @@ async def _remind(request: Request, argument: str) -> list[Reply]:
     if found is None:
         # "Remind me of the budget" is a question.
         is_task = not argument or re.search(r"(?i)\bto\b", argument)
-        raise (InputError if is_task else NotUnderstoodError)(f"Say when and what, {_EXAMPLE}.")
+        hint = _REPEATS if _OTHER_REPEAT.search(argument) else f"Say when and what, {_EXAMPLE}."
+        raise (InputError if is_task else NotUnderstoodError)(hint)
     return [await _set(request, *found)]
 
 
@@ -102,10 +127,15 @@ def _split(words: list[str], now: float, zone: str) -> tuple[times.When, str] | 
     end = len(words) - last
     when = read(words[:first] + words[end:])
     task = re.sub(r"(?i)^(?:to|that|about|of)\b ?", "", " ".join(words[first:end])).strip(" ,:")
+    # "To pay the rent every month on the 1st" must not pass for a single reminder on the 1st.
+    if when and not first and _OTHER_REPEAT.search(" ".join(words[:end][-3:])):
+        return None
     return (when, task) if when and task else None
 
 
-async def _set(request: Request, when: times.When, text: str) -> Reply:
+async def _set(
+    request: Request, when: times.When, text: str, snoozed: Reminder | None = None
+) -> Reply:
     shown = _show(when.at, request.now, request.zone, when.repeats)
     if when.at <= request.now:
         raise InputError(f"That time has passed: {shown} ({request.zone}).")
@@ -122,19 +152,27 @@ async def _set(request: Request, when: times.When, text: str) -> Reply:
         thread=request.message.thread,
         message_id=request.message.id,
         repeats=when.repeats,
+        clock=f"{when.clock:%H:%M}" if when.clock else "",
+        zone=request.zone,
     )
+    if snoozed:
+        # Where it comes in a group, that must be the group that has heard its words.
+        reminder = replace(
+            reminder, channel=snoozed.channel, thread=snoozed.thread, message_id=snoozed.message_id
+        )
     request.changes.put(reminder)
     hint = "" if request.person.timezone else " If that isn't your zone, say `timezone CITY`."
     cancel = Button("cancel", "Cancel", f"/cancel reminder {reminder.id}")
     words = f"I will remind you {shown} ({request.zone})"
-    if text not in request.message.text and request.channel.kind is not ChannelKind.DIRECT:
-        # A snoozed reminder may have been set in private.
+    if snoozed and _is_overheard(request):
+        # It may have been set in private.
         return say(f"{words}.", buttons=(cancel,))
     return say(f"{words}: {text}.{hint}", buttons=(cancel,))
 
 
 async def _snooze(request: Request, argument: str) -> list[Reply]:
-    sent = [reminder for reminder in await _own(request) if reminder.sent_at]
+    own = await request.workspace.documents.find(Reminder, person=request.person.id)
+    sent = [reminder for reminder in own if reminder.sent_at]
     named, _, rest = argument.partition(" ")
     if chosen := [reminder for reminder in sent if reminder.id == named]:
         sent, argument = chosen, rest
@@ -145,7 +183,8 @@ async def _snooze(request: Request, argument: str) -> list[Reply]:
         raise NotUnderstoodError("Say for how long, as in `snooze 20 minutes` or `snooze Monday`.")
     if not sent:
         raise InputError("I have sent you no reminder lately, so there is none to snooze.")
-    return [await _set(request, when, max(sent, key=lambda r: r.sent_at or 0).text)]
+    last = max(sent, key=lambda reminder: reminder.sent_at or 0)
+    return [await _set(request, when, last.text, last)]
 
 
 async def _list(request: Request, _: str) -> list[Reply]:
@@ -178,14 +217,14 @@ async def _cancel(request: Request, argument: str) -> list[Reply]:
     return [say(f"Cancelled{shorten(what, 300)}.")]
 
 
-async def _own(request: Request) -> list[Reminder]:
-    workspace = request.workspace
-    accounts = workspace.directory.accounts(request.person.id)
-    return [r for a in accounts for r in await workspace.documents.find(Reminder, person=a.id)]
-
-
 async def _waiting(request: Request) -> list[Reminder]:
-    waiting = [reminder for reminder in await _own(request) if reminder.due_at is not None]
+    workspace = request.workspace
+    waiting = [
+        reminder.moved_to(workspace.zone_of(account.id))
+        for account in workspace.directory.accounts(request.person.id)
+        for reminder in await workspace.documents.find(Reminder, person=account.id)
+        if reminder.due_at is not None
+    ]
     return sorted(waiting, key=lambda reminder: (reminder.due_at, reminder.id))
 
 

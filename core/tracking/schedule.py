@@ -39,3 +39,17 @@ async def stage_silence(workspace: Workspace, changes: Changes, chat: Channel) -
         *await reminders.tied_to(workspace, chat),
     ):
         changes.remove(document)
+
+
+async def subscribed(workspace: Workspace) -> set[str]:
+    """The chats that have a digest or alerts."""
+    documents = workspace.documents
+    found = (*await documents.find(digests.Digest), *await documents.find(alerts.Alerts))
+    return {subscription.channel for subscription in found}
+
+
+async def silence(workspace: Workspace, channel_id: str) -> None:
+    """The bot has been removed from a channel."""
+    async with workspace.writing() as changes:
+        if chat := workspace.directory.channels.get(channel_id):
+            await stage_silence(workspace, changes, chat)

@@ -8,7 +8,8 @@ from core.chat.request import Request
 from core.records import ChannelKind, Document
 from core.store.changes import Changes
 from core.store.outbox import Destination
-from core.tracking.projects import Projects
+from core.tracking.folding import fold_ahead
+from core.tracking.projects import WORK, Projects
 from core.workspace import Workspace
 
 
@@ -25,7 +26,8 @@ class Subscription(Document):
     def destination(self) -> Destination:
         return Destination(self.channel, person=self.person or None)
 
-    def projects(self, workspace: Workspace, now: float) -> Projects:
+    async def projects(self, workspace: Workspace, now: float) -> Projects:
+        await fold_ahead(workspace, workspace.directory.of_channel(self.channel), WORK)
         return Projects(workspace.view_from(self.channel), now, workspace.zone_of(self.set_by))
 
 

@@ -21,10 +21,13 @@ _CLOCK = re.compile(
     r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))?(?: o'?clock)? ?(?:(?P<half>[ap])\.?m\.?)?(?!\S)"
 )
 _DELAY = re.compile(r"(?:in |for )?(?P<count>.{1,20}?) ?(?P<unit>m|min|minute|h|hr|hour)s?")
+_HOURS_AND_MORE = re.compile(r"(?P<hours>.+?(?:\d| )(?:h|hr|hour)s?) (?:and )?(?P<more>.+)")
 _DAY_NAME = re.compile(
     r"\b(mon|tue|wed|thu|fri|sat|sun)(?:day|s|sday|nesday|r|rs|rsday|urday)?s?\b"
 )
-_REPEAT = re.compile(r"\b(?:every|each) (?P<what>weekday|day)?|\bdaily\b|\bon weekdays\b")
+_REPEAT = re.compile(
+    r"\b(?:every|each) (?P<what>(?:weekday|day|week)\b)?|\bdaily\b|\bon weekdays\b"
+)
 _FILLER = re.compile(r"\b(?:on|in|for|the|and|during)\b|[ ,]")
 
 
@@ -33,6 +36,8 @@ class When:
     at: float
     # The days of the week on which it comes again, from 0 for Monday.
     repeats: tuple[int, ...] = ()
+    # The time of day that was meant. A delay has none.
+    clock: time | None = None
 
 
 def moment(day: date, clock: time, zone: str) -> float:
@@ -69,23 +74,29 @@ def read_when(text: str, now: float, zone: str) -> When | None:
         named, left = take_days(rest[: repeat.start()] + rest[repeat.end() :])
         days = named or (WEEKDAYS if "weekday" in repeat[0] else EVERY_DAY)
         clock = clocks[0] if clocks else MORNING
-        return When(next_time(now, days, clock, zone), days) if _is_empty(left) else None
+        # "Every morning" is daily. The "every" of "every month" is not.
+        daily = repeat[0] not in ("every week", "each week") and (clocks or repeat[0][-1] != " ")
+        if not _is_empty(left) or not (named or daily):
+            return None
+        return When(next_time(now, days, clock, zone), days, clock)
     if _is_empty(rest):
-        coming = (next_time(now, EVERY_DAY, clock, zone) for clock in clocks)
-        return When(min(coming)) if clocks else None
+        coming = [When(next_time(now, EVERY_DAY, clock, zone), (), clock) for clock in clocks]
+        return min(coming, key=lambda when: when.at, default=None)
     found = whole_date(rest, now, zone)
     if found is None:
         return None
-    moments = [moment(found.day, clock, zone) for clock in clocks or (MORNING,)]
+    options = [(found.day, clock) for clock in clocks or (MORNING,)]
     if _DAY_NAME.fullmatch(_FILLER.sub("", rest)):
-        moments.append(moment(found.day + timedelta(7), (clocks or (MORNING,))[0], zone))
-    return When(next((at for at in moments if at > now), moments[0]))
+        options.append((found.day + timedelta(7), options[0][1]))
+    whens = [When(moment(day, clock, zone), (), clock) for day, clock in options]
+    return next((when for when in whens if when.at > now), whens[0])
 
 
 def take_clock(text: str) -> tuple[tuple[time, ...], str]:
     """The times of day that a text may mean, the likeliest first, and the rest of the text."""
-    part, clock = _PART.search(text), _CLOCK.search(text)
-    usual = _PARTS_OF_DAY[part[1]] if part else None
+    parts, clock = _PART.findall(text), _CLOCK.search(text)
+    # In "tonight at midnight", the last is the more exact.
+    usual = _PARTS_OF_DAY[parts[-1]] if parts else None
     if clock is None:
         return ((), text) if usual is None else ((time(usual),), _PART.sub(" ", text))
     hour, minute = int(clock["hour"]), int(clock["minute"] or 0)
@@ -94,10 +105,12 @@ def take_clock(text: str) -> tuple[tuple[time, ...], str]:
     hours: tuple[int, ...] = (hour,)
     if clock["half"]:
         hours = (hour % 12 + 12 * (clock["half"] == "p"),)
+    elif parts and parts[-1].endswith("night") and hour in (12, 1, 2, 3, 4):
+        hours = (hour % 12,)
     elif 0 < hour < 12 and not clock["hour"].startswith("0"):
         # Nobody means the small hours by "at 3", and "at 8" is the morning unless that is gone.
         afternoon = hour < 7 if usual is None else usual >= 12
-        hours = (hour + 12,) if afternoon else (hour,) if part else (hour, hour + 12)
+        hours = (hour + 12,) if afternoon else (hour,) if parts else (hour, hour + 12)
     rest = _PART.sub(" ", _CLOCK.sub(" ", text, count=1))
     return tuple(time(each, minute) for each in hours), rest
 
@@ -114,6 +127,10 @@ def _is_empty(text: str) -> bool:
 
 
 def _delay_s(text: str) -> float:
+    if both := _HOURS_AND_MORE.fullmatch(text):
+        hours_s = _delay_s(both["hours"])
+        more_s = HOUR_S / 2 if both["more"] == "a half" else _delay_s(both["more"])
+        return hours_s + more_s if hours_s and more_s else 0
     match = _DELAY.fullmatch(text)
     if match is None:
         return 0

@@ -7,6 +7,7 @@ from core.clock import DAY_S
 from core.consistency.confidence import confidence
 from core.errors import TransientError
 from core.reasoners.interface import OntologyProposal
+from core.records import ChannelKind
 from tests.projects import plan, secret
 
 REEF = "Reef | deadline | 2026-04-01"
@@ -59,6 +60,19 @@ async def test_doubts_are_raised_one_at_a_time_and_can_be_stopped(team):
     assert await team.tick("2026-03-20T09:00") == []
 
 
+@pytest.mark.parametrize(("setting", "cards"), [("on", 1), ("off", 0)])
+async def test_a_doubt_is_passed_to_an_owner_who_allows_it_on_a_working_day(team, setting, cards):
+    await team.say("Ben", "I | owns | Kelp")
+    await team.tell("Ben", f"check-ins {setting}")
+    await team.say("Ana", "Kelp | budget | 5 | confidence=0.6")
+    [first] = await team.tick("2026-03-06T09:00")
+    assert first.to.person == "test:Ana"
+    assert await team.tick("2026-03-07T09:01") == [], "a Saturday"
+    passed_on = await team.tick("2026-03-09T09:00")
+    assert [(card.to.person, card.text) for card in passed_on] == [("test:Ben", first.text)] * cards
+    assert await team.tick("2026-03-10T09:00") == []
+
+
 async def test_no_check_in_passes_the_daily_limit_or_concerns_finished_work(team, monkeypatch):
     await team.say("Ana", "Dario | manages | Kelp ;; Kelp | status | done")
     await team.say("Ben", "Marta | manages | Reef")
@@ -92,6 +106,13 @@ async def test_a_missing_link_is_asked_for_once(team):
     assert team.values("Reef", "owner") == []
     await team.say("Ben", "Reef | status | slow")
     assert await team.tick("2026-03-13T10:00") == []
+
+
+async def test_a_missing_link_is_not_asked_for_where_the_bot_has_left(team):
+    await plan(team)
+    await team.say("Cy", REEF)
+    await team.channel("#general", kind=ChannelKind.PUBLIC, members_expire_at=0.0)
+    assert await team.tick("2026-03-04T10:00") == []
 
 
 async def test_private_facts_make_no_pattern_in_public(team):

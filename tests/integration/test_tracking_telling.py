@@ -1,11 +1,15 @@
 """Digests, alerts and reminders: asked for, on local time, once only, and caught up."""
 
+import asyncio
+
 import pytest
 
 from core import limits
+from core.clock import DAY_S
+from core.consistency.folding import Folder
 from core.consistency.view import View
 from core.records import Role
-from core.tracking import digests
+from core.tracking import digests, folding
 from tests.projects import plan, secret
 
 
@@ -142,6 +146,7 @@ async def test_a_reminder_comes_in_private_and_can_be_snoozed(team):
     assert reminder.text == "Reminder: send the invoice"
     assert (await team.press("Ana", reminder, "hour")).refused
     await team.press("Ben", reminder, "hour")
+    assert "already" in (await team.press("Ben", reminder, "hour")).notice
     assert await team.tick("2026-03-06T14:59") == []
     assert len(await team.tick("2026-03-06T15:05")) == 1
     assert "invoice" not in (await team.ask("Ben", "snooze until Monday")).text
@@ -192,3 +197,69 @@ async def test_a_tick_with_nothing_due_folds_no_fact(team, monkeypatch):
     assert folded == []
     await team.tick("2026-03-04T09:00")
     assert folded
+
+
+async def test_a_digest_tells_what_was_said_before_the_last_one_and_read_after_it(team):
+    await team.tell("Ana", "digest daily")
+    said_at = team.now + 60
+    assert await team.tick("2026-03-03T09:00") == []
+    await team.say("Ben", "Dario | manages | Kelp", at=said_at)
+    [digest] = await team.tick("2026-03-04T09:00")
+    assert "Dario manages Kelp" in digest.text
+    assert await team.tick("2026-03-05T09:00") == []
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "every month to pay the rent",
+        "every 2 weeks to pay the rent",
+        "every other Monday to pay the rent",
+        "to pay the rent every other Monday",
+        "to pay the rent every month at 9",
+    ],
+)
+async def test_a_repeat_that_is_not_weekly_is_refused(team, request_):
+    assert "only on days of the week" in (await team.ask("Ben", f"remind me {request_}")).text
+
+
+async def test_a_reminders_time_of_day_follows_its_person_to_another_zone(team):
+    for when in ("every day at 8am", "tomorrow at 3", "in 30 hours"):
+        await team.tell("Ben", f"remind me {when} to rest", "@Ben")
+    await team.tell("Ben", "timezone Tokyo", "@Ben")
+    assert "2. tomorrow at 15:00" in (await team.ask("Ben", "reminders", "@Ben")).text
+    for at, count in (("02T22:59", 0), ("02T23:00", 1), ("03T06:00", 1), ("03T15:00", 0)):
+        assert len(await team.tick(f"2026-03-{at}")) == count
+    assert len(await team.tick("2026-03-03T15:10")) == 1, "a delay stays as long as it was"
+
+
+async def test_a_repeat_returns_to_its_hour_after_the_clocks_skip_it(team):
+    await team.tell("Ben", "timezone Berlin", "@Ben")
+    await team.tell("Ben", "remind me every day at 2:30am to rest", "@Ben")
+    for at in ("28T01:30", "29T01:30", "30T00:30"):
+        assert len(await team.tick(f"2026-03-{at}")) == 1
+
+
+async def test_a_large_fold_for_a_digest_lets_other_work_go_on(team, monkeypatch):
+    await plan(team)
+    await team.tell("Ana", "digest daily")
+    await team.say("Ana", "Kelp | status | slow")
+    await team.delete(team.last)
+    turn, folded_at, timelines = 0, [], Folder.timelines
+
+    async def other_work():
+        nonlocal turn
+        while True:
+            turn += 1
+            await asyncio.sleep(0)
+
+    def counted(*args, **options):
+        folded_at.append(turn)
+        return timelines(*args, **options)
+
+    task = asyncio.create_task(other_work())
+    monkeypatch.setattr(Folder, "timelines", counted)
+    monkeypatch.setattr(folding, "_SLICE_S", -1)
+    await digests.send_due(team.workspace, team.now + DAY_S)
+    task.cancel()
+    assert len(set(folded_at)) >= 5

@@ -35,6 +35,14 @@ NOW = epoch("2026-03-04T09:30")
         ("in half an hour", "03-04 11:00"),
         ("in two hours", "03-04 12:30"),
         ("in 3 days", "03-07 09:00"),
+        ("in 1 hour 30 minutes", "03-04 12:00"),
+        ("in an hour and a half", "03-04 12:00"),
+        ("tonight at midnight", "03-05 00:00"),
+        ("tonight at 12", "03-05 00:00"),
+        ("tonight at 1", "03-05 01:00"),
+        ("tonight at 11", "03-04 23:00"),
+        ("every morning", "03-05 09:00"),
+        ("every week on Friday", "03-06 09:00"),
         ("next week", "03-09 09:00"),
         ("on March 20 at 17:45", "03-20 17:45"),
         ("every Monday at 8am", "03-09 08:00"),
@@ -48,6 +56,11 @@ def test_times_are_read_in_the_persons_zone(text, expected):
     "text", ["", "at 25", "at 3:75", "31 February", "Friday to call", "every month", "for him", "7"]
 )
 def test_what_is_not_wholly_a_time_is_refused(text):
+    assert times.read_when(text, NOW, BERLIN) is None
+
+
+@pytest.mark.parametrize("text", ["every", "each", "every week", "every week at 9"])
+def test_a_repeat_that_names_no_day_is_not_daily(text):
     assert times.read_when(text, NOW, BERLIN) is None
 
 
