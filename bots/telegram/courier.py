@@ -14,6 +14,7 @@ from core.chat.upgrades import present_id, record_upgrade
 from core.errors import PermanentError, RateLimitedError
 from core.replies import Reply, say
 from core.store.outbox import Destination
+from core.tracking.schedule import silence
 from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
 
@@ -67,6 +68,9 @@ class TelegramCourier:
             await record_upgrade(self._workspace, to.channel, ids.id_of(upgraded.chat))
             return await self._post(to, reply)
         except RefusedError as refused:
+            # News of a removal is lost if the bot is stopped for over a day.
+            if not to.direct and refused.mentions("bot was kicked", "bot is not a member"):
+                await silence(self._workspace, to.channel)
             # The core takes a card to its group by itself. A private answer can't go there.
             asked_in_a_group = to.direct and to.reply_to and to.channel != to.person
             unreachable = refused.mentions("forbidden", "chat not found")

@@ -30,6 +30,7 @@ from core.records import Channel, ChannelKind, Document, Message, Person
 from core.replies import say
 from core.store.changes import Changes
 from core.store.outbox import Destination
+from core.tracking.schedule import silence
 from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
 
@@ -52,7 +53,7 @@ _DEAF = say(
 
 @dataclass(frozen=True, kw_only=True)
 class Handled(Document):
-    """A press or a join that took effect. A redelivery must not redo what was undone since."""
+    """The bot's own joining or leaving. A redelivery must not redo what was undone since."""
 
     KIND = "handled"
 
@@ -175,13 +176,10 @@ class Dispatcher:
         person = inbound.person_of(query.from_user)
         if person is None or not await admission.may_press(workspace, person.id, channel):
             return self._after.answer_press(query.id, "This bot is private.", alert=True)
-        if await workspace.documents.get(Handled, query.id):
-            return self._after.answer_press(query.id)
         await self._meet(query.from_user, channel)
         pressed = await press(
             workspace, *read_button(query.data), person.id, time.time(), channel.id, query.id
         )
-        await self._mark_handled(query.id)
         self._after.answer_press(query.id, pressed.notice, alert=pressed.refused)
         if pressed.respond_to:
             shown = query.message
@@ -219,7 +217,11 @@ class Dispatcher:
                 changes = Changes()
                 send(changes, f"privacy-mode:{occasion}", Destination(group.id), _DEAF)
                 await workspace.commit(changes)
-        await self._mark_handled(occasion)
+        else:
+            await silence(workspace, group.id)
+        handled = Changes()
+        handled.put(Handled(id=occasion, expires_at=time.time() + 2 * DAY_S))
+        await workspace.commit(handled)
 
     async def _channel(self, chat: Chat) -> Channel:
         """The chat as the core would hold it. Nothing is stored."""
@@ -260,11 +262,6 @@ class Dispatcher:
         else:
             text = _STRANGER.format(chat.id) if chat.type == Chat.PRIVATE else _STRANGE_GROUP
         self._after.turn_away(chat.id, topic, text)
-
-    async def _mark_handled(self, key: str) -> None:
-        changes = Changes()
-        changes.put(Handled(id=key, expires_at=time.time() + 2 * DAY_S))
-        await self._workspace.commit(changes)
 
 
 def _is_admit(message: Message) -> bool:

@@ -2,9 +2,14 @@
 
 import time
 
+import pytest
+
 from core import upkeep
 from core.clock import DAY_S, local_time
 from core.tracking import times
+from core.tracking.alerts import Alerts
+from core.tracking.digests import Digest
+from core.tracking.reminders import Reminder
 
 pytest_plugins = ["tests.telegram_team"]
 
@@ -58,3 +63,49 @@ async def test_an_unadmitted_chat_gets_no_more_digests_alerts_or_reminders(crew)
     await crew.settle()
     [reminder] = crew.telegram.sent[seen:]
     assert reminder.chat == crew.ana["id"] and "call" in reminder.text
+
+
+@pytest.mark.parametrize("heard", [True, False], ids=["heard", "missed"])
+async def test_removal_from_a_group_ends_what_it_asked_for(crew, heard):
+    due = local_time(time.time() + 2 * DAY_S, "UTC").date()
+    await crew.say(crew.bo, f"Kelp | deadline | {due}", crew.group)
+    for command in ("digest daily", "alerts on", "remind me every day to pay"):
+        await crew.ask(crew.bo, command, crew.group)
+    if heard:
+        crew.telegram.set_bot(crew.ana, crew.group, "kicked")
+    else:
+        crew.group.bot_status = "kicked"
+        await upkeep.tick(crew.workspace, time.time() + DAY_S + 60)
+    await crew.settle()
+    for kind in (Digest, Alerts, Reminder):
+        assert await crew.workspace.documents.find(kind) == []
+
+
+async def test_a_reminder_that_is_snoozed_in_another_group_is_not_read_out_there(crew):
+    other = await crew.new_group("Suppliers")
+    await crew.ask(crew.bo, "remind me in 1 minute to plan the layoffs", crew.group)
+    await upkeep.tick(crew.workspace, time.time() + 120)
+    await crew.settle()
+    await crew.ask(crew.bo, "snooze", other)
+    await upkeep.tick(crew.workspace, time.time() + 7200)
+    await crew.settle()
+    assert [sent.chat for sent in crew.telegram.sent if "layoffs" in sent.text] == [
+        crew.group.id
+    ] * 3
+
+
+async def test_a_press_that_is_delivered_again_has_no_second_effect(crew, telegram):
+    async def press_twice(sent, label, between):
+        telegram.press(crew.bo, sent, label)
+        update = dict(telegram.pending[-1])
+        await crew.settle()
+        await between()
+        telegram.emit("callback_query", update["callback_query"])
+        return await crew.settle()
+
+    await crew.say(crew.ana, "Tova | owns | Kelp", crew.group)
+    [card] = await crew.say(crew.bo, "Ilan | owns | Kelp", crew.group)
+    await press_twice(card, "Replace with Ilan", lambda: crew.ask(crew.bo, "undo", crew.group))
+    assert crew.values("Kelp", "owner") == ["Tova"]
+    menu = await crew.ask(crew.bo, "about Kelp", crew.group)
+    assert await press_twice(menu, "History", crew.settle) == []
