@@ -52,6 +52,13 @@ class Person:
     linked: tuple[str, ...] = ()
     # Nothing that they say is remembered.
     opted_out: bool = False
+    # What the platform last said. `timezone` follows it, unless the person has set another.
+    profile_timezone: str = ""
+
+    def __post_init__(self) -> None:
+        # Erasing a person's zone must leave no copy.
+        if not self.timezone:
+            object.__setattr__(self, "profile_timezone", "")
 
     @property
     def role(self) -> Role:

@@ -20,9 +20,10 @@ from bots.slack.rounds import Rounds
 from bots.slack.settings import SlackSettings
 from bots.slack.transports import listen_on_http, listen_on_socket
 from core.chat.delivery import Delivery
-from core.errors import InputError, RateLimitedError, SetupError, TransientError
+from core.errors import InputError, RateLimitedError, SetupError, StoreError, TransientError
 from core.services import Services
 from core.tasks import Tasks
+from core.workspace import Workspace
 
 log = structlog.get_logger()
 
@@ -38,7 +39,7 @@ async def run(services: Services, settings: SlackSettings) -> None:
         if settings.app_token is None and settings.signing_secret is None:
             raise SetupError(f"Slack has no way to reach Cairn. {TRANSPORT_REMEDY}")
         identity = await _identify(api)
-        workspace = await services.workspace()
+        workspace = await _open_workspace(services)
         directory = SlackDirectory(workspace, api, identity)
         rounds = Rounds(SlackDirectory(workspace, api.patient(), identity))
         tasks = Tasks()
@@ -57,6 +58,15 @@ async def _identify(api: SlackApi) -> Identity:
             log.warning("Slack can't be reached; trying again", error=type(error).__name__)
             limited = isinstance(error, RateLimitedError) and error.retry_after_s
             await asyncio.sleep(limited or _RETRY_S)
+
+
+async def _open_workspace(services: Services) -> Workspace:
+    while True:
+        try:
+            return await services.workspace()
+        except StoreError as error:
+            log.warning("waiting for the store", reason=str(error))
+            await asyncio.sleep(_RETRY_S)
 
 
 class _Listener:

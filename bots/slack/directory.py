@@ -15,6 +15,7 @@ from core.chat.membership import clean_name, set_membership, update_directory
 from core.errors import TransientError
 from core.privacy.suppression import erased_until, mark
 from core.records import Channel, ChannelKind, Person, platform_of
+from core.tracking.schedule import silence, subscribed
 from core.transfer.slack_markup import SLACKBOT, Site, slack_id, to_person
 from core.workspace import Workspace
 
@@ -92,6 +93,8 @@ class SlackDirectory:
             if not granted:
                 raise TransientError("Another adapter is still reading that channel.")
             info = await self.describe(channel)
+            if info is None or not is_joined(info):
+                await silence(self.workspace, slack_id(channel))
             if info is None:
                 await self.doubt(channel, private=True)
                 return None
@@ -155,20 +158,23 @@ class SlackDirectory:
             return False
         outsider = known.outsider or person.outsider
         admin = known.platform_admin and person.platform_admin
-        narrowed = replace(known, outsider=outsider, platform_admin=admin)
+        narrowed = replace(known, timezone="", outsider=outsider, platform_admin=admin)
         await update_directory(self.workspace, people=[narrowed])
-        fields = ("name", "timezone", "outsider", "platform_admin")
+        fields = ("name", "outsider", "platform_admin")
         changed = any(getattr(known, field) != getattr(person, field) for field in fields)
-        return changed or bool(user.get("deleted"))
+        return changed or known.profile_timezone != person.timezone or bool(user.get("deleted"))
 
     async def review_channels(self) -> list[str]:
         """Close what Slack no longer shows as it was. Gives the conversations the bot is in."""
         await self.workspace.sync()
-        before = self.channels()
+        before, subscribers = self.channels(), await subscribed(self.workspace)
         infos = await self.api.listed("conversations.list", "channels", types=f"{_GROUPS},im")
         shown = {slack_id(info["id"]): info for info in infos}
         for known in before:
             info = shown.get(known.id)
+            left = known.kind is not ChannelKind.DIRECT and not (info and is_joined(info))
+            if left and known.id in subscribers:
+                await silence(self.workspace, known.id)
             if info is None and _closes_when_unseen(known):
                 await self.doubt(raw_id(known.id), private=True)
             elif info and not info.get("is_im"):

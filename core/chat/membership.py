@@ -28,7 +28,7 @@ async def update_directory(
     channels: Iterable[Channel] = (),
     only_new: bool = False,
 ) -> None:
-    """Store what a platform says. What was set in Cairn, such as roles and links, is kept.
+    """Store what a platform says. What was set in Cairn, such as a role or a zone, is kept.
 
     With `only_new`, as for an import, known people and channels are left as they are.
     """
@@ -69,12 +69,14 @@ def _merge(
     directory = workspace.directory
     for person in people:
         check_id(person.id)
-        person = replace(person, name=clean_name(person.name))
+        person = replace(person, name=clean_name(person.name), profile_timezone=person.timezone)
         if known := directory.people.get(person.id):
+            chosen = known.timezone != known.profile_timezone
             person = replace(
                 known,
                 name=person.name,
-                timezone=person.timezone or known.timezone,
+                timezone=known.timezone if chosen else person.timezone or known.timezone,
+                profile_timezone=person.timezone or known.profile_timezone,
                 outsider=person.outsider,
                 platform_admin=person.platform_admin,
             )

@@ -2,9 +2,16 @@
 
 import time
 
+import pytest
+
+from bots.slack import app
 from core import upkeep
 from core.clock import DAY_S, local_time
+from core.errors import StoreError
+from core.services import Services
+from core.tracking.schedule import subscribed
 from tests.e2e.slack.office import ANA, BO, GENERAL
+from tests.fakes.slack_api import BOT
 from tests.fakes.slack_rules import buttons, shown_text
 
 
@@ -38,3 +45,52 @@ async def test_a_project_is_seen_drawn_and_followed_for_a_month(office, slack, w
     [digest] = [post for post in posts if post["channel"] == GENERAL]
     assert "Overdue\n• Kelp (Ana): was due" in shown_text(digest)
     assert len(posts) == 3, "the digest, the snoozed reminder and Bo's missed deadline"
+
+
+@pytest.mark.parametrize("kind", ["public_channel", "private_channel"])
+@pytest.mark.parametrize("running", [True, False], ids=["heard", "missed"])
+async def test_removal_from_a_channel_ends_its_digest_and_alerts(office, slack, kind, running):
+    slack.add_channel("billing", [ANA, BO], kind, channel="CBILLING")
+    await office.start()
+    for command in ("digest daily", "alerts on"):
+        await office.ask(ANA, command, "CBILLING")
+    await office.ask(ANA, "digest daily")
+    await office.dm(ANA, "alerts on")
+    if running:
+        await office.after(slack.leave(BOT, "CBILLING"))
+    else:
+        await office.stop()
+        slack.conversations["CBILLING"].members.remove(BOT)
+        await office.start()
+    kept = {f"slack:{GENERAL}", f"slack:{slack.direct_chat(ANA)}"}
+    assert await subscribed(office.workspace) == kept
+
+
+async def test_a_zone_follows_the_profile_until_its_person_sets_another(office, slack, workspace):
+    async def zone_after_moving_to(zone):
+        await office.after(slack.change_user(ANA, tz=zone))
+        return workspace.zone_of(f"slack:{ANA}")
+
+    await office.start()
+    await office.say(ANA, "Hello")
+    assert await zone_after_moving_to("Europe/Lisbon") == "Europe/Lisbon"
+    await office.dm(ANA, "timezone Tokyo")
+    assert "Asia/Tokyo" in shown_text(await office.dm(ANA, "timezone"))
+    assert await zone_after_moving_to("Europe/Berlin") == "Asia/Tokyo"
+    await office.dm(ANA, "timezone Berlin")
+    assert await zone_after_moving_to("Europe/Oslo") == "Europe/Oslo"
+
+
+async def test_the_adapter_waits_for_a_store_that_is_down_at_its_start(office, monkeypatch):
+    workspace, failures = Services.workspace, [StoreError("It is restarting.")] * 2
+
+    async def restarting(services):
+        if failures:
+            raise failures.pop()
+        monkeypatch.setattr(Services, "workspace", workspace)
+        return await workspace(services)
+
+    monkeypatch.setattr(Services, "workspace", restarting)
+    monkeypatch.setattr(app, "_RETRY_S", 0)
+    await office.start()
+    assert await office.dm(ANA, "help")
