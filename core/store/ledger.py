@@ -71,6 +71,7 @@ class Ledger:
                 audience.channels,
                 self._ontology,
                 self.config.cardinality,
+                self.directory.people,
             )
         return self._views[audience]
 
@@ -92,14 +93,20 @@ class Ledger:
             added = list(fetched.get("claims", ()))
             replaces = any(self.index.claims("message", id_) for id_ in added)
             replaces |= self._holds_answers(fetched.get("decision", ()))
+            links = self._links(fetched.get("person", ()))
             for kind, records in fetched.items():
                 for key, data in records.items():
                     self._apply(kind, key, data)
             self.version = max(seen, version)
+            replaces |= links != self._links(fetched.get("person", ()))
             if replaces or "config" in fetched or self._holds_answers(fetched.get("decision", ())):
                 self._views = {}
             for view in self._views.values():
                 view.take_in(added)
+
+    def _links(self, person_ids: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        people = map(self.directory.people.get, person_ids)
+        return {person.id: person.linked for person in people if person and person.linked}
 
     def _holds_answers(self, decision_ids: Iterable[str]) -> bool:
         return any(d.answer for id_ in decision_ids for d in self.index.decisions("id", id_))
