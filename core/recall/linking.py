@@ -1,8 +1,10 @@
 """Link a question's names and descriptions to the entities and facts that the audience knows."""
 
+import re
 import threading
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from datetime import date
 from functools import lru_cache
 from operator import attrgetter
 
@@ -15,7 +17,7 @@ from core.consistency.entities import Entity
 from core.consistency.facts import Fact
 from core.consistency.ontology import Policy, Relation
 from core.consistency.view import View
-from core.literals import find_dates
+from core.literals import FoundDate, find_dates
 from core.records import Claim, TermKind
 from core.text import name_key, name_words
 
@@ -39,6 +41,8 @@ _FUNCTION_WORDS = (
         )
     )
 )
+_EARLIER = re.compile(r"\b(?:before|earlier than) (?:the )?$", re.IGNORECASE)
+_LATER = re.compile(r"\b(?:after|later than) (?:the )?$", re.IGNORECASE)
 _stemmers = threading.local()
 
 
@@ -86,7 +90,7 @@ def described_facts(request: Request, text: str, *, by_value: bool) -> list[Fact
     """Facts that fit a description: by their date, their relation, or a value such as "blocked"."""
     view, wanted = request.view, stems(text)
     days = [
-        (found.day.isoformat(), found.last_day.isoformat())
+        _days_meant(found, text[: found.start] if by_value else "")
         for past in (False, True)
         for found in find_dates(text, request.now, request.zone, prefer_past=past)
     ]
@@ -133,6 +137,12 @@ def _respellings(view: View, word: str) -> list[str]:
     known = view.entities.words_like(word)
     near = process.extract(word, known, scorer=OSA.distance, score_cutoff=1, limit=None)
     return [spelling for spelling, _, _ in near]
+
+
+def _days_meant(found: FoundDate, lead: str) -> tuple[str, str]:
+    first = date.min if _EARLIER.search(lead) else found.day
+    last = date.max if _LATER.search(lead) else found.last_day
+    return first.isoformat(), last.isoformat()
 
 
 def _falls_in(claim: Claim, days: list[tuple[str, str]]) -> bool:

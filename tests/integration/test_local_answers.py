@@ -67,6 +67,15 @@ QUESTIONS = {
     "is Kelp blocked?": ["yes"],
     "is Kelp done?": ["no"],
     "is Reef due on 6 May?": ["no"],
+    "is Kelp's budget over $50k?": ["yes"],
+    "is Kelp's budget more than 55k?": ["no"],
+    "is Kelp's budget at least 55k?": ["yes"],
+    "is Kelp due before May?": ["yes"],
+    "is Kelp due by 24 April?": ["yes"],
+    "is Kelp due after 24 April?": ["no"],
+    "what is due before May?": ["Kelp"],
+    "what is due after 1 April?": ["Kelp", "Reef"],
+    "who owns Kelp's database?": None,
     "does Ilan or Noor own Kelp?": ["Noor"],
     "what was Kelp's deadline as of 12 March?": ["2026-04-10"],
     "who owned Kelp on March 5?": ["Tova"],
@@ -92,6 +101,9 @@ QUESTIONS = {
     "what is the capital of France?": None,
     "how much cpu time did the import take?": ["7 minutes"],
     "what did we pick for the offsite?": ["lake cabin"],
+    "what did Cy say about the offsite?": [STORY["2026-03-18T09:00"][1][1]],
+    "what did Ana say about the offsite?": None,
+    "what happened on 18 March?": sorted(text for _, text, _ in STORY["2026-03-18T09:00"]),
 }
 
 CONVERSATIONS = [
@@ -109,6 +121,7 @@ CONVERSATIONS = [
             *("2026-03-27", "2026-04-10", "2026-04-24", "Cy", "Di")
         ],
     },
+    {"what is Reef's deadline?": ["2026-05-05"], "what?": None},
     {"who manages Reef?": ["Ilan"], "what else does he manage?": ["Reef"]},
     {
         "who owns the billing migration?": ["Marta"],
@@ -185,7 +198,9 @@ async def test_follow_ups_ambiguous_names_and_unknown_names(told):
     unknown = await told.ask("Eve", "who owns the payroll migration?")
     assert unknown.text.startswith("I don't know anything about “payroll migration”. Did you mean")
 
-    for odd in ("is it?", "_ ?", "C++ (v2)?", "who?", "or?", "why " * 300 + "?", "Маяк?"):
+    assert "anything about" not in (await told.ask("Gus", "who paid 73k?")).text
+
+    for odd in ("is it or?", "_ ?", "C++ (v2)?", "who?", "or?", "why " * 300 + "?", "Маяк?"):
         assert (await told.ask("Flo", odd)).kind == "answer"
 
 

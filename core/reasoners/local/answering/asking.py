@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import Enum, auto
 
-from core.literals import find_amounts, find_dates
+from core.clock import local_time
+from core.literals import FoundAmount, FoundDate, find_amounts, find_dates
 from core.reasoners.interface import Question
+from core.reasoners.local.answering.bounds import Bound, amount_bound, date_bound
 from core.reasoners.local.answering.meaning import GRAMMAR_WORDS, PREPOSITIONS, roots
 from core.reasoners.local.parser import load_english
 from core.text import name_words
@@ -59,6 +61,8 @@ class Word:
     days: tuple[tuple[date, date], ...] = ()
     # The word before it.
     after: str = ""
+    # The values that it stands for, if it is given as a limit.
+    bound: Bound | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,12 +165,9 @@ def read_question(text: str, question: Question, names: Iterable[str]) -> Ask:
         if position not in asking and not in_date and (word := _word(tokens, position)):
             words.append(word)
     for amount in find_amounts(text):
-        words = [
-            replace(w, key=amount.number)
-            if amount.start <= w.start < amount.end and w.role is Role.NOUN and not w.text.isdigit()
-            else w
-            for w in words
-        ]
+        words = [_in_amount(word, amount, text) for word in words]
+    comparing = [(word.bound.start, word.start) for word in words if word.bound]
+    words = [w for w in words if w.bound or not any(a <= w.start < b for a, b in comparing)]
     first_verb = next((t for t in tokens if t.tag.startswith(("VB", "MD"))), None)
     return Ask(
         text,
@@ -248,18 +249,30 @@ def _name_spans(text: str, names: Iterable[str], dates: list[Word]) -> list[tupl
 def _date_words(text: str, question: Question) -> list[Word]:
     gone = find_dates(text, question.now, question.timezone, prefer_past=True)
     coming = {found.start: found for found in find_dates(text, question.now, question.timezone)}
-    return [
-        Word(
-            text[found.start : found.end],
-            Role.DATE,
-            1.0,
-            found.start,
-            found.end,
-            days=tuple((d.day, d.last_day) for d in (found, coming.get(found.start, found))),
-            after=" ".join(text[: found.start].lower().split()[-2:]),
-        )
-        for found in gone
-    ]
+    today = local_time(question.now, question.timezone).date()
+    return [_date_word(text, (found, coming.get(found.start, found)), today) for found in gone]
+
+
+def _date_word(text: str, readings: tuple[FoundDate, FoundDate], today: date) -> Word:
+    start, end = readings[0].start, readings[0].end
+    nearest = min(reversed(readings), key=lambda reading: abs(reading.day - today))
+    return Word(
+        text[start:end],
+        Role.DATE,
+        1.0,
+        start,
+        end,
+        days=tuple((reading.day, reading.last_day) for reading in readings),
+        after=" ".join(text[:start].lower().split()[-2:]),
+        bound=date_bound(text[:start], nearest.day, nearest.last_day, polar=_is_polar(text)),
+    )
+
+
+def _in_amount(word: Word, amount: FoundAmount, text: str) -> Word:
+    if word.role is not Role.NOUN or not amount.start <= word.start < amount.end:
+        return word
+    key = word.key if word.text.isdigit() else amount.number
+    return replace(word, key=key, bound=amount_bound(text, amount))
 
 
 def _is_polar(text: str) -> bool:

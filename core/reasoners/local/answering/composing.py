@@ -27,6 +27,7 @@ from core.reasoners.local.answering.meaning import (
     relations_meant,
 )
 from core.reasoners.local.answering.quoting import Quoter, ReadSpans
+from core.reasoners.local.answering.recapping import Recap
 from core.reasoners.local.answering.sentences import Read, Sentence, read_sentences
 from core.reasoners.local.answering.solving import Solver
 from core.reasoners.local.answering.web import web_of_facts
@@ -85,12 +86,19 @@ class _Attempts:
     def answer(self, text: str) -> Composition:
         solver = self._solver
         ask = self._read(self._repeated_for_another() or text)
+        if ask.wanted is Wanted.THING and not ask.words:
+            return Composition(False)
+        recap = Recap(self._request, ask)
+        if recap.is_open:
+            return recap.answer() or Composition(False)
         if found := history.answer_about_change(solver, ask, self._read):
             return found
         # What holds today is no answer to what held before some event.
         found = None if history.is_about_the_past(ask) else solver.answer(ask)
         if not self._request.final or (found and solver.cost <= _FIRM_COST):
             return found or Composition(False)
+        if said := recap.answer():
+            return said
         if ask.wanted is Wanted.CAUSE and (cause := causes.cause(solver, ask, self._sentences)):
             return cause
         quoter = Quoter(self._request, ask, self._read_spans)
@@ -180,7 +188,7 @@ class _Attempts:
             while len(run) > 1 and is_attribute(run[-1].roots):
                 run = run[:-1]
             unheard = [word for word in run if word.key not in heard]
-            is_new = any(not relations_meant(word.roots) for word in unheard)
+            is_new = any(not (relations_meant(w.roots) or w.key[:1].isdigit()) for w in unheard)
             if is_new and _looks_like_a_name(run, ask):
                 return Composition(False, unknown_name=ask.text[run[0].start : run[-1].end])
         return Composition(False)

@@ -113,12 +113,9 @@ class Matcher:
 
     def _naming(self, node: Node) -> Naming | None:
         words = self.ask.words
-        if node.kind is TermKind.DATE:
-            dated = [n for n, word in enumerate(words) if _falls_in(node.name, word)]
-            return Naming(frozenset(dated), 0.0, whole=True) if dated else None
-        if node.kind is TermKind.AMOUNT:
-            equal = [n for n, word in enumerate(words) if word.key == node.name]
-            return Naming(frozenset(equal), 0.0, whole=True) if equal else None
+        if node.kind in _LITERALS:
+            giving = [n for n, word in enumerate(words) if _gives(word, node)]
+            return Naming(frozenset(giving), 0.0, whole=True) if giving else None
         namings = [self._by_name(name, node) for name in (node.name, *node.aliases)]
         namings += (self._by_self(node), self._by_pronoun(node))
         if node.kind is TermKind.TEXT:
@@ -197,8 +194,12 @@ def _is_same_word(word: Word, part: str) -> bool:
     return is_typo or bool(word.roots & roots(part))
 
 
-def _falls_in(day: str, word: Word) -> bool:
-    day = day[:10]
+def _gives(word: Word, literal: Node) -> bool:
+    if word.bound:
+        return bool(word.bound.admits(literal.term))
+    if literal.kind is TermKind.AMOUNT:
+        return word.key == literal.name
+    day = literal.name[:10]
     return any(
         first.isoformat()[-len(day) :] <= day <= last.isoformat()[-len(day) :]
         for first, last in word.days

@@ -107,8 +107,9 @@ class Solver:
             return 0.15 if toll is None and denied and is_last else toll
 
         ask = replace(ask, negated=False)
-        if "or" in ask.tokens and (chosen := self.chains(self._either(ask), admit, closed=True)):
-            return composed(chosen[:1], values=[self._choice(ask, chosen[0])])
+        either = ask.text.lower().rfind(" or ") + 1
+        if either and (chosen := self.chains(_either(ask, either), admit, closed=True)):
+            return composed(chosen[:1], values=[self._choice(ask, either, chosen[0])])
         chains = self.chains(ask, or_denied, closed=True)
         if chains and chains[0].cost <= 2 * _CLEAR_COST:
             last = chains[0].last
@@ -158,13 +159,8 @@ class Solver:
         ends = [content[:1], content[:2], content[-1:], content[-2:]]
         return [run for run in (*runs, *ends) if run and len(run) < len(content)]
 
-    def _either(self, ask: Ask) -> Ask:
-        either = ask.text.lower().rindex("or ")
-        before = [word for word in ask.words if word.end <= either]
-        return ask.optional([*before[-1:], *(w for w in ask.words if w.start > either)])
-
-    def _choice(self, ask: Ask, chain: Chain) -> str:
-        either, matcher = ask.text.lower().rindex("or "), self.matcher(ask)
+    def _choice(self, ask: Ask, either: int, chain: Chain) -> str:
+        matcher = self.matcher(ask)
 
         def distance(end: int) -> int:
             naming = matcher.namings.get(chain.nodes[end])
@@ -175,11 +171,19 @@ class Solver:
         return chain.nodes[min((0, -1), key=distance)].name
 
 
+def _either(ask: Ask, either: int) -> Ask:
+    """Only one of the choices on each side of the "or" at this position need be accounted for."""
+    before = [word for word in ask.words if word.end <= either]
+    return ask.optional([*before[-1:], *(w for w in ask.words if w.start > either)])
+
+
 def _could_be(chain: Chain, guess: list[Word]) -> bool:
     """Whether the proposed value is of the same sort as the real one, and is not it."""
     answer = chain.answer
     if answer is not chain.last.value:
         return False
+    if bounds := [word.bound for word in guess if word.bound]:
+        return bounds[0].admits(answer.term) is False
     if answer.kind is TermKind.DATE:
         days = [span for word in guess for span in word.days]
         known = date.fromisoformat(answer.name[:10]) if len(answer.name) >= 10 else None
