@@ -41,7 +41,7 @@ class Exchange(Document):
             id=exchange_id(message.channel, message.sender),
             person=message.sender,
             channel=message.channel,
-            expires_at=exchange_expiry(),
+            expires_at=time.time() + KEPT_S,
             at=message.at,
             question_id=message.id,
             thread=message.thread,
@@ -50,10 +50,6 @@ class Exchange(Document):
 
 def exchange_id(channel: str, person: str) -> str:
     return f"{channel}|{person}"
-
-
-def exchange_expiry() -> float:
-    return time.time() + KEPT_S
 
 
 async def last_exchange(workspace: Workspace, channel: str, person: str) -> Exchange | None:

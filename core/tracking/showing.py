@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from core.chat.exchange import Exchange, exchange_expiry, exchange_id
+from core.chat.exchange import Exchange
 from core.chat.request import Request
 from core.consistency.facts import Fact
 from core.replies import Reply
@@ -31,18 +31,8 @@ def shown(
     values = list(dict.fromkeys(values))
     if not (request.channel.opted_out or request.person.opted_out):
         # It names no facts, or "that's wrong" would take back whichever came last in a list.
-        exchange = Exchange(
-            id=exchange_id(message.channel, message.sender),
-            person=message.sender,
-            channel=message.channel,
-            expires_at=exchange_expiry(),
-            at=request.now,
-            question_id=message.id,
-            thread=message.thread,
-            subjects=tuple(subjects),
-            cites=tuple(cites),
-        )
-        request.changes.put(exchange)
+        exchange = Exchange.opened_by(message)
+        request.changes.put(replace(exchange, subjects=tuple(subjects), cites=tuple(cites)))
     if not _QUESTION.search(message.text):
         return [reply]
     data = {"known": bool(values), "values": values, "cites": cites, "evidence": cites}
