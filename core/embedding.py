@@ -1,6 +1,7 @@
 """Sentence embeddings, computed off the event loop."""
 
 import asyncio
+import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -29,6 +30,14 @@ class Embedder(Protocol):
         """One unit vector a row. It blocks: use `embed` on the event loop."""
 
 
+def let_idle_threads_sleep() -> None:
+    """PyTorch's threads otherwise spin, which on a busy machine makes a model 2 or 3 times slower.
+
+    It counts only if called before PyTorch is first imported.
+    """
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
 async def embed(embedder: Embedder, texts: Sequence[str], *, queries: bool = False) -> Vectors:
     return await asyncio.to_thread(embedder.encode, texts, queries=queries)
 
@@ -39,6 +48,7 @@ class SentenceEmbedder:
     def __init__(self, model_name: str) -> None:
         self.model_name = model_name
         self._model: Any = None
+        self._run_single: Any = None
         # Fast tokenizers fail when two threads share one. The network itself runs unlocked, so
         # that a question never waits for an import's batch.
         self._lock = threading.Lock()
@@ -49,6 +59,9 @@ class SentenceEmbedder:
         with self._lock:
             if self._model is None:
                 self._model = _load("SentenceTransformer", self.model_name, "CAIRN_EMBEDDING_MODEL")
+                from core.fused_bert import fuse
+
+                self._run_single = fuse(self._model) or self._model
         # Texts of like length go together, since a batch is padded to its longest.
         order = np.argsort([len(text) for text in texts], kind="stable")
         batches = np.split(order, range(_BATCH, len(order), _BATCH))
@@ -75,7 +88,8 @@ class SentenceEmbedder:
                 name: value.to(self._model.device) if torch.is_tensor(value) else value
                 for name, value in features.items()
             }
-            output = self._model(inputs)["sentence_embedding"].float()
+            run = self._run_single if len(texts) == 1 else self._model
+            output = run(inputs)["sentence_embedding"].float()
             return np.asarray(torch.nn.functional.normalize(output).cpu().numpy(), dtype=np.float32)
 
 

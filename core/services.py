@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
-from core.embedding import Embedder, SentenceEmbedder
+from core.embedding import Embedder, SentenceEmbedder, let_idle_threads_sleep
 from core.errors import InputError, SetupError
 from core.reasoners.choice import open_reasoner
 from core.reasoners.interface import Reasoner
@@ -52,6 +52,7 @@ async def open_services(
     redis_url = settings.redis_url or settings.graph_url
     if graph_url is None or redis_url is None:
         raise SetupError("No store is set. Set CAIRN_GRAPH_URL and CAIRN_REDIS_URL.")
+    let_idle_threads_sleep()
     embedder = embedder or SentenceEmbedder(settings.embedding_model)
     async with connect(graph_url.get_secret_value(), redis_url.get_secret_value()) as connections:
         queues = Queues(connections.redis)

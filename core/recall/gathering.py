@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from core.chat.request import Request
 from core.consistency.facts import Fact
+from core.recall.budget import most_rows
 from core.recall.following import Background, background_of
 from core.recall.linking import (
     LONGEST_QUESTION,
@@ -35,7 +36,6 @@ _MOST_LOOK_UPS = 3
 class Gathered:
     """Best first throughout."""
 
-    tier: int
     entities: tuple[str, ...]
     facts: tuple[Fact, ...]
     # Long ones are cut down to the part that was found.
@@ -56,11 +56,12 @@ async def gather(request: Request, strategy: Strategy = HYBRID) -> Gathered:
 class Gathering:
     def __init__(self, request: Request, strategy: Strategy, background: Background) -> None:
         self.background = background
-        self.tier = min(1, strategy.tiers)
+        self._tier = min(1, strategy.tiers)
         self._request = request
         self._strategy = strategy
         self._text = request.message.text[:LONGEST_QUESTION]
-        self._walk = Walk(request.view, self._text, request.now)
+        most_facts = most_rows(request.workspace.services.settings.evidence_tokens)
+        self._walk = Walk(request.view, self._text, request.now, most_facts)
         self._links: dict[str, float] = {}
         self._hits: list[Message] = []
         self._fetched: dict[str, Message | None] = {}
@@ -76,14 +77,14 @@ class Gathering:
 
     @property
     def is_widest(self) -> bool:
-        return self.tier >= self._strategy.tiers
+        return self._tier >= self._strategy.tiers
 
     def widen(self) -> bool:
         if self.is_widest:
             return False
-        if self.tier == 1:
+        if self._tier == 1:
             self._follow_hits()
-        self.tier = self.tier + 1 if self._walk.widen() else self._strategy.tiers
+        self._tier = self._tier + 1 if self._walk.widen() else self._strategy.tiers
         return True
 
     async def look_up(self, phrases: tuple[str, ...]) -> None:
@@ -98,15 +99,15 @@ class Gathering:
 
     async def evidence(self) -> Gathered:
         facts = self._walk.ranked()
-        linked = await self._conversations(facts) if self._strategy.messages else []
         recent = [message.id for message in self.background.messages]
         self._fetched |= {message.id: message for message in self.background.messages}
         self._fetched |= {message.id: message for message in self._hits}
+        linked = await self._conversations(facts) if self._strategy.messages else []
         found = [message.id for message in self._hits]
         if not self._strategy.messages:
             sources = (id_ for fact in facts for id_ in fact.message_ids)
             ids = tuple(dict.fromkeys(sources))[:MOST_EVIDENCE]
-            return Gathered(self.tier, tuple(self._links), tuple(facts), (), ids, frozenset())
+            return Gathered(tuple(self._links), tuple(facts), (), ids, frozenset())
         fused = _interleaved(found, [*recent, *linked])
         replacements = self._replacements(fused) if self._strategy.tiers else {}
         fused = _after_replacements(fused, replacements)
@@ -114,7 +115,6 @@ class Gathering:
         usable = {message.id for message in messages}
         searched = _after_replacements([*found, *fused], replacements)
         return Gathered(
-            self.tier,
             tuple(self._links),
             tuple(facts),
             tuple(messages),
@@ -131,7 +131,7 @@ class Gathering:
         query = (
             " ".join((text, *earlier.subjects[:2])) if earlier and _is_bare(text, links) else text
         )
-        # The question is embedded in a thread while the graph is walked.
+        # The graph is walked while the search waits for the store.
         search = asyncio.ensure_future(self._search(query))
         await asyncio.sleep(0)
         try:
@@ -171,15 +171,14 @@ class Gathering:
 
     async def _conversations(self, facts: list[Fact]) -> list[str]:
         """The messages behind the best facts, those that they lean on, and the replies to them."""
-        request = self._request
         claims = [fact.sources[-1] for fact in facts[:_SOURCED_FACTS]]
-        for claim in claims[:_FOLLOWED_THREADS]:
-            if claim.message_id not in self._replies:
-                replies = await request.workspace.messages.in_thread(
-                    request.audience, claim.message_id, request.now, _THREAD_REPLIES
-                )
-                self._replies[claim.message_id] = [reply.id for reply in replies]
-                self._fetched |= {reply.id: reply for reply in replies}
+        threads = {claim.message_id for claim in claims[:_FOLLOWED_THREADS]} - self._replies.keys()
+        await asyncio.gather(
+            self._fetch(
+                [id_ for claim in claims for id_ in (claim.message_id, *claim.context_ids)]
+            ),
+            *map(self._fetch_replies, threads),
+        )
         return [
             id_
             for claim in claims
@@ -189,6 +188,18 @@ class Gathering:
                 *self._replies.get(claim.message_id, ()),
             )
         ]
+
+    async def _fetch(self, ids: list[str]) -> None:
+        request = self._request
+        if missing := [id_ for id_ in ids if id_ not in self._fetched]:
+            found = await request.workspace.messages.get(request.audience, missing)
+            self._fetched |= dict.fromkeys(missing) | {message.id: message for message in found}
+
+    async def _fetch_replies(self, thread: str) -> None:
+        request, store = self._request, self._request.workspace.messages
+        replies = await store.in_thread(request.audience, thread, request.now, _THREAD_REPLIES)
+        self._replies[thread] = [reply.id for reply in replies]
+        self._fetched = {reply.id: reply for reply in replies} | self._fetched
 
     def _replacements(self, ids: list[str]) -> dict[str, list[str]]:
         """Each superseded message, with the messages that stand in its place."""
@@ -211,9 +222,7 @@ class Gathering:
     async def _usable(self, ids: list[str]) -> list[Message]:
         request, view = self._request, self._request.view
         store, channels = request.workspace.messages, request.workspace.directory.channels
-        if missing := [id_ for id_ in ids if id_ not in self._fetched]:
-            found = {message.id: message for message in await store.get(request.audience, missing)}
-            self._fetched |= {id_: found.get(id_) for id_ in missing}
+        await self._fetch(ids)
         messages = [m for m in map(self._fetched.get, ids) if m and m.id != request.message.id]
         # Under review, nobody knows yet whether an unread message will be held.
         reviewed = [m.id for m in messages if channels[m.channel].review is not Review.OFF]

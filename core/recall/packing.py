@@ -8,13 +8,12 @@ from core.consistency.entities import Entity
 from core.consistency.facts import Fact, State
 from core.consistency.view import View
 from core.reasoners.interface import AnswerRequest, KnownEntity, KnownFact, Question
+from core.recall.budget import most_rows, row_tokens
 from core.recall.gathering import Gathered
 from core.records import Message, TermKind
 from core.text import name_key
 from core.wording import known_fact
 
-# A row's number, author, date and state.
-_ROW_TOKENS = 14
 # What facts may take before messages have had their turn.
 _FACT_SHARE = 0.55
 _LONGEST_MESSAGE = 1200
@@ -29,15 +28,10 @@ class Pack:
     entities: dict[str, str]
 
 
-def count_tokens(text: str) -> int:
-    """An estimate for no one model: four bytes a token is near enough in any script."""
-    return -(-len(text.encode()) // 4)
-
-
 def pack(view: View, question: Question, gathered: Gathered, budget: int, *, final: bool) -> Pack:
-    facts = list(gathered.facts[: budget // _ROW_TOKENS])
+    facts = list(gathered.facts[: most_rows(budget)])
     shown = [known_fact(view, fact, question.now) for fact in facts]
-    sizes = [_size(f"{fact.holder} {fact.relation} {fact.value.text}") for fact in shown]
+    sizes = [row_tokens(f"{fact.holder} {fact.relation} {fact.value.text}") for fact in shown]
     reserved = sum(sizes[: _fitting(sizes, int(budget * _FACT_SHARE))])
     messages, spent = _take_messages(gathered.messages, budget - reserved)
     count = _fitting(sizes, budget - spent)
@@ -59,10 +53,6 @@ def pack(view: View, question: Question, gathered: Gathered, budget: int, *, fin
     return Pack(request, tuple(facts), {label: id_ for id_, label in labels.items()})
 
 
-def _size(text: str) -> int:
-    return _ROW_TOKENS + count_tokens(text)
-
-
 def _fitting(sizes: list[int], budget: int) -> int:
     for count, size in enumerate(sizes):
         budget -= size
@@ -74,7 +64,7 @@ def _fitting(sizes: list[int], budget: int) -> int:
 def _take_messages(messages: Iterable[Message], budget: int) -> tuple[list[Message], int]:
     """The best that fit. It stops at the first that doesn't, lest an old value slip in alone."""
     cut = [replace(message, text=message.text[:_LONGEST_MESSAGE]) for message in messages]
-    sizes = [_size(message.text) for message in cut]
+    sizes = [row_tokens(message.text) for message in cut]
     count = _fitting(sizes, budget)
     return cut[:count], sum(sizes[:count])
 

@@ -1,5 +1,6 @@
 """Walk the graph outward from a question's entities, one layer at a time."""
 
+import heapq
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from operator import itemgetter
@@ -16,6 +17,8 @@ _SLOT_FACTS = 40
 _LAYER_ENTITIES = 30
 _LONGEST_PATH = 3
 _MOST_PATH_ENDS = 4
+# The share of an entity's score that its fact gets, by whether the question names the relation.
+_ASKED, _UNASKED = 0.95, 0.75
 
 FactId = tuple[Slot, str, float, State]
 
@@ -27,11 +30,14 @@ def fact_id(fact: Fact) -> FactId:
 class Walk:
     """Each fact scores less than the one that led to it, so a budget never cuts a path's middle."""
 
-    def __init__(self, view: View, question: str, now: float) -> None:
+    def __init__(self, view: View, question: str, now: float, most_facts: int) -> None:
+        """Whatever can't be among the best `most_facts` is left unread."""
         self._view = view
         self._wanted = stems(question)
         self._now = now
         self._facts: dict[FactId, tuple[float, Fact]] = {}
+        # A heap of the best scores that facts were first taken with.
+        self._best_scores = [0.0] * most_facts
         self._visited: set[str] = set()
         self._frontier: dict[str, float] = {}
         self._asked: dict[str, bool] = {}
@@ -61,16 +67,20 @@ class Walk:
         return bool(waiting)
 
     def _visit(self, entity: str, score: float, most_slots: int) -> None:
+        if score * _ASKED <= self._best_scores[0]:
+            return
         self._visited.add(entity)
         slots, timeline = self._slots(entity, most_slots), self._view.timeline
         # Of many things that point at a hub, each is unlikely to be the one that is meant.
         crowd = max(1.0, sum(slot.holder != entity for slot in slots) / 3)
         inward = 0.9 / crowd**0.25
         for slot in slots:
-            weight = 0.95 if self._is_asked(slot.relation) else 0.75
+            weight = _ASKED if self._is_asked(slot.relation) else _UNASKED
+            weight *= 1 if slot.holder == entity else inward
+            if score * weight <= self._best_scores[0]:
+                continue
             facts: Sequence[Fact] = timeline(slot).facts
             if slot.holder != entity:
-                weight *= inward
                 facts = [fact for fact in facts if fact.key == entity]
             if len(facts) > 1:
                 facts = sorted(facts, key=lambda fact: (not fact.holds(self._now), -fact.start))
@@ -91,6 +101,8 @@ class Walk:
         current = fact.holds(self._now)
         score *= 1 if current else 0.8
         id_ = fact_id(fact)
+        if id_ not in self._facts:
+            heapq.heappushpop(self._best_scores, score)
         if score > self._facts.get(id_, (0, fact))[0]:
             self._facts[id_] = score, fact
         onward = score if current else score / 2

@@ -18,8 +18,8 @@ from core.store.words import Keys, Postings
 
 Scores = NDArray[np.float64]
 
-NEAREST = 150
-SEEDS = 100
+NEAREST = 100
+SEEDS = 60
 # How many turns either side of a seed are read.
 REACH = 4
 # `python -m evals.retrieval.tuning` fits these. They lean from its fit in two ways: words weigh

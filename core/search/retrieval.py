@@ -28,8 +28,6 @@ class Hit:
     score: float
     # The whole text, or the best chunk of a long one.
     excerpt: str
-    # Its cosine with the question, or 0 if it was not among the nearest.
-    similarity: float
 
 
 async def search_messages(
@@ -78,8 +76,7 @@ async def _hits(
             if not view.is_withheld(message.id):
                 row, chunks = rows[message.id], chunks_of(message.text)
                 position = min(int(candidates.passages[row]) % MOST_CHUNKS, len(chunks) - 1)
-                similarity = float(candidates.cosines[row])
-                hits.append(Hit(message, float(scores[row]), chunks[position], similarity))
+                hits.append(Hit(message, float(scores[row]), chunks[position]))
     return hits
 
 

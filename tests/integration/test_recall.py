@@ -10,8 +10,8 @@ from core.clock import DAY_S
 from core.errors import TransientError
 from core.reasoners.interface import Composition
 from core.recall.answering import answer_question
+from core.recall.budget import row_tokens
 from core.recall.gathering import gather
-from core.recall.packing import count_tokens
 from core.recall.strategy import HYBRID, STRATEGIES
 from core.recall.walking import HUB_SLOTS
 from core.records import ChannelKind, Review
@@ -152,7 +152,7 @@ async def test_evidence_fits_the_token_budget(team, reasoner, services):
     texts = [*(" ".join(triple) for triple in triples(shown)), *(m.text for m in shown.messages)]
     assert shown.facts
     assert shown.messages
-    assert 250 < sum(count_tokens(text) + 14 for text in texts) <= 300
+    assert 250 < sum(map(row_tokens, texts)) <= 300
 
 
 async def test_a_message_that_no_worker_has_read_is_evidence_unless_under_review(
