@@ -2,8 +2,8 @@
 
 # A row's number, author, date and state.
 _ROW_TOKENS = 14
-# No fact is worded in fewer.
-_LEAST_TEXT_TOKENS = 2
+# Facts are seldom worded in fewer, on average.
+_LEAST_TEXT_TOKENS = 6
 
 
 def row_tokens(text: str) -> int:

@@ -14,7 +14,7 @@ from core.records import TermKind
 HUB_SLOTS = 15
 _NAMED_SLOTS = 80
 _SLOT_FACTS = 40
-_LAYER_ENTITIES = 30
+_LAYER_ENTITIES = 20
 _LONGEST_PATH = 3
 _MOST_PATH_ENDS = 4
 # The share of an entity's score that its fact gets, by whether the question names the relation.

@@ -64,13 +64,13 @@ async def gather_candidates(workspace: Workspace, audience: Audience, query: Que
     mean_length = (own["terms"].sum() + sum(passage.length for passage in fresh)) / max(count, 1)
     if not count:
         return Candidates(np.empty(0, np.uint64), np.empty(0), np.empty(0), {}, {})
-    (vector,), (terms, words) = await asyncio.gather(
-        embed(workspace.services.embedder, [query.without(speakers)], queries=True),
-        asyncio.to_thread(_word_scores, [postings[t] for t in query.terms], count, mean_length),
-    )
+    (vector,) = await embed(workspace.services.embedder, [query.without(speakers)], queries=True)
     if header and len(totals):
         require_dimensions(header, len(vector))
-    nearest = await index.vectors.nearest(vector, totals, channels, ranking.NEAREST)
+    nearest, (terms, words) = await asyncio.gather(
+        index.vectors.nearest(vector, totals, channels, ranking.NEAREST),
+        asyncio.to_thread(_word_scores, [postings[t] for t in query.terms], count, mean_length),
+    )
     likeliest = _likeliest(fresh, words)
     cosines = await _with_fresh(workspace, vector, Signal.of(*nearest), outdated, likeliest)
 

@@ -133,7 +133,10 @@ def seeds(matches: Matches) -> Keys:
     )
     # Half, since the answer is often the named person's reply to someone else's words.
     scores = found.values + WEIGHTS["speaker"] / 2 * matches.speaker.at(found.passages)
-    return found.passages[np.argsort(-scores, kind="stable")[:SEEDS]]
+    # A common word matches thousands, and only the best are worth sorting.
+    least = np.partition(scores, -SEEDS)[-SEEDS] if len(scores) > SEEDS else -math.inf
+    best = np.flatnonzero(scores >= least)
+    return found.passages[best[np.argsort(-scores[best], kind="stable")[:SEEDS]]]
 
 
 def conversations(windows: Places) -> Places:
