@@ -86,7 +86,8 @@ def team_chat() -> list[Corpus]:
 
     A question's evidence is the messages with a gold fact that joins its answer to its words.
     """
-    return [_dialogue(path) for path in sorted(DIALOGUES.glob("*/*.chat"))]
+    paths = (path for part in ("open", "own") for path in sorted(DIALOGUES.glob(f"{part}/*.chat")))
+    return [_dialogue(path) for path in paths]
 
 
 def _locomo_turns(conversation: dict) -> list[Turn]:

@@ -46,6 +46,11 @@ STORY = {
         ("Ana", "The import finished last night, it took 7 minutes of cpu time.", ""),
         ("Cy", "For the offsite we picked the lake cabin, since it sleeps twelve.", ""),
     ],
+    "2026-03-19T09:00": [
+        ("Di", "I look after the blue van, come to me for keys", "Di:person | owns | blue van"),
+        ("Ana", "also taking Marine Ecology, thats in room C11", ""),
+        ("Cy", "Tallis Press is printing the moth atlas", "Tallis Press | prints | moth atlas"),
+    ],
 }
 
 # None stands for "I don't know".
@@ -75,7 +80,12 @@ QUESTIONS = {
     "is Kelp due after 24 April?": ["no"],
     "what is due before May?": ["Kelp"],
     "what is due after 1 April?": ["Kelp", "Reef"],
-    "who owns Kelp's database?": None,
+    "who owns Reef's database?": None,
+    "who looks after the blue van?": ["Di"],
+    "who looks after the white van?": None,
+    "when's the marine ecology exam": None,
+    "who's the author of the moth atlas?": None,
+    "do we have a sponsor for Reef, who is it": None,
     "does Ilan or Noor own Kelp?": ["Noor"],
     "what was Kelp's deadline as of 12 March?": ["2026-04-10"],
     "who owned Kelp on March 5?": ["Tova"],

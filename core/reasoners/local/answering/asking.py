@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import Enum, auto
+from itertools import pairwise
 
 from core.clock import local_time
 from core.literals import FoundAmount, FoundDate, find_amounts, find_dates
@@ -88,6 +89,15 @@ class Ask:
 
     def having(self, wanted: frozenset[str]) -> list[Word]:
         return [word for word in self.words if word.roots & wanted]
+
+    def qualified(self) -> list[int]:
+        """The positions of the nouns that the word before narrows: "the white VAN"."""
+        return [
+            position
+            for position, (first, second) in enumerate(pairwise(self.words), 1)
+            if first.role is second.role is Role.NOUN and second.start == first.end + 1
+            if not (first.is_name or first.focus)
+        ]
 
     def noun_runs(self) -> list[list[Word]]:
         runs: list[list[Word]] = []

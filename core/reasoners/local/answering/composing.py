@@ -36,7 +36,9 @@ from core.text import name_words
 
 _WH = "|".join(sorted(WH_WORDS))
 _NEXT_QUESTION = re.compile(rf"(?:,? and|\?) (?=(?:{_WH})\b)", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"[.,;:!?] | [-–—] | (?=(?:before|after|so|if|because) )")
+_CLAUSE_END = re.compile(
+    r"[.,;:!?] | [-–—] |(?<!look)(?<!looks)(?<!looking) (?=(?:before|after|so|if|because) )"
+)
 _ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (?P<name>.+?)\W*", re.I)
 _WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.+?)\W*", re.IGNORECASE)
 _MOST_PARTS = 3
@@ -154,7 +156,9 @@ class _Attempts:
                 rest = " ".join(clauses[:position] + clauses[position + 1 :])
                 whole = replace(self._read(f"{main}; {rest}"), negated=self._read(main).negated)
                 eased = [word for word in whole.words if word.start > len(main)]
-                if found := self._solver.answer(whole.optional(eased)):
+                # "Who is it?" asks nothing without the rest.
+                is_whole = any(w.weight and w not in eased for w in whole.words)
+                if is_whole and (found := self._solver.answer(whole.optional(eased))):
                     return found
         return None
 

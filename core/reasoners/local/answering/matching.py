@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
@@ -137,9 +138,19 @@ class Matcher:
         missing = [part for part in parts if part not in matched]
         if all(word.role in (Role.LIGHT, Role.VAGUE, Role.SELF) for word in words) and missing:
             return None
+        if self._is_another(parts, matched):
+            return None
         keeps_head = parts[-1] in matched or (parts[0] in matched and name[0].isupper())
         cost = len(missing) / len(parts) * (0.3 if keeps_head else 0.8)
         return Naming(frozenset(matched.values()), cost, whole=not missing)
+
+    def _is_another(self, parts: tuple[str, ...], matched: dict[str, int]) -> bool:
+        """ "The white van" is not the blue van: it has another word in the place of "blue"."""
+        qualified = {n for n in self.ask.qualified() if n - 1 not in matched.values()}
+        return any(
+            before not in matched and matched.get(part) in qualified
+            for before, part in pairwise(parts)
+        )
 
     def _by_self(self, node: Node) -> Naming | None:
         selves = [n for n, word in enumerate(self.ask.words) if word.role is Role.SELF]

@@ -1,5 +1,6 @@
 """What words mean: their roots, the relations that they speak of, and their nearness."""
 
+import re
 import tomllib
 from collections import OrderedDict
 from collections.abc import Iterable
@@ -20,6 +21,11 @@ PREPOSITIONS = frozenset(
     {"of", "in", "on", "at", "to", "for", "by", "with", "from", "about", "under", "as", "behind"}
 )
 GRAMMAR_WORDS = PREPOSITIONS | {"the", "a", "an", "is", "are", "was", "were", "be", "and", "s"}
+_TIME = re.compile(
+    r"\b\d+(?:[ap]m|st|nd|rd|th|s|h)?\b|\b(?:q[1-4]|after|before|when|once|during|ago|next|last)\b"
+    r"|day|week|month|year|hour|minute|morrow|morning|noon|lunch|evening|night"
+    r"|spring|summer|autumn|fall|winter"
+)
 _CACHED_VECTORS = 20_000
 _LINK = 0.6
 # How surely a relation is meant by its everyday words, and by those of its family.
@@ -60,6 +66,17 @@ def roots(word: str, lemma: str = "") -> frozenset[str]:
 
 def roots_of(words: str) -> frozenset[str]:
     return frozenset().union(*map(roots, words.split()))
+
+
+def tells_time(text: str) -> bool:
+    """Whether words that give no date may still answer "when?"."""
+    return bool(_TIME.search(text.lower()))
+
+
+def says(word_roots: frozenset[str]) -> bool:
+    """Whether a word is one by which a statement is put down to its author."""
+    saying = "say said tell told mention think thought believe reckon claim call find feel"
+    return bool(word_roots & roots_of(saying))
 
 
 @lru_cache(maxsize=2000)

@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from core.clock import local_time
 from core.literals import find_amounts, find_dates
 from core.reasoners.interface import AnswerRequest, Composition
 from core.reasoners.local.answering.asking import SELF_WORDS, Ask, Role, Wanted, Word
 from core.reasoners.local.answering.findings import capitalised
-from core.reasoners.local.answering.meaning import relations_meant, roots_of
+from core.reasoners.local.answering.meaning import (
+    GRAMMAR_WORDS,
+    relations_meant,
+    roots_of,
+    says,
+    tells_time,
+)
 from core.reasoners.local.answering.spans import Span
 from core.records import Message, Term, TermKind
 from core.text import name_key
@@ -58,6 +65,25 @@ def _is_in(word: Word, found: frozenset[str]) -> bool:
     return bool(word.roots & found) or all(roots_of(part) & found for part in word.key.split())
 
 
+def _covers(ask: Ask, words: Sequence[Word], text: str) -> bool:
+    """Whether a text has any of these words of a question, or speaks of the same relation."""
+    return covered(replace(ask, words=tuple(words)), text) > 0
+
+
+def _tells_of_it(ask: Ask, text: str) -> bool:
+    """A text may name the right thing and yet lack what is asked, or be about its sibling."""
+    nouns = [w for w in ask.words if w.role is Role.NOUN and not (w.is_name or w.focus)]
+    owned = [word for word in nouns if word.after == "'s"]
+    if not all(_covers(ask, ws, text) for ws in (nouns, owned) if ws):
+        return False
+    said, found = name_key(f"- {text}").split(), roots_of(name_key(f"- {text}"))
+    narrowed = roots_of(" ".join(b for a, b in pairwise(said) if a not in GRAMMAR_WORDS))
+    return not any(
+        ask.words[n].roots & narrowed and not _is_in(ask.words[n - 1], found)
+        for n in ask.qualified()
+    )
+
+
 class Quoter:
     def __init__(self, request: AnswerRequest, ask: Ask, read: ReadSpans) -> None:
         self._request = request
@@ -70,7 +96,7 @@ class Quoter:
         is_nested = any(word.role is Role.VAGUE and word.described for word in ask.words[1:])
         is_nested |= not {"that", "whoever", "whatever"}.isdisjoint(ask.tokens[1:])
         least = 1.0 if is_nested else _LEAST_COVER
-        fitting = [p for p in passages if p.cover >= least and self._names_all(p)]
+        fitting = [p for p in passages if p.cover >= least and self._is_on_topic(p)]
         self._passages = sorted(fitting, key=lambda p: 0.02 * p.position - p.cover)[:_READ]
 
     def answer(self, least_cover: float = 0.0) -> Composition | None:
@@ -83,9 +109,7 @@ class Quoter:
             for passage, span in zip(passages, spans, strict=False)
             for margin in [span.sureness - _SURENESS_FOR_NO_COVER * (1 - passage.cover)]
             if margin > _LEAST_SURENESS and (term := self._value(passage, span))
-            if not any(
-                name_key(old) in name_key(term.text) for old in self._unsound(passage.message)
-            )
+            if not any(name_key(old) in name_key(term.text) for old in self._spoken_for(passage))
         ]
         if not found:
             return None
@@ -127,6 +151,16 @@ class Quoter:
             and (fact.state != "past" or message.id in self._request.superseded)
         ]
 
+    def _spoken_for(self, passage: _Passage) -> list[str]:
+        """What can't be the answer. "Ana manages it" doesn't say who narrates it."""
+        message, ask = passage.message, self._ask
+        verbs = [word for word in ask.words if word.role is Role.VERB]
+        if not verbs or ask.wanted is Wanted.PLACE or _covers(ask, verbs, passage.text):
+            return self._unsound(message)
+        stated = [fact for fact in self._request.facts if message.id in fact.message_ids]
+        names = [f.value.text for f in stated if f.value.kind is TermKind.ENTITY]
+        return [*self._unsound(message), *names, *(fact.holder for fact in stated)]
+
     def _passage(self, position: int, message: Message) -> _Passage:
         earlier = [
             other
@@ -143,17 +177,18 @@ class Quoter:
         rest = self._ask.without(self._ask.having(roots_of(name_key(message.author_name))))
         return _Passage(position, message, text, len(lead), asked, covered(rest, text))
 
-    def _names_all(self, passage: _Passage) -> bool:
+    def _is_on_topic(self, passage: _Passage) -> bool:
         """A reader will answer about the wrong thing sooner than say nothing."""
         # Whoever a message merely speaks to is not who it is about.
         said = _ADDRESSEE.sub(" ", passage.message.text)
         found = roots_of(name_key(f"- {passage.message.author_name} {said} {passage.asked}"))
         asker = roots_of(name_key(self._request.question.asker_name))
-        return all(
+        names_all = all(
             bool(asker & found) if word.role is Role.SELF else _is_in(word, found)
             for word in self._ask.words
             if word.is_name or word.text in ("my", "mine")
         )
+        return names_all and _tells_of_it(self._ask, passage.text)
 
     def _value(self, passage: _Passage, span: Span) -> Term | None:
         message, wanted = passage.message, self._ask.wanted
@@ -161,14 +196,20 @@ class Quoter:
         is_author = name_key(words) == name_key(message.author_name) or words.lower() in SELF_WORDS
         if is_author:
             is_asked = roots_of(name_key(message.author_name)) & roots_of(name_key(self._ask.text))
-            return Term(message.author_name) if wanted is Wanted.PERSON and not is_asked else None
+            speaks_of_self = not SELF_WORDS.isdisjoint(re.findall(r"\w+", message.text.lower()))
+            is_meant = speaks_of_self or any(says(word.roots) for word in self._ask.words)
+            fits = wanted is Wanted.PERSON and is_meant and not is_asked
+            return Term(message.author_name) if fits else None
         in_question = re.match(r"[^.!\n]*\?", passage.text[span.end :])
         if span.start < passage.start or in_question or not words or _repeats(self._ask, words):
             return None
-        if wanted is Wanted.DATE:
-            days = find_dates(words, message.at, self._zone, prefer_past=self._ask.past)
-            if days and days[0].day == days[0].last_day:
-                return Term(days[0].day.isoformat(), TermKind.DATE)
+        days = find_dates(words, message.at, self._zone, prefer_past=self._ask.past)
+        for day in days[:1] if wanted is not Wanted.PERSON else ():
+            is_meant = wanted is Wanted.DATE or day.end - day.start == len(words)
+            if is_meant and day.day == day.last_day:
+                return Term(day.day.isoformat(), TermKind.DATE)
+        if wanted is Wanted.DATE and not (days or tells_time(words)):
+            return None
         amounts = find_amounts(words)
         if amounts and amounts[0].unit and amounts[0].end - amounts[0].start == len(words):
             return Term(amounts[0].number, TermKind.AMOUNT, amounts[0].unit)

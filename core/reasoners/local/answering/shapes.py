@@ -3,7 +3,7 @@
 import re
 
 from core.reasoners.local.answering.asking import Ask, Role, Wanted
-from core.reasoners.local.answering.meaning import relations_meant
+from core.reasoners.local.answering.meaning import relations_meant, tells_time
 from core.reasoners.local.answering.web import Edge, Node
 from core.records import TermKind
 
@@ -20,7 +20,6 @@ _IMPLIED = {
     Wanted.THING: {"amount": 0.7, "price": 0.5, "budget": 0.5},
     Wanted.TRUTH: {"status": 1.0, "assessment": 0.9, "location": 0.8, "date": 0.9},
 }
-_TIME = re.compile(r"\d|day|week|month|morning|noon|evening|night|spring|summer|autumn|winter")
 
 
 def implied_by_question(ask: Ask, edge: Edge, reached: Node, is_last: bool) -> float:
@@ -57,9 +56,7 @@ def type_misfit(ask: Ask, edge: Edge, answer: Node) -> float:
                 return 0.0
             return 0.1 if answer.name[0].isupper() else 0.5
         case Wanted.DATE:
-            is_time = (
-                edge.fact and answer.kind is TermKind.TEXT and _TIME.search(answer.name.lower())
-            )
+            is_time = edge.fact and answer.kind is TermKind.TEXT and tells_time(answer.name)
             return 0.0 if answer.kind is TermKind.DATE else 0.2 if is_time else _IMPOSSIBLE
         case Wanted.PLACE:
             if is_literal or answer.is_person or edge.is_opinion:

@@ -10,7 +10,7 @@ from core.reasoners.local.answering import findings, timing
 from core.reasoners.local.answering.asking import Ask, Role, Wanted, Word
 from core.reasoners.local.answering.findings import best_of, composed, sentence_of
 from core.reasoners.local.answering.matching import Matcher
-from core.reasoners.local.answering.meaning import Nearness, is_state, roots_of
+from core.reasoners.local.answering.meaning import Nearness, is_state, says
 from core.reasoners.local.answering.paths import Admit, Chain, Search
 from core.reasoners.local.answering.web import Edge, Web
 from core.records import TermKind
@@ -20,7 +20,6 @@ from core.wording import listed, show_term
 _SURE_COST = 0.2
 # Only a chain this good may contradict what a yes-or-no question proposes.
 _CLEAR_COST = 0.35
-_SAYING = roots_of("say said tell told mention think thought believe reckon claim call find feel")
 
 
 class Solver:
@@ -91,10 +90,10 @@ class Solver:
 
     def _source(self, ask: Ask, admit: Admit) -> Composition | None:
         """ "Who said that it is late?" asks for the author of a fact that it spells out."""
-        saying = ask.having(_SAYING)
-        if ask.wanted is not Wanted.PERSON or not saying or saying[0] is not ask.words[0]:
+        saying = [word for word in ask.words[:1] if says(word.roots)]
+        if ask.wanted is not Wanted.PERSON or not saying:
             return None
-        claim = replace(ask.without(saying[:1]), wanted=Wanted.TRUTH)
+        claim = replace(ask.without(saying), wanted=Wanted.TRUTH)
         chains = self.chains(claim, admit, closed=True)
         best = [chain for chain in chains if chain.cost <= chains[0].cost + 0.02]
         authors = list(dict.fromkeys(chain.last.author.name for chain in best))
