@@ -1,5 +1,6 @@
 """Relations, their policies, and the constraints that span slots."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from enum import StrEnum
@@ -14,6 +15,8 @@ from core.records import TermKind
 from core.text import name_key
 
 ASSESSMENT = "assessment"
+# Not as in "user", "euro" or "one".
+_VOWEL_SOUND = re.compile(r"(?!eu|one\b|u[bnrst][aeio]|u[ix]\b)[aeiou]", re.IGNORECASE)
 # A status or a view that starts with one of these brings its own verb: "needs work".
 _VERBS = frozenset({"needs", "looks", "feels", "seems", "works", "lacks", "has", "is", "was"})
 # The family of the relations that say who answers for a thing.
@@ -62,6 +65,8 @@ class Relation(_Data):
         phrase = self.phrase or f"{{holder}} {self.name} {{value}}"
         if value.partition(" ")[0] in _VERBS:
             phrase = phrase.replace("{holder} is {value}", "{holder} {value}")
+        if _VOWEL_SOUND.match(value):
+            phrase = phrase.replace(" a {value}", " an {value}")
         # Not str.format: a team writes the phrase, and names may hold braces.
         parts = [part.replace("{value}", value) for part in phrase.split("{holder}")]
         return holder.join(parts)
