@@ -28,6 +28,8 @@ PARTS: dict[str, tuple[str, ...]] = {
 }
 _WITH_PEERS = ("locomo", "qmsum")
 _PEER_MODULES = ("chromadb", "mem0")
+# Samples, since Mem0 stores ten turns a second and the reranker takes a second a question.
+_MEETINGS, _RERANK_EVERY = 5, 5
 
 
 def obstacle(part: str, data: Path) -> str:
@@ -57,12 +59,17 @@ class Run:
             await self._with_reasoner(reasoning)
         for part in (part for part in parts if part in _WITH_PEERS):
             locomo = part == "locomo"
-            sets = (
-                corpora.locomo(self.data, corpora.HELD_OUT) if locomo else corpora.qmsum(self.data)
-            )
+            if locomo:
+                sets = corpora.locomo(self.data, corpora.HELD_OUT)
+            else:
+                sets = corpora.qmsum(self.data)[:_MEETINGS]
             with _timed(part):
                 figures = await retrieval.measure(
-                    sets, peers=list(retrieval.PEERS), through_console=locomo, rerank=locomo
+                    sets,
+                    peers=list(retrieval.PEERS),
+                    through_console=locomo,
+                    rerank=locomo,
+                    rerank_every=_RERANK_EVERY,
                 )
             save(self.results, f"retrieval-{part}", figures)
 

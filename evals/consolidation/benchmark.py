@@ -13,6 +13,7 @@ from core.services import Services
 from core.store.messages import Lane
 from core.text import name_key
 from core.workspace import Workspace
+from evals import play
 from evals.retrieval.corpora import Turn
 from evals.retrieval.store import request_for, store_turns
 
@@ -63,7 +64,7 @@ async def learn(services: Services, task: Task) -> Workspace:
 
 
 async def score(workspace: Workspace, task: Task, strategy: str) -> dict:
-    """`right` needs one value alone; `contained` is the benchmark's own substring test."""
+    """`right` is judged as in the scripts; `contained` is the benchmark's own substring test."""
     scores = {}
     for hops, questions in task.questions.items():
         right = contained = answered = 0
@@ -71,7 +72,7 @@ async def score(workspace: Workspace, task: Task, strategy: str) -> dict:
             request = await request_for(workspace, question, task.asked_at)
             values = (await answer_question(request, STRATEGIES[strategy])).data["values"]
             found = any(name_key(a) in name_key(value) for a in answers for value in values)
-            right += found and len(values) == 1
+            right += len(values) == 1 and any(play.same(a, values[0]) for a in answers)
             contained += found
             answered += bool(values)
         counts = {"right": right, "contained": contained, "answered": answered}

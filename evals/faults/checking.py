@@ -125,6 +125,7 @@ def findings(outcome: Outcome, undisturbed: Outcome | None = None) -> dict[str, 
         "lost": list(_lost(outcome)),
         "twice": list(_twice(outcome)),
         "unfinished": outcome.unfinished,
+        "exits": outcome.exits,
         "protocol": outcome.violations,
         "facts": list(_differences(outcome, undisturbed)) if undisturbed else [],
     }
