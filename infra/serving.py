@@ -8,8 +8,8 @@ from typing import Any
 
 import structlog
 
-from core.errors import StoreError
 from core.reasoners.choice import chosen_reasoner
+from core.retrying import until_it_works
 from core.search.indexing import require_usable
 from core.services import Services
 from core.tasks import stop
@@ -24,11 +24,11 @@ log = structlog.get_logger()
 
 # How long a model's thread may keep the event loop waiting, at each of an event's many round trips.
 _SWITCH_S = 0.0005
-_RETRY_S = 2.0
 
 
 async def serve(services: Services, bots: Sequence[Bot], *, workers: bool) -> None:
-    await _wait_for_store(services)
+    # A process may be started while its store is restarting.
+    await until_it_works(lambda: _check_setup(services))
     sys.setswitchinterval(_SWITCH_S)
 
     async def warm_up() -> None:
@@ -52,16 +52,6 @@ async def serve_console(services: Services, *, monitor: bool = False) -> None:
     settings = MonitoringSettings.load() if monitor else MonitoringSettings(metrics_port=None)
     async with monitored(services, settings):
         await _until_one_ends(chat(await services.workspace()), run_workers(services))
-
-
-async def _wait_for_store(services: Services) -> None:
-    """A process may be started while its store is restarting."""
-    while True:
-        try:
-            return await _check_setup(services)
-        except StoreError as error:
-            log.warning("waiting for the store", reason=str(error))
-            await asyncio.sleep(_RETRY_S)
 
 
 async def _check_setup(services: Services) -> None:

@@ -11,7 +11,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.error import BoltUnhandledRequestError
 
-from bots.slack.api import TRANSPORT_REMEDY, Identity, Json, SlackApi, open_api
+from bots.slack.api import TRANSPORT_REMEDY, Json, open_api
 from bots.slack.courier import SlackCourier
 from bots.slack.directory import SlackDirectory
 from bots.slack.events import take_event
@@ -20,15 +20,14 @@ from bots.slack.rounds import Rounds
 from bots.slack.settings import SlackSettings
 from bots.slack.transports import listen_on_http, listen_on_socket
 from core.chat.delivery import Delivery
-from core.errors import InputError, RateLimitedError, SetupError, StoreError, TransientError
+from core.errors import InputError, SetupError, TransientError
+from core.retrying import until_it_works
 from core.services import Services
 from core.tasks import Tasks
-from core.workspace import Workspace
 
 log = structlog.get_logger()
 
 _ANY = re.compile("")
-_RETRY_S = 3.0
 # People may have left channels while the bot was away, so it first spends this long checking.
 _CONFIRM_FIRST_S = 15.0
 
@@ -38,8 +37,8 @@ async def run(services: Services, settings: SlackSettings) -> None:
     async with open_api(settings) as api:
         if settings.app_token is None and settings.signing_secret is None:
             raise SetupError(f"Slack has no way to reach Cairn. {TRANSPORT_REMEDY}")
-        identity = await _identify(api)
-        workspace = await _open_workspace(services)
+        identity = await until_it_works(api.identity)
+        workspace = await until_it_works(services.workspace)
         directory = SlackDirectory(workspace, api, identity)
         rounds = Rounds(SlackDirectory(workspace, api.patient(), identity))
         tasks = Tasks()
@@ -48,25 +47,6 @@ async def run(services: Services, settings: SlackSettings) -> None:
         tasks.start(Delivery(workspace, SlackCourier(directory)).run())
         tasks.start(_Listener(directory, rounds, tasks).listen(settings))
         await tasks.watch()
-
-
-async def _identify(api: SlackApi) -> Identity:
-    while True:
-        try:
-            return await api.identity()
-        except TransientError as error:
-            log.warning("Slack can't be reached; trying again", error=type(error).__name__)
-            limited = isinstance(error, RateLimitedError) and error.retry_after_s
-            await asyncio.sleep(limited or _RETRY_S)
-
-
-async def _open_workspace(services: Services) -> Workspace:
-    while True:
-        try:
-            return await services.workspace()
-        except StoreError as error:
-            log.warning("waiting for the store", reason=str(error))
-            await asyncio.sleep(_RETRY_S)
 
 
 class _Listener:

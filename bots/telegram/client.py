@@ -1,27 +1,21 @@
 """The SDK's client, with its errors translated so that none can carry the token."""
 
-import asyncio
 import logging
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
 
-import structlog
 from telegram import Bot, error
 from telegram.request import HTTPXRequest
 
 from bots.telegram.settings import TelegramSettings
 from core.errors import PermanentError, RateLimitedError, SetupError, TransientError
-
-log = structlog.get_logger()
+from core.retrying import until_it_works
 
 # `chat_member` comes only when asked for, and only where the bot is an admin.
 WANTED_UPDATES = ("message", "edited_message", "callback_query", "my_chat_member", "chat_member")
 _TIMEOUT_S = 15.0
-_FIRST_BACKOFF_S = 0.25
-# Telegram keeps a button press for only 150 s, so an outage is probed often.
-_LONGEST_BACKOFF_S = 10.0
 
 
 class RefusedError(PermanentError):
@@ -85,18 +79,12 @@ def telegram_errors() -> Iterator[None]:
 
 async def persistently(attempt: Callable[[], Awaitable[object]]) -> None:
     """Try until it works, through outages of Telegram and of the store."""
-    backoff_s = _FIRST_BACKOFF_S
-    while True:
-        try:
-            with telegram_errors():
-                await attempt()
-        except TransientError as failure:
-            log.warning("telegram waiting", reason=str(failure))
-            limited = isinstance(failure, RateLimitedError) and failure.retry_after_s
-            await asyncio.sleep(limited or backoff_s)
-            backoff_s = min(2 * backoff_s, _LONGEST_BACKOFF_S)
-        else:
-            return
+
+    async def translated() -> None:
+        with telegram_errors():
+            await attempt()
+
+    await until_it_works(translated)
 
 
 def _delay_s(limited: error.RetryAfter) -> float:

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from bots.slack import app
 from core import upkeep
 from core.clock import DAY_S, local_time
 from core.errors import StoreError
@@ -91,6 +90,5 @@ async def test_the_adapter_waits_for_a_store_that_is_down_at_its_start(office, m
         return await workspace(services)
 
     monkeypatch.setattr(Services, "workspace", restarting)
-    monkeypatch.setattr(app, "_RETRY_S", 0)
     await office.start()
     assert await office.dm(ANA, "help")
