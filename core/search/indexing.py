@@ -4,12 +4,12 @@ The graph flags each message that the index must catch up with. The flag is clea
 write to the index can be repeated, so a crash between the two stores loses nothing.
 """
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 import numpy as np
 
+from core.background import in_background
 from core.checks import Check
 from core.errors import SetupError, StoreError
 from core.records import FORMAT_VERSION, ChannelKind, Message
@@ -42,7 +42,7 @@ async def index_batch(workspace: Workspace, lane: Lane) -> int:
     if messages := [task.message for task in tasks if task.message]:
         await require_usable(workspace)
         await workspace.sync()
-        additions = await asyncio.to_thread(_additions, workspace, messages)
+        additions = await in_background(_additions, workspace, messages)
         for start in range(0, len(messages), _PER_TRANSACTION):
             part = slice(start, start + _PER_TRANSACTION)
             await _add(workspace, messages[part], additions[part])

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from core.background import in_background
 from core.embedding import Embedder
 from core.reasoners.interface import (
     AnswerRequest,
@@ -39,7 +40,7 @@ class LocalReasoner:
         load_english()
 
     async def extract(self, request: ExtractionRequest) -> list[Statement]:
-        return await asyncio.to_thread(self._extractor.extract, request)
+        return await in_background(self._extractor.extract, request)
 
     async def interpret(
         self, question: Question, commands: tuple[CommandHint, ...]
