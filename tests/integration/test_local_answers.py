@@ -208,6 +208,8 @@ async def test_follow_ups_ambiguous_names_and_unknown_names(told):
     unknown = await told.ask("Eve", "who owns the payroll migration?")
     assert unknown.text.startswith("I don't know anything about “payroll migration”. Did you mean")
 
+    recaps = [await told.ask("Hal", f"what happened on {day} March?") for day in (2, 16)]
+    assert ["among other things" in recap.text for recap in recaps] == [True, False]
     assert "anything about" not in (await told.ask("Gus", "who paid 73k?")).text
 
     for odd in ("is it or?", "_ ?", "C++ (v2)?", "who?", "or?", "why " * 300 + "?", "Маяк?"):

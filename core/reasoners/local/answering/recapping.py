@@ -35,13 +35,14 @@ class Recap:
     def answer(self) -> Composition | None:
         """The best messages by the people, on the days and with all the words that are named."""
         messages = self._request.messages if self._is_asked else ()
-        best = [n for n, message in enumerate(messages) if self._fits(message)][:_MOST_QUOTED]
-        if not best:
+        fitting = [n for n, message in enumerate(messages) if self._fits(message)]
+        if not fitting:
             return None
-        best.sort(key=lambda n: messages[n].order)
+        best = sorted(fitting[:_MOST_QUOTED], key=lambda n: messages[n].order)
+        more = ", among other things" if len(fitting) > len(best) else ""
         names = listed(list(dict.fromkeys(messages[n].author_name for n in best)))
         texts = tuple(messages[n].text for n in best)
-        return Composition(True, f"{names} said:", texts, messages=tuple(best))
+        return Composition(True, f"{names} said{more}:", texts, messages=tuple(best))
 
     def _fits(self, message: Message) -> bool:
         day = local_time(message.at, self._request.question.timezone).date()
