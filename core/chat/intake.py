@@ -3,7 +3,6 @@
 The author and the channel must be in the directory first: see `core.chat.membership`.
 """
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,13 +10,13 @@ from dataclasses import replace
 from core import limits
 from core.chat.exchange import FRESH_S, last_exchange
 from core.chat.membership import check_id, clean_name
-from core.clock import DAY_S, is_showable
+from core.clock import is_showable
 from core.decisions.asking import cards_touched_by
 from core.decisions.in_words import worded_answer
 from core.errors import InputError
 from core.learning.corrections import is_correction
 from core.privacy.masking import mask_secrets
-from core.privacy.suppression import erased_until, is_erased, tombstones_of
+from core.privacy.suppression import erased_until, is_erased, is_past_retention, tombstones_of
 from core.records import DecisionKind, Message, Role
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress
@@ -54,14 +53,14 @@ async def receive_history(workspace: Workspace, messages: Sequence[Message]) -> 
     await workspace.sync()
     marks = await erased_until(workspace)
     counts: Counter[str] = Counter()
-    days, rows = workspace.services.settings.retention_days, []
+    rows = []
     for raw in messages:
         if len(raw.text) > limits.MESSAGE_CHARACTERS:
             counts["too_long"] += 1
             continue
         message = cleaned(workspace, replace(raw, addressed=False, imported=True))
         reason = "erased" if is_erased(marks, message) else refusal(workspace, message)
-        if days and message.at < time.time() - days * DAY_S:
+        if is_past_retention(workspace, message):
             reason = "past_retention"
         if reason or not message.text:
             counts[reason or "empty"] += 1

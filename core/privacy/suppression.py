@@ -1,8 +1,10 @@
 """Marks that keep what was erased from coming back with a later import or rereading."""
 
 import re
+import time
 from dataclasses import dataclass
 
+from core.clock import DAY_S
 from core.records import Document, Message, Statement, Term, TermKind, derived_id, platform_of
 from core.text import name_key
 from core.workspace import Workspace
@@ -62,6 +64,11 @@ def names_in(term: Term) -> set[str]:
         for start in range(len(words) - length + 1)
     )
     return {name_key(term.text), *runs, *map(name_key, re.findall(r"(\w+)['’]s\b", term.text))}
+
+
+def is_past_retention(workspace: Workspace, message: Message) -> bool:
+    days = workspace.services.settings.retention_days
+    return days is not None and message.at < time.time() - days * DAY_S
 
 
 def tombstones_of(message: Message) -> dict[str, str]:

@@ -8,8 +8,7 @@ from core import limits
 from core.chat.intake import receive_history
 from core.chat.membership import update_directory
 from core.chat.upgrades import Upgrade
-from core.privacy.retention import is_past_retention
-from core.privacy.suppression import erased_until, is_erased
+from core.privacy.suppression import erased_until, is_erased, is_past_retention
 from core.records import Channel, Message, Person
 from core.transfer.erased import was_erased
 from core.transfer.source import ALREADY_STORED, ERASED, Advance, Survey

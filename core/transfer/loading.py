@@ -16,8 +16,7 @@ from core.governance import set_relations
 from core.learning.consolidation import BATCH_MESSAGES, commit_statements
 from core.learning.validation import validate
 from core.privacy.masking import mask_secrets
-from core.privacy.retention import is_past_retention
-from core.privacy.suppression import erased_until, is_erased, names_in
+from core.privacy.suppression import erased_until, is_erased, is_past_retention, names_in
 from core.reasoners.interface import ExtractionRequest
 from core.records import (
     OPERATOR,

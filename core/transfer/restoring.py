@@ -15,8 +15,7 @@ from core.clock import check_zone, is_showable
 from core.consistency.index import named_terms
 from core.consistency.ontology import Policy
 from core.errors import InputError
-from core.privacy.retention import is_past_retention
-from core.privacy.suppression import erased_until, is_erased, without_erased
+from core.privacy.suppression import erased_until, is_erased, is_past_retention, without_erased
 from core.records import (
     FORMAT_VERSION,
     Channel,
