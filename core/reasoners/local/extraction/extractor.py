@@ -19,16 +19,14 @@ class LocalExtractor:
     def __init__(self, reader: Reader | None = None) -> None:
         self._reader = reader
         self._readings: OrderedDict[Passage, Reading] = OrderedDict()
-        # Batches take turns. The network itself runs unlocked, so an answer waits for none.
-        self._batch_lock = threading.Lock()
+        # The network itself runs unlocked, so that an answer waits for no batch.
         self._lock = threading.Lock()
 
     def load(self) -> None:
         self._loaded_reader()
 
     def extract(self, request: ExtractionRequest) -> list[Statement]:
-        with self._batch_lock:
-            return Conversation(request, self.read).statements()
+        return Conversation(request, self.read).statements()
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         """The mentions and links of single sentences, such as `split_sentences` gives."""
