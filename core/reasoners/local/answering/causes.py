@@ -39,7 +39,7 @@ def cause(solver: Solver, ask: Ask, sentences: list[Sentence]) -> Composition | 
         for sentence in sentences
         if sentence.message.id in stating
         or (
-            covered(ask, f"{sentence.message.author_name} {sentence.text}") >= _ENOUGH
+            covered(ask.words, f"{sentence.message.author_name} {sentence.text}") >= _ENOUGH
             and all(set(name_words(n)) & set(name_words(sentence.message.text)) for n in subject)
             and sentence.message.id not in request.superseded
         )
@@ -49,7 +49,7 @@ def cause(solver: Solver, ask: Ask, sentences: list[Sentence]) -> Composition | 
         # What merely follows a comma is a reason only beside the change itself.
         for sentence in (s for s in about if pattern is not _ASIDE or s.message.id in stating):
             match = None if sentence.text.endswith("?") else pattern.search(sentence.text)
-            if match and covered(ask, match["cause"]) < _ENOUGH:
+            if match and covered(ask.words, match["cause"]) < _ENOUGH:
                 facts = (stating[sentence.message.id],) if sentence.message.id in stating else ()
                 reason = match["cause"].strip()
                 text = capitalised(f"{reason}.")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 from core.clock import local_time
@@ -48,11 +48,11 @@ class _Passage:
     cover: float
 
 
-def covered(ask: Ask, text: str) -> float:
+def covered(asked: Sequence[Word], text: str) -> float:
     """The share of a question's words, by weight, that a text has."""
     found = roots_of(name_key(f"- {text}"))
     meant = relations_meant(found)
-    words = [word for word in ask.words if word.role in (Role.NOUN, Role.VERB)]
+    words = [word for word in asked if word.role in (Role.NOUN, Role.VERB)]
     total = sum(word.weight for word in words)
     shares = (
         1.0 if _is_in(word, found) else 0.5 * bool(relations_meant(word.roots) & meant)
@@ -65,19 +65,15 @@ def _is_in(word: Word, found: frozenset[str]) -> bool:
     return bool(word.roots & found) or all(roots_of(part) & found for part in word.key.split())
 
 
-def _covers(ask: Ask, words: Sequence[Word], text: str) -> bool:
-    """Whether a text has any of these words of a question, or speaks of the same relation."""
-    return covered(replace(ask, words=tuple(words)), text) > 0
-
-
 def _tells_of_it(ask: Ask, text: str) -> bool:
     """A text may name the right thing and yet lack what is asked, or be about its sibling."""
     nouns = [w for w in ask.words if w.role is Role.NOUN and not (w.is_name or w.focus)]
     owned = [word for word in nouns if word.after == "'s"]
-    if not all(_covers(ask, ws, text) for ws in (nouns, owned) if ws):
+    if not all(covered(words, text) for words in (nouns, owned) if words):
         return False
-    said, found = name_key(f"- {text}").split(), roots_of(name_key(f"- {text}"))
-    narrowed = roots_of(" ".join(b for a, b in pairwise(said) if a not in GRAMMAR_WORDS))
+    said = name_key(f"- {text}")
+    found = roots_of(said)
+    narrowed = roots_of(" ".join(b for a, b in pairwise(said.split()) if a not in GRAMMAR_WORDS))
     return not any(
         ask.words[n].roots & narrowed and not _is_in(ask.words[n - 1], found)
         for n in ask.qualified()
@@ -155,7 +151,7 @@ class Quoter:
         """What can't be the answer. "Ana manages it" doesn't say who narrates it."""
         message, ask = passage.message, self._ask
         verbs = [word for word in ask.words if word.role is Role.VERB]
-        if not verbs or ask.wanted is Wanted.PLACE or _covers(ask, verbs, passage.text):
+        if not verbs or ask.wanted is Wanted.PLACE or covered(verbs, passage.text):
             return self._unsound(message)
         stated = [fact for fact in self._request.facts if message.id in fact.message_ids]
         names = [f.value.text for f in stated if f.value.kind is TermKind.ENTITY]
@@ -175,7 +171,7 @@ class Quoter:
         text = lead + message.text
         # That the right person spoke says nothing of whether they spoke of this.
         rest = self._ask.without(self._ask.having(roots_of(name_key(message.author_name))))
-        return _Passage(position, message, text, len(lead), asked, covered(rest, text))
+        return _Passage(position, message, text, len(lead), asked, covered(rest.words, text))
 
     def _is_on_topic(self, passage: _Passage) -> bool:
         """A reader will answer about the wrong thing sooner than say nothing."""
@@ -204,7 +200,8 @@ class Quoter:
         if span.start < passage.start or in_question or not words or _repeats(self._ask, words):
             return None
         days = find_dates(words, message.at, self._zone, prefer_past=self._ask.past)
-        for day in days[:1] if wanted is not Wanted.PERSON else ():
+        if days and wanted is not Wanted.PERSON:
+            day = days[0]
             is_meant = wanted is Wanted.DATE or day.end - day.start == len(words)
             if is_meant and day.day == day.last_day:
                 return Term(day.day.isoformat(), TermKind.DATE)

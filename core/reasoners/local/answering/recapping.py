@@ -21,8 +21,7 @@ class Recap:
         authors = frozenset().union(*map(_name_roots, request.messages))
         self._speakers = [w for w in ask.having(authors) for verb in talking if w.end < verb.start]
         self._days = [word.days[0] for word in ask.words if word.role is Role.DATE]
-        self._topic = ask.without([*talking, *self._speakers])
-        rest = self._topic.words
+        self._topic = rest = ask.without([*talking, *self._speakers]).words
         is_plain = not any(word.role in (Role.PRONOUN, Role.SELF) or word.bound for word in rest)
         self._is_asked = bool(talking and is_plain and (self._speakers or self._days))
         self._has_topic = any(word.role in (Role.NOUN, Role.VERB) for word in rest)
