@@ -3,14 +3,18 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 from core.embedding import Embedder, SentenceEmbedder, let_idle_threads_sleep
-from core.errors import InputError, SetupError
+from core.errors import InputError
 from core.reasoners.choice import open_reasoner
 from core.reasoners.interface import Reasoner
+from core.retrying import until_it_works
 from core.settings import Settings
 from core.store.connection import Connections, connect
+from core.store.namespace import claim_namespace
 from core.store.queues import Queues
+from core.store.usage import UsageStore
 from core.text import storable
 from core.workspace import Workspace
 
@@ -21,7 +25,10 @@ _LONGEST_WORKSPACE_NAME = 200
 class Services:
     settings: Settings
     connections: Connections
+    # The start of every Redis key.
+    namespace: str
     queues: Queues
+    usage: UsageStore
     embedder: Embedder
     reasoner: Reasoner
     # Answers when `reasoner` can't. It loads nothing until it is needed.
@@ -45,19 +52,26 @@ class Services:
 
 @asynccontextmanager
 async def open_services(
-    settings: Settings, *, embedder: Embedder | None = None, reasoner: Reasoner | None = None
+    settings: Settings,
+    *,
+    embedder: Embedder | None = None,
+    reasoner: Reasoner | None = None,
+    patient: bool = False,
 ) -> AsyncIterator[Services]:
-    """`settings` must name a store: `infra` fills in the embedded server's address."""
-    graph_url = settings.graph_url or settings.redis_url
-    redis_url = settings.redis_url or settings.graph_url
-    if graph_url is None or redis_url is None:
-        raise SetupError("No store is set. Set CAIRN_GRAPH_URL and CAIRN_REDIS_URL.")
+    """`settings` must name a store: `infra` fills in the embedded server's address.
+
+    With `patient`, a store that is down is waited for.
+    """
     let_idle_threads_sleep()
     embedder = embedder or SentenceEmbedder(settings.embedding_model)
-    async with connect(graph_url.get_secret_value(), redis_url.get_secret_value()) as connections:
-        queues = Queues(connections.redis)
+    async with connect(*settings.store_urls) as connections:
+        claim = partial(claim_namespace, connections)
+        namespace = await (until_it_works(claim) if patient else claim())
+        usage = UsageStore(connections.redis, namespace)
+        queues = Queues(connections.redis, namespace)
+        wired = partial(Services, settings, connections, namespace, queues, usage, embedder)
         if reasoner is not None:
-            yield Services(settings, connections, queues, embedder, reasoner, reasoner)
+            yield wired(reasoner, reasoner)
             return
-        async with open_reasoner(settings, embedder, connections) as (chosen, fallback):
-            yield Services(settings, connections, queues, embedder, chosen, fallback)
+        async with open_reasoner(settings, embedder, usage) as (chosen, fallback):
+            yield wired(chosen, fallback)

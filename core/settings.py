@@ -80,6 +80,14 @@ class Settings(EnvSettings):
         "auto", description="`auto` is text on a terminal, and otherwise JSON."
     )
 
+    @property
+    def store_urls(self) -> tuple[str, str]:
+        """The graph's and Redis's. If only one is set, it serves for both."""
+        graph_url, redis_url = self.graph_url or self.redis_url, self.redis_url or self.graph_url
+        if graph_url is None or redis_url is None:
+            raise SetupError("No store is set. Set CAIRN_GRAPH_URL and CAIRN_REDIS_URL.")
+        return graph_url.get_secret_value(), redis_url.get_secret_value()
+
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:

@@ -7,6 +7,7 @@ from core.chat import revisions
 from core.decisions.asking import escalate
 from core.learning.consolidation import EXTRACTION, is_held_back
 from core.privacy import erasure, retention
+from core.search.indexing import replace_lost_index
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress
 from core.store.queues import Job
@@ -18,6 +19,7 @@ _SETTLE_SWEEP_S = 2.0
 
 async def sweep(workspace: Workspace) -> None:
     """Queue a job for all waiting work that nobody is doing."""
+    await replace_lost_index(workspace)
     backlog = await workspace.messages.backlog()
     queues, coordination = workspace.services.queues, workspace.coordination
     # A long queue holds these jobs already, and would only grow by as much at every sweep.

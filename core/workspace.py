@@ -10,7 +10,7 @@ from core.consistency.index import named_terms
 from core.consistency.view import View
 from core.errors import StoreError
 from core.store.changes import Changes, commit
-from core.store.connection import Graph
+from core.store.connection import Graph, workspace_key
 from core.store.coordination import LEASE_S, Coordination
 from core.store.documents import DocumentStore
 from core.store.ledger import Ledger
@@ -31,7 +31,8 @@ class Workspace:
         self.messages = MessageStore(self.graph)
         self.documents = DocumentStore(self.graph)
         self.outbox = OutboxStore(self.graph)
-        self.coordination = Coordination(services.connections.redis, name)
+        self.key_prefix = workspace_key(name, services.namespace)
+        self.coordination = Coordination(services.connections.redis, self.key_prefix)
         # Writers in this process queue here, in order, rather than poll for the lease.
         self._writer = asyncio.Lock()
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from core.services import Services, open_services
 from core.settings import Settings
-from infra.embedded import EmbeddedServer
+from infra.store.embedded import EmbeddedServer
 
 ROOT = Path(__file__).parents[1]
 CAIRN = (sys.executable, "-m", "infra.cli")

@@ -59,7 +59,8 @@ services:
       REDIS_ARGS: --appendonly yes --appendfsync always --crash-log-enabled no
       # In place of the image's own: a 1 s timeout, 10,000 rows and 25 queued queries.
       # CMD_INFO would keep a copy of recent queries, and so of messages.
-      FALKORDB_ARGS: MAX_QUEUED_QUERIES 1000 RESULTSET_SIZE -1 CMD_INFO no
+      # Without EFFECTS_THRESHOLD 0, the server may fail to replay its own log.
+      FALKORDB_ARGS: MAX_QUEUED_QUERIES 1000 RESULTSET_SIZE -1 CMD_INFO no EFFECTS_THRESHOLD 0
     volumes:
       # Not /data, where other Redis images keep theirs.
       - graph:/var/lib/falkordb/data

@@ -15,8 +15,8 @@ from core.replies import say
 from core.services import open_services
 from core.settings import Settings
 from core.tracking.maps.page import map_page
-from infra.embedded import store_for
 from infra.progress import load_models
+from infra.store.embedded import store_for
 from workers.running import workers_running
 
 _CHANNEL = "launch"
@@ -44,7 +44,7 @@ async def run_demo(settings: Settings, screen: Screen) -> None:
     with tempfile.TemporaryDirectory(prefix="cairn-demo-") as home:
         own = {"home": Path(home), "workspace": "demo", "reasoner": "local", "retention_days": None}
         apart = settings.model_copy(update=own | {"graph_url": None, "redis_url": None})
-        with store_for(apart) as stored:
+        with store_for(apart, lasting=False) as stored:
             async with open_services(stored) as services:
                 await load_models(services)
                 async with workers_running(services):

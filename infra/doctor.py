@@ -4,7 +4,6 @@ import asyncio
 import shutil
 import stat
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack
 from difflib import get_close_matches
 from os import environ
 from pathlib import Path
@@ -20,11 +19,12 @@ from core.reasoners.remote import doctor as remote_doctor
 from core.search.indexing import check_index
 from core.services import Services, open_services
 from core.settings import Settings
+from core.store.connection import connect
 from core.store.maintenance import check_stores
 from infra.bots import Bot, slack_bot, telegram_bot
 from infra.cli.common import load_settings
-from infra.embedded import is_embedded, store_for
 from infra.reference import SETTINGS_GROUPS
+from infra.store.embedded import is_embedded, store_for
 
 _LOW_DISK_BYTES = 500 * 2**20
 _ENV_FILE = Path(".env")
@@ -88,14 +88,13 @@ async def _check_bot(bot: Bot) -> list[Check]:
 
 
 async def _check_store(settings: Settings) -> list[Check]:
-    async with AsyncExitStack() as stack:
-        located = stack.enter_context(store_for(settings))
-        # The reasoner has a check of its own, and must not fail this one.
-        local = located.model_copy(update={"reasoner": "local"})
-        services = await stack.enter_async_context(open_services(local))
-        checks = await check_stores(services.connections)
+    with store_for(settings) as located:
+        async with connect(*located.store_urls) as connections:
+            checks = await check_stores(connections)
         if all(check.outcome != "failed" for check in checks):
-            checks += await _check_workspace(services)
+            # The reasoner has a check of its own, and must not fail this one.
+            async with open_services(located.model_copy(update={"reasoner": "local"})) as services:
+                checks += await _check_workspace(services)
     return [_check_folder(settings.home), *checks] if is_embedded(settings) else checks
 
 

@@ -13,7 +13,6 @@ from core.errors import CairnError, SetupError
 from core.services import Services
 from core.store.maintenance import ping
 from core.store.messages import Lane
-from core.store.usage import UsageStore
 from infra.settings import MonitoringSettings
 from infra.status import read_status
 
@@ -93,7 +92,7 @@ async def _usage(services: Services) -> list[Metric]:
     tokens = CounterMetricFamily(
         "cairn_model_tokens", "Tokens used by a remote model.", labels=["task", "kind"]
     )
-    for task, usage in (await UsageStore(services.connections.redis).total()).items():
+    for task, usage in (await services.usage.total()).items():
         calls.add_metric([task], usage.calls)
         tokens.add_metric([task, "input"], usage.input_tokens)
         tokens.add_metric([task, "cached"], usage.cached_tokens)

@@ -12,6 +12,8 @@ from core.reasoners.choice import chosen_reasoner
 from core.retrying import until_it_works
 from core.search.indexing import require_usable
 from core.services import Services
+from core.store.connection import store_errors
+from core.store.maintenance import replay_fault
 from core.tasks import stop
 from infra.bots import Bot
 from infra.monitoring import monitored
@@ -58,6 +60,9 @@ async def _check_setup(services: Services) -> None:
     """Refuse to start with what would fail at every message."""
     WorkerSettings.load()
     await require_usable(await services.workspace())
+    with store_errors():
+        if fault := await replay_fault(services.connections.graph):
+            log.error("graph store at risk", cause=fault.detail, remedy=fault.remedy)
 
 
 async def _until_one_ends(*parts: Coroutine[Any, Any, object]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from core.decisions.waiting import open_decisions
 from core.learning.consolidation import EXTRACTION
 from core.store.messages import Backlog, Lane
-from core.store.usage import Usage, UsageStore
+from core.store.usage import Usage
 from core.workspace import Workspace
 
 _MOST_FAILURES_SHOWN = 10
@@ -65,7 +65,7 @@ async def describe(workspace: Workspace) -> list[tuple[str, str]]:
     rows.append(("Unsent replies", unsent or "0"))
     rows.append(("Open decisions", f"{status.open_decisions:,}"))
     rows += await _failures(workspace, status)
-    usage = UsageStore(services.connections.redis)
+    usage = services.usage
     rows.append(("Model use today", _spent(await usage.today())))
     rows.append(("Model use in all", _spent(await usage.total())))
     return rows

@@ -32,7 +32,7 @@ def store_server():
     with tempfile.TemporaryDirectory() as folder:
         socket = f"{folder}/redis.sock"
         arguments = ["--port", "0", "--unixsocket", socket, "--save", "", "--dir", folder]
-        arguments += ["--loadmodule", falkordb_bin.get_falkordb_module()]
+        arguments += ["--loadmodule", falkordb_bin.get_falkordb_module(), "EFFECTS_THRESHOLD", "0"]
         server = subprocess.Popen(
             [falkordb_bin.get_redis_server(), *arguments], stdout=subprocess.DEVNULL
         )

@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from infra.embedded import EmbeddedServer
+from infra.store.embedded import EmbeddedServer
 
 ROOT = Path(__file__).resolve().parent.parent
 FAKE_MODELS = (sys.executable, "-m", "tests.fakes.cairn")

@@ -13,9 +13,8 @@ from core import upkeep
 from core.errors import CairnError
 from core.services import Services
 from core.store.connection import MissingGraphError
-from core.store.coordination import Coordination
 from core.store.messages import Lane
-from core.store.queues import Job, deserialize, queue_name, serialize
+from core.store.queues import Job, deserialize, serialize
 from core.tasks import Tasks, stop
 from workers.jobs import FUNCTIONS
 from workers.settings import WorkerSettings
@@ -53,7 +52,7 @@ async def _work(services: Services, lane: Lane) -> None:
     while True:
         worker = Worker(
             [func(function, name=job.value) for job, function in FUNCTIONS.items()],
-            queue_name=queue_name(lane),
+            queue_name=services.queues.name_of(lane),
             redis_pool=services.queues.pool,
             ctx={"services": services},
             max_jobs=jobs if lane is Lane.LIVE else min(jobs, 2),
@@ -64,7 +63,7 @@ async def _work(services: Services, lane: Lane) -> None:
             handle_signals=False,
             log_results=False,
             health_check_interval=30,
-            health_check_key=f"{queue_name(lane)}:health:{uuid.uuid4().hex}",
+            health_check_key=f"{services.queues.name_of(lane)}:health:{uuid.uuid4().hex}",
             job_serializer=serialize,
             job_deserializer=deserialize,
         )
@@ -85,7 +84,7 @@ async def _patrol(services: Services, *, scheduled: bool) -> None:
                 await services.queues.drop_started(lane)
             for name in await services.connections.workspaces():
                 # Whichever worker comes first in each period does the round for all of them.
-                coordination = Coordination(services.connections.redis, name)
+                coordination = services.handle(name).coordination
                 if await coordination.count("sweep", _SWEEP_S) == 1:
                     # It may have been dropped since it was listed.
                     with suppress(MissingGraphError):

@@ -10,7 +10,6 @@ from core.reasoners.remote.reasoner import RemoteReasoner
 from core.reasoners.remote.server import ModelServer
 from core.reasoners.remote.settings import RemoteSettings
 from core.settings import Settings
-from core.store.connection import Connections
 from core.store.usage import UsageStore
 
 
@@ -32,7 +31,7 @@ def model_server(kind: Literal["claude", "openai"], remote: RemoteSettings) -> M
 
 @asynccontextmanager
 async def open_reasoner(
-    settings: Settings, embedder: Embedder, connections: Connections
+    settings: Settings, embedder: Embedder, usage: UsageStore
 ) -> AsyncIterator[tuple[Reasoner, Reasoner]]:
     """The chosen reasoner, and the local one that answers when it can't."""
     from core.reasoners.local.reasoner import LocalReasoner
@@ -44,4 +43,4 @@ async def open_reasoner(
         return
     remote = RemoteSettings.load()
     async with aclosing(model_server(kind, remote)) as server:
-        yield RemoteReasoner(server, remote, UsageStore(connections.redis)), local
+        yield RemoteReasoner(server, remote, usage), local

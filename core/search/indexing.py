@@ -12,13 +12,13 @@ import numpy as np
 from core.background import in_background
 from core.checks import Check
 from core.errors import SetupError, StoreError
-from core.records import FORMAT_VERSION, ChannelKind, Message
+from core.records import ChannelKind, Message
 from core.search.passages import passages_of
 from core.store import unindexed
 from core.store.coordination import LEASE_S
 from core.store.messages import IndexTask, Lane
 from core.store.queues import Job
-from core.store.search_index import DROPPING, Addition, Header, SearchIndex
+from core.store.search_index import DROPPING, INDEX_FORMAT, Addition, Header, SearchIndex
 from core.workspace import Workspace
 
 # A large batch lets the model group texts of like length; a small one is searchable sooner.
@@ -31,7 +31,7 @@ _REMEDY = "Run `cairn reindex`."
 
 
 def index_of(workspace: Workspace) -> SearchIndex:
-    return SearchIndex(workspace.services.connections.redis, workspace.name)
+    return SearchIndex(workspace.services.connections.redis, workspace.key_prefix)
 
 
 async def index_batch(workspace: Workspace, lane: Lane) -> int:
@@ -69,12 +69,27 @@ async def purge_deleted(workspace: Workspace) -> int:
 
 async def reindex(workspace: Workspace) -> int:
     """Drop the index and queue every message for the import lane. Gives how many there are."""
+    async with index_dropped(workspace):
+        pass
+    return (await workspace.messages.backlog()).unindexed.get(Lane.IMPORT, 0)
+
+
+async def replace_lost_index(workspace: Workspace) -> None:
+    """Queue every message again if the graph takes some for indexed and Redis has no index."""
+    header, _ = await index_of(workspace).summary()
+    if header is None and await unindexed.count_indexed(workspace.graph):
+        await workspace.messages.mark_unindexed(Lane.IMPORT)
+
+
+@asynccontextmanager
+async def index_dropped(workspace: Workspace) -> AsyncIterator[None]:
+    """Drop the index, queue every message again, and keep it empty for the block."""
     async with _writing(workspace) as index:
         # In this order, a crash leaves messages that are indexed twice rather than never.
         await workspace.messages.mark_unindexed(Lane.IMPORT)
         await index.drop()
+        yield
     await workspace.services.queues.enqueue(Lane.IMPORT, Job.INDEX, workspace.name, Lane.IMPORT)
-    return (await workspace.messages.backlog()).unindexed.get(Lane.IMPORT, 0)
 
 
 async def drop_index(workspace: Workspace) -> None:
@@ -108,7 +123,7 @@ def require_match(workspace: Workspace, header: Header) -> None:
 
 def _mismatch(workspace: Workspace, header: Header) -> str | None:
     model = workspace.services.embedder.model_name
-    if header.format != FORMAT_VERSION:
+    if header.format != INDEX_FORMAT:
         return "The search index was built by another release of Cairn."
     if header.model != model:
         return (
@@ -160,6 +175,7 @@ async def _prepare(workspace: Workspace, index: SearchIndex, dimensions: int) ->
     if header == DROPPING:
         await index.drop()
     if header is None or header == DROPPING:
+        await replace_lost_index(workspace)
         await index.begin(Header(workspace.services.embedder.model_name, dimensions))
         return
     require_match(workspace, header)

@@ -1,7 +1,7 @@
 """Connections to the two stores, and the one place that translates their errors."""
 
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from falkordb.asyncio.graph import AsyncGraph
 from pydantic import TypeAdapter
 from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
@@ -23,6 +24,8 @@ Rows = list[list[Any]]
 # Below the 10,000 rows at which FalkorDB's Docker image silently cuts a result.
 PAGE = 2000
 _PREFIX = "cairn:"
+# At 0, FalkorDB logs each write as its effects. A logged query may replay with other node ids.
+EXACT_REPLAY = "EFFECTS_THRESHOLD"
 
 
 class MissingGraphError(StoreError):
@@ -43,13 +46,15 @@ class Connections:
     async def workspaces(self) -> list[str]:
         with store_errors():
             names = [name.decode() for name in await command(self.graph, "GRAPH.LIST")]
-        return sorted(unquote(n.removeprefix(_PREFIX)) for n in names if n.startswith(_PREFIX))
+        ours = sorted(unquote(n.removeprefix(_PREFIX)) for n in names if n.startswith(_PREFIX))
+        # The list spans every database of the server.
+        return [name for name in ours if await self.holds(name)]
 
 
 @asynccontextmanager
 async def connect(graph_url: str, redis_url: str) -> AsyncIterator[Connections]:
     # FalkorDB refuses work past 25 queued queries, so callers queue here instead.
-    graph = _client(graph_url, "CAIRN_GRAPH_URL", connections=16)
+    graph = _client(graph_url, "CAIRN_GRAPH_URL", connections=16, redis_connect_func=_greet_graph)
     redis = _client(redis_url, "CAIRN_REDIS_URL", connections=64)
     try:
         yield Connections(graph, redis)
@@ -58,7 +63,23 @@ async def connect(graph_url: str, redis_url: str) -> AsyncIterator[Connections]:
         await redis.aclose()
 
 
-def _client(url: str, variable: str, connections: int) -> Redis:
+async def _greet_graph(connection: AbstractConnection) -> None:
+    """Make the server's log safe to replay. A restart forgets that, so each connection asks."""
+
+    async def call(*arguments: str) -> Any:
+        await connection.send_command(*arguments)
+        return await connection.read_response()
+
+    await connection.on_connect()
+    with suppress(ResponseError):
+        if (await call("GRAPH.CONFIG", "GET", EXACT_REPLAY))[1]:
+            await call("GRAPH.CONFIG", "SET", EXACT_REPLAY, "0")
+            if b"aof_enabled:1" in await call("INFO", "persistence"):
+                # What it has logged so far may be unsafe.
+                await call("BGREWRITEAOF")
+
+
+def _client(url: str, variable: str, connections: int, **options: Any) -> Redis:
     try:
         pool = BlockingConnectionPool.from_url(
             url,
@@ -70,16 +91,22 @@ def _client(url: str, variable: str, connections: int) -> Redis:
             retry=Retry(NoBackoff(), 1),
             retry_on_error=[RedisConnectionError],
             # Left alone, this client accepts any host's certificate.
-            **({"ssl_check_hostname": True} if url.startswith("rediss:") else {}),
+            **({"ssl_check_hostname": True} if _checks_certificates(url) else {}),
+            **options,
         )
     except ValueError:
         raise SetupError(f"{variable} must start with redis://, rediss:// or unix://.") from None
     return Redis.from_pool(pool)
 
 
-def workspace_key(workspace: str) -> str:
-    """The graph's name, and the start of every Redis key of the workspace."""
-    return _PREFIX + quote(workspace, safe="")
+def _checks_certificates(url: str) -> bool:
+    """Hosts with self-signed certificates hand out addresses that turn the check off."""
+    return url.startswith("rediss:") and "ssl_cert_reqs=none" not in url.casefold()
+
+
+def workspace_key(workspace: str, namespace: str = "cairn") -> str:
+    """The graph's name and, in the installation's namespace, the start of its Redis keys."""
+    return f"{namespace}:{quote(workspace, safe='')}"
 
 
 async def command(client: Redis, *args: object) -> Any:

@@ -9,16 +9,16 @@ from redis.asyncio.client import PubSub
 from redis.asyncio.lock import Lock
 from redis.exceptions import RedisError
 
-from core.store.connection import store_errors, workspace_key
+from core.store.connection import store_errors
 
 # Renewed while held, so this is only how long a killed process keeps others waiting.
 LEASE_S = 6.0
 
 
 class Coordination:
-    def __init__(self, redis: Redis, workspace: str) -> None:
+    def __init__(self, redis: Redis, prefix: str) -> None:
         self._redis = redis
-        self._prefix = workspace_key(workspace)
+        self._prefix = prefix
 
     @asynccontextmanager
     async def lease(self, name: str, *, wait_s: float = 0) -> AsyncIterator[bool]:

@@ -10,8 +10,9 @@ from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
 from core.checks import Check
 from core.errors import StoreError
-from core.store.connection import Connections, command, store_errors
+from core.store.connection import EXACT_REPLAY, Connections, command, store_errors
 
+_GRAPH = "Graph store"
 _POLL_S = 0.05
 _SHORTEST_TIMEOUT_MS = 60_000
 
@@ -49,7 +50,8 @@ async def _rewrite(client: Redis) -> None:
     state = await _when_idle(client)
     if state["aof_enabled"]:
         await _in_background(client, "BGREWRITEAOF", "aof_last_bgrewrite_status")
-    if not state["aof_enabled"] or (await client.config_get("save")).get("save"):
+    # A server that keeps no snapshot has nothing to rewrite, and must not be given one.
+    if state.get("rdb_saves") or (await client.config_get("save")).get("save"):
         await _in_background(client, "BGSAVE", "rdb_last_bgsave_status")
 
 
@@ -90,7 +92,7 @@ async def ping(connections: Connections) -> None:
 async def check_stores(connections: Connections) -> list[Check]:
     graph, redis = _clients(connections)
     return [
-        await _check("Graph store", "CAIRN_GRAPH_URL", graph, _graph_fault),
+        await _check(_GRAPH, "CAIRN_GRAPH_URL", graph, _graph_fault),
         await _check("Vector and queue store", "CAIRN_REDIS_URL", redis, _vector_fault),
     ]
 
@@ -123,12 +125,27 @@ async def _check(
 async def _graph_fault(client: Redis, name: str) -> Check | None:
     if not await _has_command(client, "GRAPH.LIST"):
         return Check(name, "failed", "it is not FalkorDB.", "Point CAIRN_GRAPH_URL at FalkorDB.")
+    if fault := await replay_fault(client):
+        return fault
     with suppress(ResponseError):
         limits = dict(await command(client, "GRAPH.CONFIG", "GET", "*"))
         timeouts = [limits.get(key, 0) for key in (b"TIMEOUT", b"TIMEOUT_DEFAULT", b"TIMEOUT_MAX")]
         if any(0 < ms < _SHORTEST_TIMEOUT_MS for ms in timeouts):
             remedy = "Start it with no TIMEOUT in FALKORDB_ARGS, as infra/compose.yaml does."
             return Check(name, "warning", "it cuts long queries short, such as a backup's.", remedy)
+    return None
+
+
+async def replay_fault(graph: Redis) -> Check | None:
+    """For a server that keeps a log, and has refused the setting that every connection asks for."""
+    remedy = f"Start FalkorDB with `{EXACT_REPLAY} 0`."
+    try:
+        logs = (await _info(graph, "persistence"))["aof_enabled"]
+        if logs and (await command(graph, "GRAPH.CONFIG", "GET", EXACT_REPLAY))[1]:
+            detail = f"it may not survive a restart, and won't let Cairn set {EXACT_REPLAY}."
+            return Check(_GRAPH, "failed", detail, remedy)
+    except ResponseError:
+        return Check(_GRAPH, "warning", "it won't show whether its log is safe to replay.", remedy)
     return None
 
 

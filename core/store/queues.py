@@ -25,14 +25,6 @@ class Job(StrEnum):
     TICK = "tick"  # workspace
 
 
-def queue_name(lane: Lane) -> str:
-    return f"cairn-queue:{lane}"
-
-
-def _waiting_key(job: Job, ids: tuple[str, ...]) -> str:
-    return f"cairn-queue:waiting:{derived_id(job, *ids)}"
-
-
 def serialize(payload: dict[str, Any]) -> bytes:
     # A failed job's result is an exception, whose text may quote a message.
     return json.dumps(payload, default=lambda value: type(value).__name__).encode()
@@ -44,29 +36,33 @@ def deserialize(data: bytes) -> dict[str, Any]:
 
 
 class Queues:
-    def __init__(self, redis: Redis) -> None:
+    def __init__(self, redis: Redis, namespace: str) -> None:
+        self._prefix = f"{namespace}-queue"
         self.pool = ArqRedis(
             redis.connection_pool, job_serializer=serialize, job_deserializer=deserialize
         )
+
+    def name_of(self, lane: Lane) -> str:
+        return f"{self._prefix}:{lane}"
 
     async def enqueue(self, lane: Lane, job: Job, *ids: str, delay_s: float = 0) -> None:
         """Jobs get fresh ids: progress lives in the graph, so a repeat finds nothing to do."""
         with store_errors():
             await self.pool.enqueue_job(
-                job.value, *ids, _queue_name=queue_name(lane), _defer_by=delay_s or None
+                job.value, *ids, _queue_name=self.name_of(lane), _defer_by=delay_s or None
             )
 
     async def nudge(self, lane: Lane, job: Job, *ids: str) -> None:
         """Queue a job unless its like is yet to begin, which will find the new work too."""
         with store_errors():
-            first = await self.pool.set(_waiting_key(job, ids), "", nx=True, px=_WAITING_MS)
+            first = await self.pool.set(self._waiting_key(job, ids), "", nx=True, px=_WAITING_MS)
         if first:
             await self.enqueue(lane, job, *ids)
 
     async def note_begun(self, job: Job, *ids: str) -> None:
         """A job that may have been nudged calls this before it looks for work."""
         with store_errors():
-            await self.pool.delete(_waiting_key(job, ids))
+            await self.pool.delete(self._waiting_key(job, ids))
 
     async def drop_started(self, lane: Lane) -> None:
         """Take the jobs that have begun out of the queue, where ARQ leaves them until they end.
@@ -74,12 +70,15 @@ class Queues:
         A killed worker's would stay for an hour, and a hundred of them hide every later job.
         """
         with store_errors():
-            ids = await self.pool.zrange(queue_name(lane), 0, _MOST_STARTED)
+            ids = await self.pool.zrange(self.name_of(lane), 0, _MOST_STARTED)
             keys = [in_progress_key_prefix + id_.decode() for id_ in ids]
             marks = await self.pool.mget(keys) if keys else []
             if started := [id_ for id_, mark in zip(ids, marks, strict=True) if mark]:
-                await self.pool.zrem(queue_name(lane), *started)
+                await self.pool.zrem(self.name_of(lane), *started)
 
     async def length(self, lane: Lane) -> int:
         with store_errors():
-            return int(await self.pool.zcard(queue_name(lane)))
+            return int(await self.pool.zcard(self.name_of(lane)))
+
+    def _waiting_key(self, job: Job, ids: tuple[str, ...]) -> str:
+        return f"{self._prefix}:waiting:{derived_id(job, *ids)}"

@@ -13,8 +13,7 @@ from redis.exceptions import WatchError
 
 from core.embedding import Vectors
 from core.errors import StoreError
-from core.records import FORMAT_VERSION
-from core.store.connection import command, dump, load, store_errors, workspace_key
+from core.store.connection import command, dump, load, store_errors
 from core.store.timeline import Timeline
 from core.store.vectors import TOTAL, Totals, VectorIndex
 from core.store.words import Keys, WordIndex
@@ -22,6 +21,7 @@ from core.store.words import Keys, WordIndex
 T = TypeVar("T")
 # A passage's key is its message's key plus its position, which has the low bits to itself.
 MOST_CHUNKS = 1024
+INDEX_FORMAT = 1
 
 
 def key_of(*parts: str) -> int:
@@ -70,7 +70,7 @@ class Header:
 
     model: str
     dimensions: int
-    format: int = FORMAT_VERSION
+    format: int = INDEX_FORMAT
 
 
 # Stands in for the header while the index is being dropped, in case that is cut short.
@@ -99,9 +99,9 @@ class _Entry(_Named):
 
 
 class SearchIndex:
-    def __init__(self, redis: Redis, workspace: str) -> None:
+    def __init__(self, redis: Redis, prefix: str) -> None:
         self._redis = redis
-        self._prefix = f"{workspace_key(workspace)}:search"
+        self._prefix = f"{prefix}:search"
         self._header = f"{self._prefix}:header"
         self._entries = f"{self._prefix}:entries"
         self._totals = f"{self._prefix}:totals"

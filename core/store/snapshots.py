@@ -20,6 +20,7 @@ from core.store.schema import prepare
 # Labels and property names go into the text of a query, so they are held to this.
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Properties = dict[Identifier, Any]
+STAGED_PREFIX = "cairn-restoring:"
 _PART_SIZE = 500
 # A restore that is killed leaves its half-built graph for no longer than this.
 _STAGE_LIFETIME_S = 600
@@ -76,7 +77,7 @@ def _parts(groups: Rows) -> Iterator[Part]:
 class _StagedGraph(Graph):
     def __init__(self, client: Redis) -> None:
         # Outside the workspaces' prefix, so that no worker takes it for one.
-        self.key = f"cairn-restoring:{uuid.uuid4().hex}"
+        self.key = f"{STAGED_PREFIX}{uuid.uuid4().hex}"
         self._client = client
         self._graph = AsyncGraph(client, self.key)
 

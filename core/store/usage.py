@@ -9,7 +9,6 @@ from redis.asyncio import Redis
 from core.clock import DAY_S
 from core.store.connection import command, store_errors
 
-_TOTAL = "cairn-usage:total"
 _DAY_KEPT_S = int(2 * DAY_S)
 
 
@@ -34,24 +33,28 @@ class Usage:
 class UsageStore:
     """Counts by task: extract, interpret, compose and review. Days are UTC days."""
 
-    def __init__(self, redis: Redis) -> None:
+    def __init__(self, redis: Redis, namespace: str) -> None:
+        self._namespace = namespace
         self._redis = redis
 
     async def add(self, task: str, usage: Usage) -> None:
-        day = _today()
+        day = self._key(_today())
         with store_errors():
             async with self._redis.pipeline() as pipeline:
                 for name, count in asdict(usage).items():
                     pipeline.hincrby(day, f"{task}:{name}", count)
-                    pipeline.hincrby(_TOTAL, f"{task}:{name}", count)
+                    pipeline.hincrby(self._key("total"), f"{task}:{name}", count)
                 pipeline.expire(day, _DAY_KEPT_S)
                 await pipeline.execute()
 
     async def today(self) -> dict[str, Usage]:
-        return await self._read(_today())
+        return await self._read(self._key(_today()))
 
     async def total(self) -> dict[str, Usage]:
-        return await self._read(_TOTAL)
+        return await self._read(self._key("total"))
+
+    def _key(self, period: str) -> str:
+        return f"{self._namespace}-usage:{period}"
 
     async def _read(self, key: str) -> dict[str, Usage]:
         with store_errors():
@@ -64,4 +67,4 @@ class UsageStore:
 
 
 def _today() -> str:
-    return f"cairn-usage:{datetime.now(UTC).date()}"
+    return str(datetime.now(UTC).date())

@@ -8,7 +8,7 @@ from pathlib import Path
 from core.logs import configure_logging
 from core.services import Services, open_services
 from core.settings import Settings
-from infra.embedded import store_for
+from infra.store.embedded import store_for
 from workers.running import workers_running
 
 RESULTS = Path(__file__).parents[1] / "results"

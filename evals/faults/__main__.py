@@ -14,6 +14,7 @@ from core.settings import Settings
 from evals.faults.checking import findings
 from evals.faults.disturbances import EVERY, choose_faults
 from evals.faults.playing import Plan, play
+from evals.faults.restarts import StoreLostError
 from evals.faults.stories import invent_stories
 
 RESULTS = Path(__file__).parents[1] / "results" / "faults.json"
@@ -25,7 +26,7 @@ async def compare(plan: Plan, logs: Path | None) -> dict[str, object]:
     folders = [logs and logs / name for name in ("undisturbed", "disturbed")]
     for folder in filter(None, folders):
         folder.mkdir(parents=True, exist_ok=True)
-    calm = await play(replace(plan, faults=(), sabotage=False), folders[0])
+    calm = await play(replace(plan, faults=(), sabotage=False, unsafe_log=False), folders[0])
     disturbed = await play(plan, folders[1])
     found = {f"{kind} when undisturbed": each for kind, each in findings(calm).items()}
     found |= findings(disturbed, calm)
@@ -47,6 +48,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--webhooks", action="store_true", help="have the platforms post over HTTP")
     parser.add_argument("--sabotage", action="store_true", help="lose messages on purpose")
+    parser.add_argument("--unsafe-log", action="store_true", help="let the store log queries")
     parser.add_argument("--logs", type=Path, help="keep the processes' logs in this folder")
     parser.add_argument("--save", action="store_true", help=f"also write {RESULTS.name}")
     options = parser.parse_args()
@@ -59,8 +61,12 @@ def main() -> None:
         options.seed,
         options.webhooks,
         options.sabotage,
+        options.unsafe_log,
     )
-    result = asyncio.run(compare(plan, options.logs and options.logs.resolve()))
+    try:
+        result = asyncio.run(compare(plan, options.logs and options.logs.resolve()))
+    except* StoreLostError as lost:
+        raise SystemExit(str(lost.exceptions[0])) from None
     print(text := json.dumps(result, indent=2))
     if options.save:
         RESULTS.parent.mkdir(exist_ok=True)

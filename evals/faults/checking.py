@@ -52,6 +52,7 @@ class Outcome:
     sends_cut_short: int
     retried: int
     exits: list[str]
+    changed_by_restarts: list[str]
     seconds: int
 
     @property
@@ -126,6 +127,7 @@ def findings(outcome: Outcome, undisturbed: Outcome | None = None) -> dict[str, 
         "twice": list(_twice(outcome)),
         "unfinished": outcome.unfinished,
         "exits": outcome.exits,
+        "restarts": outcome.changed_by_restarts,
         "protocol": outcome.violations,
         "facts": list(_differences(outcome, undisturbed)) if undisturbed else [],
     }

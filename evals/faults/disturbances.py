@@ -13,6 +13,7 @@ import redis
 from core.store.coordination import LEASE_S
 from evals.faults.cairn import ForkedCairn
 from evals.faults.platforms import SlackTeam, TelegramTeam
+from evals.faults.restarts import restart
 from evals.installation import Installation, Process, until
 from tests.fakes.anthropic import FakeAnthropic
 from tests.processes import free_port
@@ -43,7 +44,13 @@ class Fault:
     @property
     def may_repeat_a_send(self) -> bool:
         """The bot can't know whether a send that was cut short arrived."""
-        return self.target != "worker" and self.kind in ("kill", "drop after", "lose")
+        return self.target != "worker" and self.kind in (
+            "kill",
+            "stop",
+            "crash",
+            "drop after",
+            "lose",
+        )
 
 
 def _faults(target: str, *kinds: str | int) -> list[Fault]:
@@ -53,6 +60,8 @@ def _faults(target: str, *kinds: str | int) -> list[Fault]:
 KILLS = [Fault(target, "kill") for target in ("slack", "telegram", "worker", "store")]
 BRIEF = [
     *KILLS,
+    # A kill or a stop of the store is compared across. A crash comes in the middle of its writes.
+    *_faults("store", "stop", "crash"),
     *_faults("slack", "reorder", "redeliver", 429, 500),
     *_faults("telegram", "reorder", "redeliver", 429, 500),
     *_faults("model", 429, 500, "malformed"),
@@ -95,6 +104,7 @@ class Deployment:
         self._chance = slack.post.chance
         # Processes that ended by themselves, each with the end of its log.
         self.exits: list[str] = []
+        self.changed_by_restarts: list[str] = []
         self._injected: Counter[str] = Counter()
         variables = {"CAIRN_MODEL_TIMEOUT_S": str(_MODEL_TIMEOUT_S)} | model.environment
         variables |= slack.environment(free_port() if webhooks else None) | telegram.environment
@@ -129,7 +139,9 @@ class Deployment:
         target, kind = fault.target, fault.kind
         self._injected[str(fault)] += 1
         team = self._slack if target == "slack" else self._telegram
-        if (target, kind) == ("store", "kill"):
+        if target == "store" and kind != "crash":
+            self.changed_by_restarts += await restart(self._installed, clean=kind == "stop")
+        elif target == "store":
             await until(self._installed.server.pid)
             os.kill(self._installed.server.pid(), signal.SIGKILL)
         elif kind in ("kill", "freeze"):

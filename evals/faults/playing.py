@@ -18,6 +18,7 @@ from core.workspace import Workspace
 from evals.faults.checking import Outcome, Said, read_store
 from evals.faults.disturbances import Deployment, Fault
 from evals.faults.platforms import Json, SlackTeam, Team, TelegramTeam
+from evals.faults.restarts import log_queries
 from evals.faults.stories import Delete, Edit, Press, Say, Story, Undo
 from evals.installation import installation, until
 from tests.fakes.anthropic import FakeAnthropic
@@ -38,6 +39,8 @@ class Plan:
     webhooks: bool = False
     # Lose messages on purpose, to show that a loss is noticed.
     sabotage: bool = False
+    # Let the store log queries, to show that a faulty replay is noticed.
+    unsafe_log: bool = False
     # How long nothing may change before what is still awaited counts as lost.
     patience_s: float = 180
 
@@ -109,6 +112,8 @@ async def play(plan: Plan, logs: Path | None = None) -> Outcome:
     with FakeAnthropic() as model:
         async with slack, telegram, installation(logs) as installed:
             workspace = await installed.services.workspace()
+            if plan.unsafe_log:
+                log_queries(installed)
             deployment = Deployment(installed, slack, telegram, model, webhooks=plan.webhooks)
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(deployment.supervise())]
@@ -130,6 +135,7 @@ async def play(plan: Plan, logs: Path | None = None) -> Outcome:
                 sends_cut_short=sum(fault.may_repeat_a_send for fault in plan.faults),
                 retried=retried,
                 exits=deployment.exits,
+                changed_by_restarts=deployment.changed_by_restarts,
                 seconds=round(time.monotonic() - started),
             )
 
@@ -157,7 +163,7 @@ async def _perform(
             deployment.sabotage()
     if plan.sabotage:
         await until(lambda: not actors.undelivered)
-        await deployment.inject(Fault("store", "kill"))
+        await deployment.inject(Fault("store", "crash"))
 
 
 async def _wind_down(plan: Plan, actors: _Actors, workspace: Workspace) -> int:

@@ -119,6 +119,16 @@ def _revisions(chance: random.Random, names: Iterator[str]) -> list[Step]:
     return [*map(Say, texts[:3]), Edit(edited, texts[3]), Edit(edited, texts[4]), Delete(deleted)]
 
 
+def _rewrites(chance: random.Random, names: Iterator[str]) -> list[Step]:
+    """Each edit frees several of the store's node ids at once, and later records take them."""
+    project = next(names)
+
+    def several() -> str:
+        return " ;; ".join(f"{project} | uses | {next(names)}" for _ in range(chance.randint(3, 6)))
+
+    return [Say(several()), Say(several()), Edit(0, several()), Edit(1, several()), Say(several())]
+
+
 def _conversation(chance: random.Random, names: Iterator[str]) -> list[Step]:
     project = next(names)
     told = Say(f"{project} | status | {chance.choice(_STATUSES)}", to_bot=True)
@@ -137,4 +147,12 @@ def _news(chance: random.Random, names: Iterator[str]) -> list[Step]:
 
 
 # With how often each comes up. Cards and replies are rarer, since the bot paces its sends.
-_PLOTS = {_rivals: 4, _second_thoughts: 2, _loop: 2, _revisions: 30, _conversation: 4, _news: 58}
+_PLOTS = {
+    _rivals: 4,
+    _second_thoughts: 2,
+    _loop: 2,
+    _revisions: 20,
+    _rewrites: 20,
+    _conversation: 4,
+    _news: 48,
+}

@@ -16,7 +16,7 @@ from core.settings import Settings
 from core.store.changes import Changes
 from core.workspace import Workspace
 from evals.retrieval.corpora import Turn
-from infra.embedded import store_for
+from infra.store.embedded import store_for
 
 _ASKER = Person("eval:asker", "Asker")
 _ASKED_IN = Channel("eval:questions", "questions", ChannelKind.PUBLIC)

@@ -88,11 +88,12 @@ def load_settings(workspace: str | None = None, *, quiet: bool = True) -> "Setti
 async def opened_services(
     workspace: str | None = None, *, quiet: bool = True
 ) -> AsyncIterator["Services"]:
+    """A process that logs for itself is a server, and waits for a store that is restarting."""
     from core.services import open_services
-    from infra.embedded import store_for
+    from infra.store.embedded import store_for
 
     with store_for(load_settings(workspace, quiet=quiet)) as settings:
-        async with open_services(settings) as services:
+        async with open_services(settings, patient=not quiet) as services:
             yield services
 
 

@@ -5,9 +5,10 @@ import copy
 from dataclasses import replace
 
 from evals.faults.checking import findings
-from evals.faults.disturbances import BRIEF, choose_faults
+from evals.faults.disturbances import BRIEF, Fault, choose_faults
 from evals.faults.playing import Plan, play
-from evals.faults.stories import Press, invent_stories
+from evals.faults.restarts import StoreLostError
+from evals.faults.stories import Edit, Press, invent_stories
 
 STORIES = invent_stories(messages=100, rooms=12, seed=7)
 
@@ -19,7 +20,9 @@ async def test_nothing_is_lost_or_done_twice_among_faults():
     assert findings(disturbed, calm) == {}
     done = disturbed.summary()
     assert min(done[kind] for kind in ("acknowledged", "edits", "deletions", "presses", "facts"))
-    assert {"slack: kill", "telegram: kill", "worker: kill", "store: kill"} <= set(disturbed.faults)
+    assert {"slack: kill", "telegram: kill", "worker: kill", "store: kill", "store: stop"} <= set(
+        disturbed.faults
+    )
 
     # The checks can fail.
     for action in ("taught", "decided", "undid"):
@@ -36,3 +39,16 @@ async def test_a_store_that_forgets_what_it_acknowledged_is_noticed():
     stories = [s for s in STORIES if not any(isinstance(step, Press) for step in s.steps)]
     outcome = await play(Plan(stories[:10], sabotage=True, patience_s=3))
     assert any("(acknowledged) should read" in loss for loss in findings(outcome)["lost"])
+
+
+async def test_a_store_that_replays_its_log_wrongly_is_noticed():
+    edited = [
+        s for s in invent_stories(300, 12, 7) if isinstance(s.steps[2:3] and s.steps[2], Edit)
+    ]
+    plan = Plan(edited[:16], [Fault("store", "stop")], unsafe_log=True, patience_s=3)
+    noticed = []
+    try:
+        noticed = findings(await play(plan)).get("restarts")
+    except* StoreLostError as lost:
+        noticed = lost.exceptions
+    assert noticed

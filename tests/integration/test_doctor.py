@@ -3,7 +3,7 @@ import redis
 
 from core.settings import Settings
 from infra import doctor
-from infra.embedded import store_for
+from infra.store.embedded import store_for
 from tests.fakes.embedder import WordEmbedder
 from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram

@@ -4,14 +4,17 @@ import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import redis
 
 from core.errors import SetupError
+from core.settings import Settings
 from core.store.connection import Graph, connect
 from core.store.maintenance import compact
-from infra.embedded import EmbeddedServer
+from infra.store import embedded
+from infra.store.embedded import EmbeddedServer
 from tests.processes import wait_until
 
 
@@ -126,3 +129,27 @@ async def test_compacting_says_when_the_server_refuses(server):
         call(server, "ACL", "SETUSER", "default", "-bgrewriteaof")
         async with connect(server.url, server.url) as connections:
             assert not await compact(connections)
+
+
+def test_a_server_that_dies_of_a_signal_is_reported_as_that(server, monkeypatch):
+    monkeypatch.setattr(embedded, "server_command", lambda *_: ["sh", "-c", "kill -SEGV $$"])
+    with pytest.raises(SetupError, match="died of SIGSEGV"), server.in_use():
+        pass
+
+
+@pytest.mark.parametrize("variable", ["DYNO", "RENDER", "FLY_APP_NAME"])
+def test_no_store_is_started_on_a_throwaway_disk(variable, store_url, monkeypatch):
+    monkeypatch.setenv(variable, "worker.1")
+    monkeypatch.setattr(Path, "is_mount", lambda folder: folder == Path("/"))
+    with pytest.raises(SetupError, match="CAIRN_GRAPH_URL"), embedded.store_for(Settings()):
+        pass
+    assert not Settings().home.exists()
+    with embedded.store_for(Settings(graph_url=store_url)) as external:
+        assert external.store_urls == (store_url, store_url)
+
+
+def test_a_mounted_volume_is_no_throwaway_disk(monkeypatch):
+    monkeypatch.setenv("FLY_APP_NAME", "cairn")
+    monkeypatch.setattr(Path, "is_mount", lambda folder: folder == Settings().home)
+    with embedded.store_for(Settings()) as embedded_store:
+        assert embedded_store.graph_url

@@ -9,7 +9,7 @@ from core.errors import PermanentError, SetupError
 from core.learning import consolidation
 from core.services import open_services
 from core.settings import Settings
-from core.store.usage import Usage, UsageStore
+from core.store.usage import Usage
 from infra.monitoring import build_app, monitored
 from infra.settings import MonitoringSettings
 from infra.status import describe
@@ -39,7 +39,7 @@ async def test_metrics_and_status_follow_the_work(team, services, reasoner, monk
     monkeypatch.setattr(consolidation, "_BACKOFF_S", ())
     reasoner.failures = [PermanentError("The model's reply was cut off.")]
     await team.say("Ana", "Tova | manages | Kelp")
-    await UsageStore(services.connections.redis).add("extract", Usage(2, 1, 100, 20, 3))
+    await services.usage.add("extract", Usage(2, 1, 100, 20, 3))
 
     metrics = await scrape(services)
     assert metrics["cairn_answer_seconds_count"] == answers + 1

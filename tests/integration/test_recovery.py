@@ -8,7 +8,7 @@ from arq.constants import in_progress_key_prefix
 from core import upkeep
 from core.chat import intake, revisions
 from core.store.messages import Lane
-from core.store.queues import Job, queue_name
+from core.store.queues import Job
 from tests.team import Team, eventually
 from workers.running import workers_running
 
@@ -46,7 +46,7 @@ async def test_the_jobs_of_killed_workers_hide_no_later_ones(services, workspace
     queues = services.queues
     for _ in range(150):
         await queues.enqueue(Lane.LIVE, Job.INDEX, workspace.name, Lane.LIVE)
-    for job in await queues.pool.zrange(queue_name(Lane.LIVE), 0, -1):
+    for job in await queues.pool.zrange(queues.name_of(Lane.LIVE), 0, -1):
         await queues.pool.set(in_progress_key_prefix + job.decode(), 1)
     team = Team(workspace)
     message = await team.message("Ana", "Tova | owns | Kelp")

@@ -20,7 +20,7 @@ from core.reasoners.remote.settings import RemoteSettings
 from core.services import open_services
 from core.settings import Settings
 from core.store.messages import Lane
-from core.store.usage import Usage, UsageStore
+from core.store.usage import Usage
 from tests.fakes.anthropic import FakeAnthropic
 from tests.fakes.openai import FakeOpenAI
 from tests.team import Team, eventually
@@ -45,7 +45,7 @@ async def use_model(fake, services, monkeypatch):
     async with aclosing(model_server(chosen_reasoner(Settings()), remote)) as server:
 
         def use(**changed):
-            usage = UsageStore(services.connections.redis)
+            usage = services.usage
             services.reasoner = RemoteReasoner(server, remote.model_copy(update=changed), usage)
 
         use()
@@ -54,7 +54,7 @@ async def use_model(fake, services, monkeypatch):
 
 @pytest.fixture
 def usage(services):
-    return UsageStore(services.connections.redis)
+    return services.usage
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from core.store.maintenance import compact
 from core.store.messages import Lane
 from core.store.search_index import DROPPING
 from core.store.words import POSTING
-from infra.embedded import store_for
+from infra.store.embedded import store_for
 from tests.fakes.embedder import WordEmbedder
 from tests.fakes.reasoner import epoch
 from tests.team import Team

@@ -19,32 +19,18 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
-import falkordb_bin
 import redis
 import structlog
 from pydantic import SecretStr
 
 from core.errors import SetupError
 from core.settings import Settings
+from infra.store.hosts import require_lasting_disk
+from infra.store.rescue import make_replayable
+from infra.store.server import server_command, signal_name, why_it_ended
 
 log = structlog.get_logger()
 
-_OPTIONS = {
-    "port": "0",
-    "unixsocketperm": "600",
-    "appendonly": "yes",
-    "appendfsync": "always",
-    "save": "",
-    # Replaying commands is far slower than loading a snapshot, so the log of them is kept short.
-    "auto-aof-rewrite-min-size": "8mb",
-    # Plain bytes let an operator confirm an erasure with grep.
-    "rdbcompression": "no",
-    # A crash report would quote the query that was running.
-    "crash-log-enabled": "no",
-    "loglevel": "warning",
-}
-# CMD_INFO would keep a copy of recent queries, and so of messages, in the data files.
-_MODULE_OPTIONS = ("CMD_INFO", "no", "OMP_THREAD_COUNT", "1")
 # macOS allows 104 bytes and Linux 108.
 _LONGEST_SOCKET_PATH = 100
 _LONGEST_LOG = 1_000_000
@@ -56,11 +42,13 @@ _LOW_DISK_BYTES = 1_000_000
 
 
 @contextmanager
-def store_for(settings: Settings) -> Iterator[Settings]:
+def store_for(settings: Settings, *, lasting: bool = True) -> Iterator[Settings]:
     """The settings with a store in them: the external one, or else the embedded one, running."""
     if not is_embedded(settings):
         yield settings
         return
+    if lasting:
+        require_lasting_disk(settings.home)
     server = EmbeddedServer(settings.home)
     with server.in_use():
         url = SecretStr(server.url)
@@ -93,17 +81,17 @@ class EmbeddedServer:
         leaving = threading.Event()
         watcher = threading.Thread(target=self._watch, args=(leaving,), daemon=True)
         try:
-            with self._turn():
+            with self.turn():
                 fcntl.flock(presence, fcntl.LOCK_SH)
-                self._ensure_running()
+                self.ensure_running()
             watcher.start()
             yield
         finally:
             leaving.set()
-            with presence, self._turn():
+            with presence, self.turn():
                 fcntl.flock(presence, fcntl.LOCK_UN)
                 if _try_lock(presence):
-                    self._stop()
+                    self.stop()
 
     def pid(self) -> int | None:
         """The server's process id, while it runs."""
@@ -117,43 +105,42 @@ class EmbeddedServer:
         pause_s = _WATCH_S
         while not leaving.wait(pause_s):
             try:
-                with self._folder_errors(), self._turn():
+                with self._folder_errors(), self.turn():
                     if not leaving.is_set() and not self._is_running():
-                        log.warning("store stopped", disk_full=self._is_disk_full())
-                        self._ensure_running()
+                        killer = signal_name(self._child.returncode if self._child else 0)
+                        log.warning("store stopped", signal=killer, disk_full=self._is_disk_full())
+                        self.ensure_running()
                 pause_s = _WATCH_S
             except SetupError as error:
                 log.error("store not restarted", cause=str(error))
                 pause_s = min(2 * pause_s, _SLOWEST_WATCH_S)
 
-    def _ensure_running(self) -> None:
+    def ensure_running(self) -> None:
         deadline, started = time.monotonic() + _START_S, False
         while not self._answers():
             if not self._is_running():
                 if started:
                     raise SetupError(self._why_not_started())
                 self._spawn()
-                started = True
+                deadline, started = time.monotonic() + _START_S, True
             elif not self._is_ours() and not self.socket.exists():
                 # It is out of reach for good, as when a cleaner has emptied /tmp.
-                self._stop()
+                self.stop()
             if time.monotonic() > deadline:
                 raise SetupError(f"The embedded store does not answer. See {self.log_file}.")
             time.sleep(0.02)
 
     def _spawn(self) -> None:
-        options = _OPTIONS | {"dir": str(self.folder), "unixsocket": str(self.socket)}
-        arguments = [part for name, value in options.items() for part in (f"--{name}", value)]
-        arguments += ["--loadmodule", falkordb_bin.get_falkordb_module(), *_MODULE_OPTIONS]
         with self._folder_errors():
             _make_private(self.socket.parent)
+            make_replayable(self.folder, self.socket)
             if self.log_file.exists() and self.log_file.stat().st_size > _LONGEST_LOG:
                 self.log_file.unlink()
             with self._open_lock("server") as alive, self.log_file.open("ab") as output:
                 # The server inherits this lock, so it is held for exactly as long as it lives.
                 fcntl.flock(alive, fcntl.LOCK_EX)
                 self._child = subprocess.Popen(
-                    [falkordb_bin.get_redis_server(), *arguments],
+                    server_command(self.folder, self.socket),
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
@@ -166,7 +153,7 @@ class EmbeddedServer:
                 with suppress(OSError):
                     os.pwrite(alive.fileno(), f"{self._child.pid:<12}".encode(), 0)
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         if self.socket.exists():
             # Every acknowledged write is on disk already, so a full disk need not hold it up.
             with suppress(redis.RedisError), self._client() as client:
@@ -217,17 +204,11 @@ class EmbeddedServer:
     def _why_not_started(self) -> str:
         if self._is_disk_full():
             return f"The disk that holds {self.folder} is full. Free some space and start again."
-        ending = self.log_file.read_text(errors="replace")[-1500:]
-        if "failed to load" in ending or "error while loading shared" in ending:
-            remedy = "On Linux it needs glibc 2.35 or later, libgomp1 and libssl3."
-        elif "append only file" in ending or "AOF" in ending or "RDB" in ending:
-            remedy = "Its files are damaged. Move that folder away and use `cairn restore`."
-        else:
-            remedy = "To use another server, set CAIRN_GRAPH_URL and CAIRN_REDIS_URL."
-        return f"The embedded store in {self.folder} did not start; see server.log there. {remedy}"
+        cause = why_it_ended(self._child.returncode if self._child else 0, self.log_file)
+        return f"The embedded store in {self.folder} did not start; see server.log there. {cause}"
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def turn(self) -> Iterator[None]:
         """One command at a time arrives, leaves, or starts the server."""
         with self._open_lock("turn") as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
