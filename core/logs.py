@@ -10,7 +10,7 @@ import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
 from core.privacy.masking import MASK, mask_secrets
-from core.settings import Settings
+from core.runtime.settings import Settings
 
 # Telegram's token is part of every URL that it serves.
 _TOKEN_IN_URL = re.compile(r"\d{5,}(?::|%3A)[\w-]{20,}")

@@ -5,31 +5,27 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
-from core.embedding import Embedder, SentenceEmbedder, let_idle_threads_sleep
-from core.errors import InputError
+from core.model.embedder import Embedder
+from core.model.errors import InputError
+from core.model.text import storable
 from core.reasoners.choice import open_reasoner
 from core.reasoners.interface import Reasoner
-from core.retrying import until_it_works
-from core.settings import Settings
-from core.store.connection import Connections, connect
+from core.runtime.retrying import until_it_works
+from core.runtime.settings import Settings
+from core.search.embedding import SentenceEmbedder, let_idle_threads_sleep
+from core.store.connection import connect
 from core.store.namespace import claim_namespace
 from core.store.queues import Queues
 from core.store.usage import UsageStore
-from core.text import storable
+from core.store.workspace import Stores
 from core.workspace import Workspace
 
 _LONGEST_WORKSPACE_NAME = 200
 
 
 @dataclass(slots=True)
-class Services:
-    settings: Settings
-    connections: Connections
-    # The start of every Redis key.
-    namespace: str
-    queues: Queues
+class Services(Stores):
     usage: UsageStore
-    embedder: Embedder
     reasoner: Reasoner
     # Answers when `reasoner` can't. It loads nothing until it is needed.
     fallback: Reasoner
@@ -69,7 +65,7 @@ async def open_services(
         namespace = await (until_it_works(claim) if patient else claim())
         usage = UsageStore(connections.redis, namespace)
         queues = Queues(connections.redis, namespace)
-        wired = partial(Services, settings, connections, namespace, queues, usage, embedder)
+        wired = partial(Services, settings, connections, namespace, queues, embedder, usage)
         if reasoner is not None:
             yield wired(reasoner, reasoner)
             return

@@ -3,15 +3,15 @@
 import asyncio
 import time
 
-from core.chat import revisions
-from core.decisions.asking import escalate
+from core.cards.questions import escalate
+from core.conversation import revisions
 from core.learning.consolidation import EXTRACTION, is_held_back
 from core.privacy import erasure, retention
+from core.schedule import ticks as tracking
 from core.search.indexing import replace_lost_index
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress
 from core.store.queues import Job
-from core.tracking import schedule as tracking
 from core.workspace import Workspace
 
 _SETTLE_SWEEP_S = 2.0
@@ -21,7 +21,7 @@ async def sweep(workspace: Workspace) -> None:
     """Queue a job for all waiting work that nobody is doing."""
     await replace_lost_index(workspace)
     backlog = await workspace.messages.backlog()
-    queues, coordination = workspace.services.queues, workspace.coordination
+    queues, coordination = workspace.queues, workspace.coordination
     # A long queue holds these jobs already, and would only grow by as much at every sweep.
     crowded = {lane for lane in Lane if await queues.length(lane) > 2 * len(backlog.unread) + 200}
     for lane in backlog.unindexed.keys() - crowded:

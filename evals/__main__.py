@@ -10,8 +10,8 @@ import re
 import sys
 from pathlib import Path
 
-from core.errors import CairnError, InputError
-from core.settings import Settings
+from core.model.errors import CairnError, InputError
+from core.runtime.settings import Settings
 from evals import parts, scripts
 from evals.answers.bench import RESULTS
 from evals.report.page import PAGE, redraw

@@ -12,8 +12,8 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from core.runtime.settings import Settings
 from core.services import Services, open_services
-from core.settings import Settings
 from infra.store.embedded import EmbeddedServer
 
 ROOT = Path(__file__).parents[1]

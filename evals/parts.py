@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from core.settings import Settings
+from core.runtime.settings import Settings
 from evals.consolidation import benchmark as consolidation
 from evals.retrieval import benchmark as retrieval
 from evals.retrieval import corpora

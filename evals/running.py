@@ -5,11 +5,11 @@ from contextlib import asynccontextmanager
 
 import numpy as np
 
-from core.embedding import Embedder, Vectors
+from core.model.embedder import Embedder, Vectors
 from core.reasoners.choice import chosen_reasoner
 from core.reasoners.remote.settings import RemoteSettings
+from core.runtime.settings import Settings
 from core.services import Services
-from core.settings import Settings
 from evals.answers.bench import running_cairn
 
 

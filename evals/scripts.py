@@ -8,9 +8,9 @@ from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-from core.errors import InputError, SetupError
+from core.model.errors import InputError, SetupError
 from core.reasoners.choice import chosen_reasoner
-from core.settings import Settings
+from core.runtime.settings import Settings
 from evals import play
 
 COMMAND = shlex.join([sys.executable, "-m", "infra.cli", "chat", "--jsonl"])

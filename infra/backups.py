@@ -13,8 +13,8 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 import structlog
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from core.errors import InputError, StoreError
-from core.records import FORMAT_VERSION, OPERATOR, AuditEntry
+from core.model.errors import InputError, StoreError
+from core.model.records import FORMAT_VERSION, OPERATOR, AuditEntry
 from core.search.indexing import reindex
 from core.services import Services
 from core.store.changes import Changes

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from bots.slack.settings import SlackSettings
 from bots.telegram.settings import TelegramSettings
-from core.checks import Check
+from core.runtime.checks import Check
 from core.services import Services
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from bots.console.render import Screen
 from bots.console.session import Post, Session
-from core.clock import DAY_S, local_time
-from core.replies import say
+from core.model.clock import DAY_S, local_time
+from core.model.replies import say
+from core.runtime.settings import Settings
 from core.services import open_services
-from core.settings import Settings
-from core.tracking.maps.page import map_page
+from core.tools.maps.page import map_page
 from infra.progress import load_models
 from infra.store.embedded import store_for
 from workers.running import workers_running
@@ -56,7 +56,7 @@ class Tour:
         self._session = session
         self._screen = screen
         self._numbers = itertools.count(1)
-        self._zone = session.workspace.services.settings.timezone
+        self._zone = session.workspace.settings.timezone
 
     async def play(self) -> None:
         note = self._screen.note

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from core.checks import Check
-from core.embedding import SentenceEmbedder, embed
-from core.errors import CairnError
+from core.model.errors import CairnError
 from core.reasoners.choice import chosen_reasoner
 from core.reasoners.local.reasoner import LocalReasoner
 from core.reasoners.remote import doctor as remote_doctor
+from core.runtime.checks import Check
+from core.runtime.settings import Settings
+from core.search.embedding import SentenceEmbedder, embed
 from core.search.indexing import check_index
 from core.services import Services, open_services
-from core.settings import Settings
 from core.store.connection import connect
 from core.store.maintenance import check_stores
 from infra.bots import Bot, slack_bot, telegram_bot

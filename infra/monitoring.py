@@ -9,7 +9,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
-from core.errors import CairnError, SetupError
+from core.model.errors import CairnError, SetupError
 from core.services import Services
 from core.store.maintenance import ping
 from core.store.messages import Lane

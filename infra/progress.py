@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from core import upkeep
-from core.embedding import embed
+from core.runtime.tasks import stop
+from core.search.embedding import embed
 from core.search.indexing import catch_up
 from core.services import Services
 from core.store.messages import Lane
-from core.tasks import stop
 from core.workspace import Workspace
 
 T = TypeVar("T")

@@ -10,9 +10,9 @@ from pydantic.fields import FieldInfo
 
 from bots.slack.settings import SlackSettings
 from bots.telegram.settings import TelegramSettings
-from core.commands.registry import all_commands
 from core.reasoners.remote.settings import RemoteSettings
-from core.settings import EnvSettings, Settings
+from core.runtime.settings import EnvSettings, Settings
+from core.tools.registry import all_commands
 from infra.cli import build_app
 from infra.cli.common import WORKSPACE_HELP
 from infra.settings import MonitoringSettings

@@ -9,12 +9,12 @@ from typing import Any
 import structlog
 
 from core.reasoners.choice import chosen_reasoner
-from core.retrying import until_it_works
+from core.runtime.retrying import until_it_works
+from core.runtime.tasks import stop
 from core.search.indexing import require_usable
 from core.services import Services
 from core.store.connection import store_errors
 from core.store.maintenance import replay_fault
-from core.tasks import stop
 from infra.bots import Bot
 from infra.monitoring import monitored
 from infra.progress import load_models

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from core.decisions.waiting import open_decisions
+from core.cards.waiting import open_decisions
 from core.learning.consolidation import EXTRACTION
 from core.store.messages import Backlog, Lane
 from core.store.usage import Usage

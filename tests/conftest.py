@@ -8,8 +8,8 @@ import falkordb_bin
 import pytest
 import redis
 
+from core.runtime.settings import Settings
 from core.services import open_services
-from core.settings import Settings
 from tests.fakes.embedder import WordEmbedder
 from tests.fakes.reasoner import ScriptedReasoner
 from tests.team import Team

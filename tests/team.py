@@ -5,15 +5,15 @@ import itertools
 from dataclasses import dataclass, replace
 
 from core import upkeep
-from core.chat import intake
-from core.chat.delivery import Delivery
-from core.chat.membership import update_directory
-from core.chat.pressing import press
-from core.chat.responding import respond
-from core.records import Channel, ChannelKind, Message, Person
-from core.replies import Reply
+from core.consistency.wording import value_of
+from core.conversation import intake
+from core.conversation.delivery import Delivery
+from core.conversation.presses import press
+from core.conversation.turn import respond
+from core.model.records import Channel, ChannelKind, Message, Person
+from core.model.replies import Reply
+from core.store.directory import update_directory
 from core.store.outbox import Destination
-from core.wording import value_of
 from tests.fakes.reasoner import epoch
 
 

@@ -7,8 +7,8 @@ import pytest
 from bots.telegram import app, courier
 from bots.telegram.settings import TelegramSettings
 from core import upkeep
-from core.admission import issue_pairing_code
-from core.wording import value_of
+from core.consistency.wording import value_of
+from core.privacy.admission import issue_pairing_code
 from tests.fakes.telegram import TOKEN, FakeTelegram
 from tests.team import eventually
 

@@ -7,7 +7,7 @@ from typing import Any
 import structlog
 
 from core import upkeep
-from core.chat import responding
+from core.conversation import turn
 from core.learning import consolidation
 from core.privacy import erasure
 from core.search.indexing import index_batch
@@ -35,7 +35,7 @@ async def index(context: Context, name: str, lane: str) -> None:
                 await index_batch(workspace, Lane(lane))
         # Checked after the lease is free: a job that found it taken has left its work to us.
         if granted and await workspace.messages.index_tasks(Lane(lane), 1):
-            await workspace.services.queues.enqueue(Lane(lane), Job.INDEX, name, lane)
+            await workspace.queues.enqueue(Lane(lane), Job.INDEX, name, lane)
 
 
 async def consolidate(context: Context, name: str, lane: str, channel: str) -> None:
@@ -47,13 +47,13 @@ async def consolidate(context: Context, name: str, lane: str, channel: str) -> N
         if not indexing:
             delay_s = await consolidation.consolidate(workspace, Lane(lane), channel)
         if delay_s is not None:
-            queues = workspace.services.queues
+            queues = workspace.queues
             await queues.enqueue(Lane(lane), Job.CONSOLIDATE, name, lane, channel, delay_s=delay_s)
 
 
 async def respond(context: Context, name: str, message_id: str) -> None:
     if workspace := await _workspace(context, name):
-        await responding.respond(workspace, message_id)
+        await turn.respond(workspace, message_id)
 
 
 async def erase(context: Context, name: str) -> None:

@@ -10,12 +10,12 @@ from arq.worker import Worker, func
 from redis.exceptions import RedisError
 
 from core import upkeep
-from core.errors import CairnError
+from core.model.errors import CairnError
+from core.runtime.tasks import Tasks, stop
 from core.services import Services
 from core.store.connection import MissingGraphError
 from core.store.messages import Lane
 from core.store.queues import Job, deserialize, serialize
-from core.tasks import Tasks, stop
 from workers.jobs import FUNCTIONS
 from workers.settings import WorkerSettings
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from core.settings import EnvSettings
+from core.runtime.settings import EnvSettings
 
 
 class WorkerSettings(EnvSettings):

@@ -4,7 +4,7 @@ import base64
 import tempfile
 from pathlib import Path
 
-from core.replies import Reply
+from core.model.replies import Reply
 
 
 def save_attachment(reply: Reply) -> str | None:

@@ -14,7 +14,7 @@ from pydantic import (
     ValidationError,
 )
 
-from core.errors import InputError
+from core.model.errors import InputError
 
 
 def _iso_time(value: object) -> datetime:

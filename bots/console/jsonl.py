@@ -12,8 +12,8 @@ from bots.console.attachments import save_attachment
 from bots.console.lines import LONGEST_LINE_BYTES
 from bots.console.session import Post, Session, plain_id
 from core import upkeep
-from core.errors import CairnError, InputError
-from core.records import derived_id
+from core.model.errors import CairnError, InputError
+from core.model.records import derived_id
 from core.search.indexing import require_usable
 from core.services import Services
 from core.workspace import Workspace

@@ -8,7 +8,7 @@ from rich.style import Style
 from rich.text import Text
 
 from bots.console.attachments import save_attachment
-from core.replies import Line, Reply
+from core.model.replies import Line, Reply
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

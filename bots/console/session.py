@@ -6,20 +6,21 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from core import limits, upkeep
-from core.chat import intake
-from core.chat.delivery import Delivery
-from core.chat.membership import check_id, clean_name, set_membership, update_directory
-from core.chat.pressing import Pressed, press
-from core.chat.responding import respond
-from core.errors import InputError
-from core.records import Channel, ChannelKind, Message, Person, derived_id
-from core.replies import Reply
+from core import upkeep
+from core.conversation import intake
+from core.conversation.delivery import Delivery
+from core.conversation.presses import Pressed, press
+from core.conversation.turn import respond
+from core.model import limits
+from core.model.errors import InputError
+from core.model.records import Channel, ChannelKind, Message, Person, derived_id
+from core.model.replies import Reply
+from core.model.text import storable
 from core.store.connection import dump, load
 from core.store.coordination import LEASE_S
+from core.store.directory import check_id, clean_name, set_membership, update_directory
 from core.store.messages import Stored
 from core.store.outbox import Destination
-from core.text import storable
 from core.workspace import Workspace
 
 PLATFORM = "console"

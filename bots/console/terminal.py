@@ -11,14 +11,14 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.patch_stdout import patch_stdout
 
-from bots.console.asking import operator_name
 from bots.console.lines import read_lines
+from bots.console.one_question import operator_name
 from bots.console.render import Screen, printable
 from bots.console.session import PLATFORM, Post, Session, channel_id, person_id
-from core.errors import CairnError, InputError, SetupError, StoreError
-from core.records import ChannelKind
+from core.model.errors import CairnError, InputError, SetupError, StoreError
+from core.model.records import ChannelKind
+from core.runtime.tasks import stop
 from core.store.coordination import LEASE_S
-from core.tasks import stop
 from core.workspace import Workspace
 
 COMMANDS = {

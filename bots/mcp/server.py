@@ -10,14 +10,14 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
-from core.chat.assistant import Assistant
-from core.chat.once import answer_once
 from core.consistency.facts import Fact, State
 from core.consistency.view import View
-from core.errors import CairnError
-from core.records import Claim, Message
+from core.consistency.wording import sentence
+from core.conversation.assistant import Assistant
+from core.conversation.once import answer_once
+from core.model.errors import CairnError
+from core.model.records import Claim, Message
 from core.transfer.facts import iso_time
-from core.wording import sentence
 
 _MOST_FACTS = 100
 _MOST_SOURCES = 3

@@ -12,7 +12,13 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bots.slack.settings import SlackSettings
-from core.errors import CairnError, PermanentError, RateLimitedError, SetupError, TransientError
+from core.model.errors import (
+    CairnError,
+    PermanentError,
+    RateLimitedError,
+    SetupError,
+    TransientError,
+)
 
 Json = dict[str, Any]
 

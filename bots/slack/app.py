@@ -19,11 +19,11 @@ from bots.slack.interactions import FollowUp, take_command, take_press
 from bots.slack.rounds import Rounds
 from bots.slack.settings import SlackSettings
 from bots.slack.transports import listen_on_http, listen_on_socket
-from core.chat.delivery import Delivery
-from core.errors import InputError, SetupError, TransientError
-from core.retrying import until_it_works
+from core.conversation.delivery import Delivery
+from core.model.errors import InputError, SetupError, TransientError
+from core.runtime.retrying import until_it_works
+from core.runtime.tasks import Tasks
 from core.services import Services
-from core.tasks import Tasks
 
 log = structlog.get_logger()
 

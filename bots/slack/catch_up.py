@@ -8,12 +8,12 @@ import structlog
 from bots.slack import inbound
 from bots.slack.api import Json, RefusedError
 from bots.slack.directory import SlackDirectory, raw_id
-from core.audience import Audience
-from core.clock import DAY_S, HOUR_S
-from core.commands.helping import introduce
-from core.errors import InputError
-from core.records import Document, Message
+from core.model.audience import Audience
+from core.model.clock import DAY_S, HOUR_S
+from core.model.errors import InputError
+from core.model.records import Document, Message
 from core.store.changes import Changes
+from core.tools.help import introduce
 from core.transfer.slack_markup import is_ts, slack_id
 from core.workspace import Workspace
 

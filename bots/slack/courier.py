@@ -10,10 +10,10 @@ from bots.slack import render
 from bots.slack.api import Json, RefusedError, slack_errors
 from bots.slack.directory import SlackDirectory, raw_id
 from bots.slack.interactions import is_slash_command
-from core.clock import DAY_S
-from core.errors import CairnError, RateLimitedError
-from core.records import ChannelKind, derived_id
-from core.replies import Reply, say
+from core.model.clock import DAY_S
+from core.model.errors import CairnError, RateLimitedError
+from core.model.records import ChannelKind, derived_id
+from core.model.replies import Reply, say
 from core.store.outbox import Destination
 from core.transfer.slack_markup import is_ts
 

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from bots.slack.api import Identity, Json, RefusedError, SlackApi
-from core.audience import is_confirmed
-from core.chat.membership import clean_name, set_membership, update_directory
-from core.errors import TransientError
+from core.model.audience import is_confirmed
+from core.model.errors import TransientError
+from core.model.records import Channel, ChannelKind, Person, platform_of
 from core.privacy.suppression import erased_until, mark
-from core.records import Channel, ChannelKind, Person, platform_of
-from core.tracking.schedule import silence, subscribed
+from core.schedule.ticks import silence, subscribed
+from core.store.directory import clean_name, set_membership, update_directory
 from core.transfer.slack_markup import SLACKBOT, Site, slack_id, to_person
 from core.workspace import Workspace
 

@@ -10,8 +10,8 @@ from bots.slack.api import (
 )
 from bots.slack.settings import SlackSettings
 from bots.slack.transports import EVENTS_PATH
-from core.checks import Check
-from core.errors import CairnError, TransientError
+from core.model.errors import CairnError, TransientError
+from core.runtime.checks import Check
 
 _KINDS = ("channels", "groups", "im", "mpim")
 SCOPES = frozenset(

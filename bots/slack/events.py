@@ -10,9 +10,9 @@ from bots.slack.api import Json
 from bots.slack.catch_up import note_joining
 from bots.slack.directory import SlackDirectory
 from bots.slack.interactions import FollowUp, publish_home
-from core.chat.membership import set_membership
-from core.errors import InputError
-from core.records import ChannelKind
+from core.model.errors import InputError
+from core.model.records import ChannelKind
+from core.store.directory import set_membership
 from core.transfer.slack_markup import is_id, is_ts, slack_id
 
 log = structlog.get_logger()

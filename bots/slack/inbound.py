@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from bots.slack.api import Json
 from bots.slack.directory import SlackDirectory, raw_id
-from core.audience import is_confirmed
-from core.chat import intake, revisions
-from core.chat.responding import respond
-from core.chat.revisions import Revision
-from core.errors import CairnError
-from core.records import ChannelKind
+from core.conversation import intake, revisions
+from core.conversation.revisions import Revision
+from core.conversation.turn import respond
+from core.model.audience import is_confirmed
+from core.model.errors import CairnError
+from core.model.records import ChannelKind
 from core.transfer.slack_markup import shared_id, skip_reason, slack_id, to_messages, user_ids
 
 

@@ -8,13 +8,13 @@ from functools import partial
 from bots.slack import inbound, render
 from bots.slack.api import Json
 from bots.slack.directory import SlackDirectory, is_joined
-from core.chat import intake
-from core.chat.pressing import Pressed, press
-from core.chat.responding import respond
-from core.errors import CairnError
-from core.records import Message, derived_id
-from core.replies import bold, line, say
-from core.tracking.home import home
+from core.conversation import intake
+from core.conversation.presses import Pressed, press
+from core.conversation.turn import respond
+from core.model.errors import CairnError
+from core.model.records import Message, derived_id
+from core.model.replies import bold, line, say
+from core.tools.home import home
 from core.transfer.slack_markup import is_id, slack_id, to_plain, user_ids
 
 # Work that can wait until its request has been acknowledged.

@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bots.slack.api import Json
-from core.commands.marking import marked
-from core.replies import Line, Reply, Span
-from core.text import shorten, storable
+from core.conversation.command_marks import marked
+from core.model.replies import Line, Reply, Span
+from core.model.text import shorten, storable
 from core.transfer.slack_markup import escaped
 
 # Slack refuses 4,000 characters of `text`, and about 13,000 of blocks.

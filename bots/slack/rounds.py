@@ -9,9 +9,9 @@ import structlog
 
 from bots.slack.catch_up import catch_up, note_start
 from bots.slack.directory import CONFIRMED_S, SlackDirectory
-from core.clock import HOUR_S
-from core.errors import PermanentError, TransientError
-from core.records import ChannelKind
+from core.model.clock import HOUR_S
+from core.model.errors import PermanentError, TransientError
+from core.model.records import ChannelKind
 
 log = structlog.get_logger()
 

@@ -3,7 +3,7 @@
 from pydantic import Field, SecretStr
 from pydantic_settings import SettingsConfigDict
 
-from core.settings import EnvSettings
+from core.runtime.settings import EnvSettings
 
 
 class SlackSettings(EnvSettings):

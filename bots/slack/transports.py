@@ -11,7 +11,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 
 from bots.slack.api import Json, SlackApi
-from core.errors import RateLimitedError, SetupError, TransientError
+from core.model.errors import RateLimitedError, SetupError, TransientError
 
 log = structlog.get_logger()
 

@@ -17,12 +17,12 @@ from bots.telegram.roster import ROUND_S, Roster
 from bots.telegram.settings import TelegramSettings
 from bots.telegram.updates import Dispatcher
 from bots.telegram.webhook import serve
-from core import admission
-from core.chat.delivery import Delivery
-from core.commands.registry import all_commands
+from core.conversation.delivery import Delivery
+from core.model.text import shorten
+from core.privacy import admission
+from core.runtime.tasks import Tasks
 from core.services import Services
-from core.tasks import Tasks
-from core.text import shorten
+from core.tools.registry import all_commands
 from core.workspace import Workspace
 
 log = structlog.get_logger()

@@ -10,8 +10,8 @@ from telegram import Bot, error
 from telegram.request import HTTPXRequest
 
 from bots.telegram.settings import TelegramSettings
-from core.errors import PermanentError, RateLimitedError, SetupError, TransientError
-from core.retrying import until_it_works
+from core.model.errors import PermanentError, RateLimitedError, SetupError, TransientError
+from core.runtime.retrying import until_it_works
 
 # `chat_member` comes only when asked for, and only where the bot is an admin.
 WANTED_UPDATES = ("message", "edited_message", "callback_query", "my_chat_member", "chat_member")

@@ -10,11 +10,11 @@ from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParamet
 
 from bots.telegram.client import RefusedError, UpgradedError, telegram_errors
 from bots.telegram.render import CAPTION_UNITS, Part, keyboard_of, parts_of, units
-from core.chat.upgrades import present_id, record_upgrade
-from core.errors import PermanentError, RateLimitedError
-from core.replies import Reply, say
+from core.model.errors import PermanentError, RateLimitedError
+from core.model.replies import Reply, say
+from core.schedule.ticks import silence
 from core.store.outbox import Destination
-from core.tracking.schedule import silence
+from core.store.upgrades import present_id, record_upgrade
 from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
 

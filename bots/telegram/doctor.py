@@ -6,9 +6,9 @@ from telegram import User, WebhookInfo
 
 from bots.telegram.client import open_bot, telegram_errors
 from bots.telegram.settings import TelegramSettings
-from core.checks import Check
-from core.clock import HOUR_S
-from core.errors import CairnError, SetupError
+from core.model.clock import HOUR_S
+from core.model.errors import CairnError, SetupError
+from core.runtime.checks import Check
 
 
 async def check(settings: TelegramSettings) -> list[Check]:

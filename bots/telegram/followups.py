@@ -15,11 +15,11 @@ from telegram.constants import ChatAction
 
 from bots.telegram.client import telegram_errors
 from bots.telegram.render import notice_of, parts_of
-from core.chat.responding import respond
-from core.clock import HOUR_S
-from core.errors import CairnError
-from core.replies import say
-from core.tasks import Tasks
+from core.conversation.turn import respond
+from core.model.clock import HOUR_S
+from core.model.errors import CairnError
+from core.model.replies import say
+from core.runtime.tasks import Tasks
 from core.workspace import Workspace
 
 log = structlog.get_logger()

@@ -9,8 +9,8 @@ import telegram
 from telegram import Chat, MessageEntity, Update, User
 
 from bots.telegram.client import WANTED_UPDATES
-from core.commands.registry import parse
-from core.records import Channel, ChannelKind, Message, Person
+from core.model.records import Channel, ChannelKind, Message, Person
+from core.tools.registry import parse
 from core.transfer import telegram_ids as ids
 
 # Telegram sends as these for linked channels, anonymous admins, and channels posting in a group.

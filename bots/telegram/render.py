@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity, User
 
-from core.commands.marking import marked
-from core.replies import Line, Reply, Span
+from core.conversation.command_marks import marked
+from core.model.replies import Line, Reply, Span
 
 TEXT_UNITS = 4096
 CAPTION_UNITS = 1024

@@ -13,12 +13,12 @@ import structlog
 from telegram import Bot, ChatMember, ChatMemberRestricted, User
 
 from bots.telegram.client import RefusedError, UpgradedError, telegram_errors
-from core.admission import admitted_groups, admitted_people
-from core.chat.membership import clean_name, set_membership, update_directory
-from core.chat.upgrades import present_id, record_upgrade
-from core.errors import CairnError, RateLimitedError, StoreError
-from core.records import Channel, ChannelKind, Document, Person
+from core.model.errors import CairnError, RateLimitedError, StoreError
+from core.model.records import Channel, ChannelKind, Document, Person
+from core.privacy.admission import admitted_groups, admitted_people
 from core.store.changes import Changes
+from core.store.directory import clean_name, set_membership, update_directory
+from core.store.upgrades import present_id, record_upgrade
 from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import SettingsConfigDict
 
-from core.settings import EnvSettings
+from core.runtime.settings import EnvSettings
 
 
 class TelegramSettings(EnvSettings):

@@ -14,23 +14,23 @@ from bots.telegram import inbound
 from bots.telegram.followups import FollowUps
 from bots.telegram.render import read_button
 from bots.telegram.roster import Roster, is_present
-from core import admission
-from core.chat import intake
-from core.chat.membership import update_directory
-from core.chat.pressing import press
-from core.chat.responding import respond
-from core.chat.sending import send
-from core.chat.upgrades import home_channel, record_upgrade
-from core.clock import DAY_S
-from core.commands.admitting import ADMIT
-from core.commands.helping import introduce
-from core.commands.registry import parse
-from core.errors import SetupError, TransientError
-from core.records import Channel, ChannelKind, Document, Message, Person
-from core.replies import say
+from core.conversation import intake
+from core.conversation.presses import press
+from core.conversation.turn import respond
+from core.model.clock import DAY_S
+from core.model.errors import SetupError, TransientError
+from core.model.records import Channel, ChannelKind, Document, Message, Person
+from core.model.replies import say
+from core.privacy import admission
+from core.schedule.ticks import silence
 from core.store.changes import Changes
+from core.store.directory import update_directory
 from core.store.outbox import Destination
-from core.tracking.schedule import silence
+from core.store.sending import send
+from core.store.upgrades import home_channel, record_upgrade
+from core.tools.admission import ADMIT
+from core.tools.help import introduce
+from core.tools.registry import parse
 from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
 

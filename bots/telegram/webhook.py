@@ -11,7 +11,7 @@ from telegram import Bot
 from bots.telegram.client import WANTED_UPDATES, RefusedError, persistently
 from bots.telegram.settings import TelegramSettings
 from bots.telegram.updates import Dispatcher
-from core.errors import SetupError, TransientError
+from core.model.errors import SetupError, TransientError
 
 log = structlog.get_logger()
 

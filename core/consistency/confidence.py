@@ -7,11 +7,11 @@ conflict.
 import math
 from dataclasses import dataclass
 
-from core.clock import DAY_S
 from core.consistency.facts import Fact
 from core.consistency.ontology import Policy
 from core.consistency.view import View
-from core.records import Claim, Decision, DecisionKind
+from core.model.clock import DAY_S
+from core.model.records import Claim, Decision, DecisionKind
 
 DOUBTFUL_BELOW = 0.7
 STALE_BELOW = 0.6

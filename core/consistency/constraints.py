@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from core.consistency.facts import Entry, Fact, Slot
 from core.consistency.fold import SlotFold, starts_at
-from core.records import TermKind
+from core.model.records import TermKind
 
 T = TypeVar("T")
 Folds = dict[Slot, SlotFold]

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from core.consistency.index import Handle, Visible, named_terms
-from core.records import Claim, DecisionKind, Term
-from core.text import name_key
+from core.model.records import Claim, DecisionKind, Term
+from core.model.text import name_key
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ class Entities:
         return self._all(guids)
 
     def with_word(self, word: str, *, unless_over: int | None = None) -> list[Entity]:
-        """The entities with this word, as `core.text.name_words` gives it, in a name.
+        """The entities with this word, as `core.model.text.name_words` gives it, in a name.
 
         None of them, if the audience knows more than `unless_over` such names.
         """

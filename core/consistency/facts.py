@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from core.records import Claim, FactRef, Term
+from core.model.records import Claim, FactRef, Term
 
 FOREVER = math.inf
 

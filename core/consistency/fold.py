@@ -15,7 +15,7 @@ from core.consistency.facts import (
     Timeline,
 )
 from core.consistency.ontology import Policy, Relation
-from core.records import Claim, Modality, TermKind
+from core.model.records import Claim, Modality, TermKind
 
 _AUTOMATIC_VERDICTS = {CardinalityPolicy.NEWEST_WINS: "replace", CardinalityPolicy.KEEP_ALL: "both"}
 _GUESSES = {Modality.UNCERTAIN: State.UNCERTAIN, Modality.HYPOTHETICAL: State.HYPOTHETICAL}

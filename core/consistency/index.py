@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
-from core.records import Claim, Decision, DecisionKind, Term, TermKind
-from core.text import name_key, name_words
+from core.model.records import Claim, Decision, DecisionKind, Term, TermKind
+from core.model.text import name_key, name_words
 
 T = TypeVar("T")
 # A handle is a kind of thing and its id, such as ("entity", GUID) or ("word", "billing").

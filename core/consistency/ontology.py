@@ -10,9 +10,9 @@ from importlib.resources import files
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from core.errors import InputError
-from core.records import TermKind
-from core.text import name_key
+from core.model.errors import InputError
+from core.model.records import TermKind
+from core.model.text import name_key
 
 ASSESSMENT = "assessment"
 # Not as in "user", "euro" or "one".

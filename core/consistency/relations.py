@@ -2,8 +2,8 @@
 
 from core.consistency.index import Visible
 from core.consistency.ontology import ASSESSMENT, Ontology, Policy, Relation
-from core.records import Claim, DecisionKind, TermKind
-from core.text import name_key
+from core.model.records import Claim, DecisionKind, TermKind
+from core.model.text import name_key
 
 _POLICIES = {policy.value: policy for policy in Policy}
 

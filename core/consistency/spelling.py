@@ -7,7 +7,7 @@ from functools import cache
 from nicknames import NickNamer
 from rapidfuzz.distance import OSA
 
-from core.text import name_words
+from core.model.text import name_words
 
 PERSON = "person"
 # Words that say what sort of undertaking something is, and nothing of which one.

@@ -23,7 +23,7 @@ from core.consistency.folding import Folder
 from core.consistency.index import RecordIndex, Visible, named_terms
 from core.consistency.ontology import RESPONSIBILITY, Ontology, Relation
 from core.consistency.relations import Relations
-from core.records import (
+from core.model.records import (
     Claim,
     Decision,
     DecisionKind,

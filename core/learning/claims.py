@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields, replace
 from core.consistency.entities import Entity
 from core.consistency.index import RecordIndex
 from core.consistency.view import View
-from core.learning.linking import Linker
+from core.learning.entity_resolution import Linker
+from core.model.records import Claim, DecisionKind, Message, Statement, Term, TermKind
+from core.model.text import name_key
 from core.privacy.review import needs_review
-from core.records import Claim, DecisionKind, Message, Statement, Term, TermKind
-from core.text import name_key
 from core.workspace import Workspace
 
 

@@ -5,20 +5,20 @@ from itertools import pairwise
 
 import structlog
 
+from core.cards.questions import cards_touched_by
 from core.consistency.index import RecordIndex
-from core.decisions.asking import cards_touched_by
-from core.errors import CairnError, RateLimitedError, SetupError, StoreError
 from core.learning.claims import resolve
 from core.learning.context import build_request
 from core.learning.corrections import read_correction
 from core.learning.reporting import report
 from core.learning.validation import validate
+from core.model.errors import CairnError, RateLimitedError, SetupError, StoreError
+from core.model.records import Message, Statement
+from core.model.text import is_chatter
 from core.privacy.suppression import erased_until, without_erased
 from core.reasoners.interface import ExtractionRequest
-from core.records import Message, Statement
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress, Stored
-from core.text import is_chatter
 from core.workspace import Workspace
 
 log = structlog.get_logger()
@@ -97,9 +97,7 @@ async def _extract(workspace: Workspace, request: ExtractionRequest) -> list[Sta
         if message.id not in settled and _may_state_something(message, previous.get(message.id))
     )
     if worthwhile:
-        statements += await workspace.services.reasoner.extract(
-            replace(request, messages=worthwhile)
-        )
+        statements += await workspace.reasoner.extract(replace(request, messages=worthwhile))
     return statements
 
 

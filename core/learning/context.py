@@ -1,14 +1,14 @@
 """What a reasoner is shown beside the messages: only what their own audience may read."""
 
-from core.clock import DAY_S
 from core.consistency.entities import Entity
 from core.consistency.facts import State
 from core.consistency.index import named_terms
 from core.consistency.view import View
+from core.model.clock import DAY_S
+from core.model.records import Message, TermKind
+from core.model.text import name_words
 from core.reasoners.interface import ExtractionRequest, KnownEntity, KnownFact
-from core.records import Message, TermKind
-from core.text import name_words
-from core.wording import known_fact
+from core.reasoners.shown import known_fact
 from core.workspace import Workspace
 
 _RECENT_MESSAGES = 10
@@ -38,7 +38,7 @@ async def build_request(workspace: Workspace, messages: list[Message]) -> Extrac
         if fact.state(now) is State.CURRENT
     ]
     facts = [*_about_authors(view, messages), *facts]
-    if workspace.services.reasoner.remote:
+    if workspace.reasoner.remote:
         # A synonym shares no word with the name that it stands for.
         lately = [e for e in await _named_lately(workspace, view, messages[0]) if e not in entities]
         entities += lately[: _MOST_ENTITIES - len(entities)]

@@ -6,10 +6,10 @@ from dataclasses import replace
 from core.consistency.facts import Fact
 from core.consistency.ontology import Policy
 from core.consistency.view import View
-from core.literals import parse_amount, parse_date
-from core.records import Message, Statement, Term, TermKind
-from core.text import is_chatter
-from core.wording import value_of
+from core.consistency.wording import value_of
+from core.model.records import Message, Statement, Term, TermKind
+from core.model.text import is_chatter
+from core.reasoners.english.literals import parse_amount, parse_date
 
 _NO = r"(?:(?:no|nope|nah|sorry|oops|actually|hmm?)\W+){0,2}"
 THATS_WRONG = (

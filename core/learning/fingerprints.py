@@ -4,7 +4,8 @@ import numpy as np
 
 from core.consistency.entities import Entity
 from core.consistency.view import View
-from core.embedding import Embedder, embed
+from core.model.embedder import Embedder
+from core.search.embedding import embed
 
 _CONTEXT_CLAIMS = 8
 # Unrelated nouns. Models differ widely in what they score two strangers, so closeness is measured

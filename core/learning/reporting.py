@@ -3,19 +3,19 @@
 import time
 from dataclasses import replace
 
-from core.clock import local_time, show_day
+from core.cards import questions
 from core.consistency.facts import FOREVER, Conflict, ConflictKind, Fact, State
 from core.consistency.index import RecordIndex
 from core.consistency.view import View
-from core.decisions import asking
+from core.consistency.wording import bulleted, sentence, show_term, sourced, value_of
 from core.learning.claims import Reading
-from core.records import Claim, Decision, DecisionKind, Message, Term, TermKind, derived_id
-from core.replies import Reply, line, say
+from core.model.clock import local_time, show_day
+from core.model.records import Claim, Decision, DecisionKind, Message, Term, TermKind, derived_id
+from core.model.replies import Reply, line, say
+from core.model.text import shorten
 from core.store.changes import Changes
 from core.store.messages import Stored
 from core.store.outbox import Destination, Outgoing
-from core.text import shorten
-from core.wording import bulleted, sentence, show_term, sourced, value_of
 from core.workspace import Workspace
 
 
@@ -42,7 +42,7 @@ def report(
         changes.outgoing.append(Outgoing(key, to, reply))
 
     def raise_question(decision: Decision | None) -> None:
-        if decision is None or not asking.is_new(view, decision):
+        if decision is None or not questions.is_new(view, decision):
             return
         if decision.channel == message.channel:
             decision = replace(decision, thread=message.thread)
@@ -50,7 +50,7 @@ def report(
         if not quiet:
             # A forward keeps the time of the original.
             now = time.time() if message.forwarded_by else message.at
-            decision = asking.ask(workspace, changes, decision, decision.askees[0], now)
+            decision = questions.ask(workspace, changes, decision, decision.askees[0], now)
         draft.set_decision(decision.id, decision)
 
     if narrated:
@@ -70,7 +70,7 @@ def report(
             for term, known in reading.doubts:
                 claim = reading.claims[0]
                 raise_question(
-                    asking.identity_question(view, term.entity, known.id, claim, message.sender)
+                    questions.identity_question(view, term.entity, known.id, claim, message.sender)
                 )
         for conflict in met:
             if kind in (ConflictKind.CARDINALITY, ConflictKind.LOGICAL):
@@ -82,12 +82,16 @@ def report(
     for conflict in view.displaced_by(message.id):
         claim, fact = conflict.claim, view.find(conflict.fact.ref)
         if fact and readers_of(claim.channel) == readers_of(message.channel):
-            raise_question(asking.question_about(view, fact, claim.channel, claim.author, claim.at))
+            raise_question(
+                questions.question_about(view, fact, claim.channel, claim.author, claim.at)
+            )
 
 
 def _question(view: View, conflict: Conflict, message: Message) -> Decision | None:
     fact = view.find(conflict.fact.ref)
-    return fact and asking.question_about(view, fact, message.channel, message.sender, message.at)
+    return fact and questions.question_about(
+        view, fact, message.channel, message.sender, message.at
+    )
 
 
 def _review_question(message: Message) -> Decision:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 
-from core import limits
-from core.clock import is_showable
 from core.consistency.ontology import Policy, Relation
 from core.consistency.view import View
+from core.model import limits
+from core.model.clock import is_showable
+from core.model.records import Statement, Term, TermKind
+from core.model.text import name_key, storable
 from core.reasoners.interface import ExtractionRequest
-from core.records import Statement, Term, TermKind
-from core.text import name_key, storable
 
 _LEAST_CONFIDENCE = 0.3
 _LONGEST_RELATION = 60

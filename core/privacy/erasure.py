@@ -6,16 +6,10 @@
 
 from dataclasses import dataclass, replace
 
-from core.admission import Admission
-from core.chat.intake import stage_deletion
-from core.chat.sending import send
-from core.chat.upgrades import Upgrade
+from core.cards.questions import cards_touched_by
 from core.consistency.index import RecordIndex
 from core.consistency.view import View
-from core.decisions.asking import cards_touched_by
-from core.privacy.personal import Identity, identify
-from core.privacy.suppression import Erased, mark
-from core.records import (
+from core.model.records import (
     AuditEntry,
     Channel,
     ChannelKind,
@@ -25,12 +19,18 @@ from core.records import (
     Person,
     derived_id,
 )
-from core.replies import say
+from core.model.replies import say
+from core.privacy.admission import Admission
+from core.privacy.deletion import stage_deletion
+from core.privacy.personal import Identity, identify
+from core.privacy.suppression import Erased, mark
 from core.search.indexing import drop_index, purge_deleted
 from core.store.changes import Changes
 from core.store.maintenance import compact
 from core.store.outbox import Destination
 from core.store.schema import empty
+from core.store.sending import send
+from core.store.upgrades import Upgrade
 from core.workspace import Workspace
 
 LEASE = "erasure"
@@ -116,7 +116,7 @@ async def carry_out(workspace: Workspace) -> list[str]:
         await workspace.documents.purge(people, channels, keep_kinds=_KEPT_KINDS)
         await workspace.outbox.purge(people, channels)
         await purge_deleted(workspace)
-        caveats = [] if await compact(workspace.services.connections) else [_NOT_COMPACTED]
+        caveats = [] if await compact(workspace.connections) else [_NOT_COMPACTED]
         changes = Changes()
         for order in orders:
             changes.remove(order)
@@ -141,7 +141,7 @@ async def erase_workspace(workspace: Workspace, *, by: str) -> list[str]:
     changes.audit(by, "erased", "workspace")
     await workspace.commit(changes)
     await workspace.sync()
-    return [] if await compact(workspace.services.connections) else [_NOT_COMPACTED]
+    return [] if await compact(workspace.connections) else [_NOT_COMPACTED]
 
 
 def _view_without_decisions_of(workspace: Workspace, chats: list[Channel]) -> View:

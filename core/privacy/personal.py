@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.audience import Directory
 from core.consistency.index import named_terms
 from core.consistency.view import View
+from core.model.audience import Directory
+from core.model.records import FORMAT_VERSION, Claim, Person
+from core.model.text import name_key
 from core.privacy.suppression import names_in
-from core.records import FORMAT_VERSION, Claim, Person
 from core.store.connection import dump
-from core.text import name_key
 from core.workspace import Workspace
 
 

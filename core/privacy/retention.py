@@ -1,11 +1,11 @@
 """Delete messages, and with them their facts, once they are older than the setting allows."""
 
-from core.clock import DAY_S
+from core.model.clock import DAY_S
 from core.privacy.erasure import delete_in_pages
 from core.workspace import Workspace
 
 
 async def expire(workspace: Workspace, now: float) -> None:
-    days = workspace.services.settings.retention_days
+    days = workspace.settings.retention_days
     while days and (old := await workspace.messages.older_than(now - days * DAY_S)):
         await delete_in_pages(workspace, old)

@@ -3,7 +3,7 @@
 import re
 
 from core.consistency.index import named_terms
-from core.records import Claim, Message, Modality, Review
+from core.model.records import Claim, Message, Modality, Review
 
 _DOUBTFUL_BELOW = 0.9
 # English words only. A channel that can't afford a miss should review everything.

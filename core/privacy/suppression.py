@@ -4,9 +4,9 @@ import re
 import time
 from dataclasses import dataclass
 
-from core.clock import DAY_S
-from core.records import Document, Message, Statement, Term, TermKind, derived_id, platform_of
-from core.text import name_key
+from core.model.clock import DAY_S
+from core.model.records import Document, Message, Statement, Term, TermKind, derived_id, platform_of
+from core.model.text import name_key
 from core.workspace import Workspace
 
 _LONGEST_NAME_WORDS = 4
@@ -67,7 +67,7 @@ def names_in(term: Term) -> set[str]:
 
 
 def is_past_retention(workspace: Workspace, message: Message) -> bool:
-    days = workspace.services.settings.retention_days
+    days = workspace.settings.retention_days
     return days is not None and message.at < time.time() - days * DAY_S
 
 

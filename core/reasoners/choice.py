@@ -4,12 +4,12 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from typing import Literal
 
-from core.embedding import Embedder
+from core.model.embedder import Embedder
 from core.reasoners.interface import Reasoner
 from core.reasoners.remote.reasoner import RemoteReasoner
 from core.reasoners.remote.server import ModelServer
 from core.reasoners.remote.settings import RemoteSettings
-from core.settings import Settings
+from core.runtime.settings import Settings
 from core.store.usage import UsageStore
 
 

@@ -1,7 +1,7 @@
 """The one interface behind Claude, open models and the local reasoner.
 
 Requests are plain data, already narrowed to one audience. Whatever comes back is validated by the
-core like any other input. A reasoner that can't do its work raises an error from `core.errors`.
+core like any other input. A reasoner that can't do its work raises a `CairnError`.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from core.consistency.ontology import Relation
-from core.records import Message, Statement, Term
+from core.model.records import Message, Statement, Term
 
 
 @dataclass(frozen=True, slots=True)

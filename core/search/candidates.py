@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.audience import Audience
-from core.embedding import Vectors, embed
-from core.records import Message
+from core.model.audience import Audience
+from core.model.embedder import Vectors
+from core.model.records import Message
 from core.search import ranking
+from core.search.embedding import embed
 from core.search.indexing import index_of, require_dimensions, require_match
 from core.search.passages import passages_of
 from core.search.query import Name, Query
@@ -20,7 +21,7 @@ from core.store import unindexed
 from core.store.search_index import DROPPING, Passage, channel_keys, message_key, message_keys
 from core.store.timeline import PLACE, Places, times_of
 from core.store.words import POSTING, Keys, Postings
-from core.workspace import Workspace
+from core.store.workspace import WorkspaceStore
 
 # Of the messages that no worker has indexed yet: how many are scored, and how many passages are
 # embedded while the asker waits.
@@ -42,7 +43,9 @@ class Candidates:
     waiting: dict[int, str]
 
 
-async def gather_candidates(workspace: Workspace, audience: Audience, query: Query) -> Candidates:
+async def gather_candidates(
+    workspace: WorkspaceStore, audience: Audience, query: Query
+) -> Candidates:
     index, channels = index_of(workspace), channel_keys(audience.channels)
     # The graph first: a message that is indexed between the two reads is then in both.
     waiting = await unindexed.matching(workspace.graph, audience, _fragments(query), _MOST_WAITING)
@@ -64,7 +67,7 @@ async def gather_candidates(workspace: Workspace, audience: Audience, query: Que
     mean_length = (own["terms"].sum() + sum(passage.length for passage in fresh)) / max(count, 1)
     if not count:
         return Candidates(np.empty(0, np.uint64), np.empty(0), np.empty(0), {}, {})
-    (vector,) = await embed(workspace.services.embedder, [query.without(speakers)], queries=True)
+    (vector,) = await embed(workspace.embedder, [query.without(speakers)], queries=True)
     if header and len(totals):
         require_dimensions(header, len(vector))
     nearest, (terms, words) = await asyncio.gather(
@@ -124,12 +127,16 @@ def _likeliest(fresh: Sequence[Passage], words: Signal) -> list[Passage]:
 
 
 async def _with_fresh(
-    workspace: Workspace, vector: Vectors, cosines: Signal, outdated: Keys, fresh: Sequence[Passage]
+    workspace: WorkspaceStore,
+    vector: Vectors,
+    cosines: Signal,
+    outdated: Keys,
+    fresh: Sequence[Passage],
 ) -> Signal:
     if not fresh:
         return cosines
     current = ~np.isin(message_keys(cosines.passages), outdated)
-    vectors = await embed(workspace.services.embedder, [passage.text for passage in fresh])
+    vectors = await embed(workspace.embedder, [passage.text for passage in fresh])
     return Signal.of(
         np.append(cosines.passages[current], np.array([p.key for p in fresh], np.uint64)),
         np.append(cosines.values[current], vectors @ vector),

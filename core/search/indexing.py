@@ -9,17 +9,17 @@ from contextlib import asynccontextmanager
 
 import numpy as np
 
-from core.background import in_background
-from core.checks import Check
-from core.errors import SetupError, StoreError
-from core.records import ChannelKind, Message
+from core.model.errors import SetupError, StoreError
+from core.model.records import ChannelKind, Message
+from core.runtime.background import in_background
+from core.runtime.checks import Check
 from core.search.passages import passages_of
 from core.store import unindexed
 from core.store.coordination import LEASE_S
 from core.store.messages import IndexTask, Lane
 from core.store.queues import Job
 from core.store.search_index import DROPPING, INDEX_FORMAT, Addition, Header, SearchIndex
-from core.workspace import Workspace
+from core.store.workspace import WorkspaceStore
 
 # A large batch lets the model group texts of like length; a small one is searchable sooner.
 _BATCH = {Lane.LIVE: 32, Lane.IMPORT: 256}
@@ -30,11 +30,11 @@ _PURGE_BATCH = 128
 _REMEDY = "Run `cairn reindex`."
 
 
-def index_of(workspace: Workspace) -> SearchIndex:
-    return SearchIndex(workspace.services.connections.redis, workspace.key_prefix)
+def index_of(workspace: WorkspaceStore) -> SearchIndex:
+    return SearchIndex(workspace.connections.redis, workspace.key_prefix)
 
 
-async def index_batch(workspace: Workspace, lane: Lane) -> int:
+async def index_batch(workspace: WorkspaceStore, lane: Lane) -> int:
     """Bring the search index up to date with one batch of messages, and give its size."""
     tasks = _within_budget(await workspace.messages.index_tasks(lane, _BATCH[lane]))
     # Removals go first, since they must work even when the model doesn't.
@@ -50,7 +50,7 @@ async def index_batch(workspace: Workspace, lane: Lane) -> int:
     return len(tasks)
 
 
-async def catch_up(workspace: Workspace, lanes: Sequence[Lane] = tuple(Lane)) -> int:
+async def catch_up(workspace: WorkspaceStore, lanes: Sequence[Lane] = tuple(Lane)) -> int:
     """Index here and now all that waits in these lanes, and count it."""
     done = await purge_deleted(workspace)
     while batch := sum([await index_batch(workspace, lane) for lane in lanes]):
@@ -58,7 +58,7 @@ async def catch_up(workspace: Workspace, lanes: Sequence[Lane] = tuple(Lane)) ->
     return done
 
 
-async def purge_deleted(workspace: Workspace) -> int:
+async def purge_deleted(workspace: WorkspaceStore) -> int:
     """Remove every deleted message's words and vectors now, and count them. It loads no model."""
     done = 0
     while tasks := await unindexed.deleted(workspace.graph, _PURGE_BATCH):
@@ -67,14 +67,14 @@ async def purge_deleted(workspace: Workspace) -> int:
     return done
 
 
-async def reindex(workspace: Workspace) -> int:
+async def reindex(workspace: WorkspaceStore) -> int:
     """Drop the index and queue every message for the import lane. Gives how many there are."""
     async with index_dropped(workspace):
         pass
     return (await workspace.messages.backlog()).unindexed.get(Lane.IMPORT, 0)
 
 
-async def replace_lost_index(workspace: Workspace) -> None:
+async def replace_lost_index(workspace: WorkspaceStore) -> None:
     """Queue every message again if the graph takes some for indexed and Redis has no index."""
     header, _ = await index_of(workspace).summary()
     if header is None and await unindexed.count_indexed(workspace.graph):
@@ -82,23 +82,23 @@ async def replace_lost_index(workspace: Workspace) -> None:
 
 
 @asynccontextmanager
-async def index_dropped(workspace: Workspace) -> AsyncIterator[None]:
+async def index_dropped(workspace: WorkspaceStore) -> AsyncIterator[None]:
     """Drop the index, queue every message again, and keep it empty for the block."""
     async with _writing(workspace) as index:
         # In this order, a crash leaves messages that are indexed twice rather than never.
         await workspace.messages.mark_unindexed(Lane.IMPORT)
         await index.drop()
         yield
-    await workspace.services.queues.enqueue(Lane.IMPORT, Job.INDEX, workspace.name, Lane.IMPORT)
+    await workspace.queues.enqueue(Lane.IMPORT, Job.INDEX, workspace.name, Lane.IMPORT)
 
 
-async def drop_index(workspace: Workspace) -> None:
+async def drop_index(workspace: WorkspaceStore) -> None:
     """Remove all of a workspace's words and vectors. To erase it, drop its graph first."""
     async with _writing(workspace) as index:
         await index.drop()
 
 
-async def check_index(workspace: Workspace) -> Check:
+async def check_index(workspace: WorkspaceStore) -> Check:
     name, index = "Search index", index_of(workspace)
     header, _ = await index.summary()
     if header and header != DROPPING and (fault := _mismatch(workspace, header)):
@@ -109,20 +109,20 @@ async def check_index(workspace: Workspace) -> Check:
     return Check(name, "ok", f"It holds {held:,} messages.")
 
 
-async def require_usable(workspace: Workspace) -> None:
+async def require_usable(workspace: WorkspaceStore) -> None:
     """Refuse an index that another embedding model built."""
     header, _ = await index_of(workspace).summary()
     if header and header != DROPPING:
         require_match(workspace, header)
 
 
-def require_match(workspace: Workspace, header: Header) -> None:
+def require_match(workspace: WorkspaceStore, header: Header) -> None:
     if fault := _mismatch(workspace, header):
         raise SetupError(f"{fault} {_REMEDY}")
 
 
-def _mismatch(workspace: Workspace, header: Header) -> str | None:
-    model = workspace.services.embedder.model_name
+def _mismatch(workspace: WorkspaceStore, header: Header) -> str | None:
+    model = workspace.embedder.model_name
     if header.format != INDEX_FORMAT:
         return "The search index was built by another release of Cairn."
     if header.model != model:
@@ -138,9 +138,9 @@ def _within_budget(tasks: list[IndexTask]) -> list[IndexTask]:
     return tasks[: max(1, int((sizes <= _BATCH_CHARACTERS).sum()))]
 
 
-def _additions(workspace: Workspace, messages: Sequence[Message]) -> list[Addition]:
+def _additions(workspace: WorkspaceStore, messages: Sequence[Message]) -> list[Addition]:
     passages = [passages_of(message) for message in messages]
-    vectors = workspace.services.embedder.encode([p.text for each in passages for p in each])
+    vectors = workspace.embedder.encode([p.text for each in passages for p in each])
     split = np.split(vectors, np.cumsum([len(each) for each in passages])[:-1])
     return [
         Addition(message.id, message.channel, _is_open(workspace, message.channel), each, rows)
@@ -148,14 +148,14 @@ def _additions(workspace: Workspace, messages: Sequence[Message]) -> list[Additi
     ]
 
 
-def _is_open(workspace: Workspace, channel_id: str) -> bool:
+def _is_open(workspace: WorkspaceStore, channel_id: str) -> bool:
     """Whether a channel's vectors are best kept with the other public ones. It grants nothing."""
     channel = workspace.directory.channels.get(channel_id)
     return channel is not None and channel.kind is ChannelKind.PUBLIC
 
 
 async def _add(
-    workspace: Workspace, messages: Sequence[Message], additions: Sequence[Addition]
+    workspace: WorkspaceStore, messages: Sequence[Message], additions: Sequence[Addition]
 ) -> None:
     async with _writing(workspace) as index:
         # Another worker may have purged a message while it was embedded: don't put it back.
@@ -170,13 +170,13 @@ async def _add(
             await index.update(current)
 
 
-async def _prepare(workspace: Workspace, index: SearchIndex, dimensions: int) -> None:
+async def _prepare(workspace: WorkspaceStore, index: SearchIndex, dimensions: int) -> None:
     header, _ = await index.summary()
     if header == DROPPING:
         await index.drop()
     if header is None or header == DROPPING:
         await replace_lost_index(workspace)
-        await index.begin(Header(workspace.services.embedder.model_name, dimensions))
+        await index.begin(Header(workspace.embedder.model_name, dimensions))
         return
     require_match(workspace, header)
     require_dimensions(header, dimensions)
@@ -190,7 +190,7 @@ def require_dimensions(header: Header, dimensions: int) -> None:
         )
 
 
-async def _remove(workspace: Workspace, tasks: Sequence[IndexTask]) -> None:
+async def _remove(workspace: WorkspaceStore, tasks: Sequence[IndexTask]) -> None:
     if not tasks:
         return
     async with _writing(workspace) as index:
@@ -201,7 +201,7 @@ async def _remove(workspace: Workspace, tasks: Sequence[IndexTask]) -> None:
 
 
 @asynccontextmanager
-async def _writing(workspace: Workspace) -> AsyncIterator[SearchIndex]:
+async def _writing(workspace: WorkspaceStore) -> AsyncIterator[SearchIndex]:
     async with workspace.coordination.lease("search", wait_s=5 * LEASE_S) as granted:
         if not granted:
             raise StoreError("The search index is busy. Try again in a moment.")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import regex
 
-from core.clock import DAY_S
-from core.literals import find_dates
-from core.records import Message
+from core.model.clock import DAY_S
+from core.model.records import Message
+from core.reasoners.english.literals import find_dates
 from core.search.terms import terms_of, words_of
 from core.store.search_index import Passage, key_of, message_key
 from core.store.timeline import PLACE, moment_of

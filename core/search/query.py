@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
-from core.clock import DAY_S
-from core.literals import FoundDate, find_dates
+from core.model.clock import DAY_S
+from core.model.text import storable
+from core.reasoners.english.literals import FoundDate, find_dates
 from core.search.passages import NAME_WORDS, day_term, speaker_term
 from core.search.terms import terms_of, words_of
-from core.text import storable
 
 # People tell of a thing for some days after it happens.
 _AFTERMATH_S = 10 * DAY_S

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.clock import HOUR_S
+from core.model.clock import HOUR_S
 from core.search.query import Query
 from core.store.timeline import Places, times_of
 from core.store.words import Keys, Postings

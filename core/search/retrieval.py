@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.audience import Audience
-from core.embedding import cross_encoder
-from core.records import Message
+from core.model.audience import Audience
+from core.model.records import Message
 from core.search import ranking
 from core.search.candidates import Candidates, gather_candidates
+from core.search.embedding import cross_encoder
 from core.search.indexing import index_of
 from core.search.passages import chunks_of
 from core.search.query import Query, read_query
 from core.store.search_index import MOST_CHUNKS, message_keys
-from core.workspace import Workspace
+from core.store.workspace import WorkspaceStore
 
 RERANKED = 30
 # What a point of the cross-encoder's logit counts for beside the fused score.
@@ -31,7 +31,7 @@ class Hit:
 
 
 async def search_messages(
-    workspace: Workspace,
+    workspace: WorkspaceStore,
     audience: Audience,
     question: str,
     *,
@@ -50,13 +50,13 @@ async def search_messages(
     if not len(candidates.passages):
         return []
     scores = candidates.cosines if vector_only else ranking.fuse(candidates.signals)
-    model = "" if vector_only else workspace.services.settings.rerank_model
+    model = "" if vector_only else workspace.settings.rerank_model
     hits = await _hits(workspace, audience, candidates, scores, max(limit, RERANKED * bool(model)))
     return (await _reranked(model, query, hits) if model and hits else hits)[:limit]
 
 
 async def _hits(
-    workspace: Workspace,
+    workspace: WorkspaceStore,
     audience: Audience,
     candidates: Candidates,
     scores: ranking.Scores,

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from core.consistency.index import named_terms
-from core.errors import StoreError
-from core.records import AuditEntry, Channel, Claim, Decision, Document, Message, Person
+from core.model.errors import StoreError
+from core.model.records import AuditEntry, Channel, Claim, Decision, Document, Message, Person
 from core.store.connection import Graph, dump
 from core.store.documents import document_key, document_row
 from core.store.ledger import WorkspaceConfig

@@ -17,7 +17,7 @@ from redis.exceptions import AuthenticationError, RedisError, ResponseError
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import TimeoutError as RedisTimeoutError
 
-from core.errors import SetupError, StoreError
+from core.model.errors import SetupError, StoreError
 
 T = TypeVar("T")
 Rows = list[list[Any]]

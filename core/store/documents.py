@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncIterator
 from typing import TypeVar
 
-from core.records import Document
+from core.model.records import Document
 from core.store.connection import PAGE, Graph, dump, load
 
 D = TypeVar("D", bound=Document)

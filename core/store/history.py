@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from core.records import Message
+from core.model.records import Message
 from core.store.connection import Graph, load
 
 

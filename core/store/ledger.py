@@ -8,12 +8,12 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from core.audience import Audience, Directory
 from core.consistency.facts import CardinalityPolicy
 from core.consistency.index import RecordIndex
 from core.consistency.ontology import Ontology, Relation
 from core.consistency.view import View
-from core.records import Channel, Claim, Decision, Person
+from core.model.audience import Audience, Directory
+from core.model.records import Channel, Claim, Decision, Person
 from core.store.connection import PAGE, Graph, MissingGraphError, load
 from core.store.schema import prepare
 

@@ -8,8 +8,8 @@ from typing import Any
 from redis.asyncio import Redis
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
-from core.checks import Check
-from core.errors import StoreError
+from core.model.errors import StoreError
+from core.runtime.checks import Check
 from core.store.connection import EXACT_REPLAY, Connections, command, store_errors
 
 _GRAPH = "Graph store"

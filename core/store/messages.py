@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from core.audience import Audience
-from core.records import Message
+from core.model.audience import Audience
+from core.model.records import Message
 from core.store.connection import PAGE, Graph, Rows, dump, load
 
 _STORED = (

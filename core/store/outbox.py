@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass, field, replace
 
-from core.records import platform_of
-from core.replies import Reply
+from core.model.records import platform_of
+from core.model.replies import Reply
 from core.store.connection import Graph, dump, load
 
 

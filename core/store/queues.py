@@ -8,7 +8,7 @@ from arq import ArqRedis
 from arq.constants import in_progress_key_prefix
 from redis.asyncio import Redis
 
-from core.records import derived_id
+from core.model.records import derived_id
 from core.store.connection import store_errors
 from core.store.messages import Lane
 

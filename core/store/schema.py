@@ -2,8 +2,8 @@
 
 import uuid
 
-from core.errors import SetupError, StoreError
-from core.records import FORMAT_VERSION
+from core.model.errors import SetupError, StoreError
+from core.model.records import FORMAT_VERSION
 from core.store.connection import Graph, MissingGraphError
 
 _INDEXES = {

@@ -11,8 +11,8 @@ from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 from redis.exceptions import WatchError
 
-from core.embedding import Vectors
-from core.errors import StoreError
+from core.model.embedder import Vectors
+from core.model.errors import StoreError
 from core.store.connection import command, dump, load, store_errors
 from core.store.timeline import Timeline
 from core.store.vectors import TOTAL, Totals, VectorIndex

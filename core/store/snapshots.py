@@ -11,8 +11,8 @@ from pydantic import Field
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from core.errors import InputError
-from core.records import Decision
+from core.model.errors import InputError
+from core.model.records import Decision
 from core.store.connection import Connections, Graph, Rows, dump, load, store_errors, workspace_key
 from core.store.outbox import Outgoing
 from core.store.schema import prepare

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from core.audience import Audience
-from core.records import Message
+from core.model.audience import Audience
+from core.model.records import Message
 from core.store.connection import Graph, load
 from core.store.messages import IndexTask
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from redis.asyncio import Redis
 
-from core.clock import DAY_S
+from core.model.clock import DAY_S
 from core.store.connection import command, store_errors
 
 _DAY_KEPT_S = int(2 * DAY_S)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 
-from core.embedding import Vectors
+from core.model.embedder import Vectors
 from core.store.connection import store_errors
 from core.store.words import Keys
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import AsyncIterator
 from enum import StrEnum
 
-from core.errors import InputError
-from core.records import OPERATOR
+from core.model.errors import InputError
+from core.model.records import OPERATOR
 from core.store.changes import Changes
 from core.transfer.facts import fact_rows
 from core.transfer.graphml import write_graphml

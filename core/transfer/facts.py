@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from core.audience import Directory
 from core.consistency.facts import FOREVER, Fact, State
 from core.consistency.view import View
-from core.records import ChannelKind, Term, TermKind
-from core.wording import value_of
+from core.consistency.wording import value_of
+from core.model.audience import Directory
+from core.model.records import ChannelKind, Term, TermKind
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,8 +14,8 @@ from typing import IO
 
 import charset_normalizer
 
-from core.errors import InputError
-from core.text import storable
+from core.model.errors import InputError
+from core.model.text import storable
 from core.transfer import limits
 
 _READ_SUFFIXES = (".json", ".txt", ".text", ".md", ".markdown", ".csv", ".tsv", ".ttl", ".html")

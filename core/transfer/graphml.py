@@ -5,7 +5,7 @@ import re
 
 import networkx as nx
 
-from core.records import Term, TermKind
+from core.model.records import Term, TermKind
 from core.transfer.facts import FactRow, iso_time
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
-from core import limits
-from core.chat.intake import receive_history
-from core.chat.membership import update_directory
-from core.chat.upgrades import Upgrade
+from core.conversation.intake import receive_history
+from core.model import limits
+from core.model.records import Channel, Message, Person
 from core.privacy.suppression import erased_until, is_erased, is_past_retention
-from core.records import Channel, Message, Person
+from core.store.directory import update_directory
+from core.store.upgrades import Upgrade
 from core.transfer.erased import was_erased
 from core.transfer.source import ALREADY_STORED, ERASED, Advance, Survey
 from core.transfer.twins import Twins
@@ -58,7 +58,7 @@ class History:
         survey, twins = Survey(), Twins(workspace)
         for batch in await self._batches(workspace):
             survey.total += batch.size
-            if workspace.services.reasoner.remote:
+            if workspace.reasoner.remote:
                 messages = batch.messages + await twins.unheard(batch.renumbered)
                 seen = await workspace.messages.seen(message.id for message in messages)
                 for message in messages:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from core.errors import InputError
-from core.records import OPERATOR
+from core.model.errors import InputError
+from core.model.records import OPERATOR
 from core.store.changes import Changes
 from core.transfer.files import InputFile, mended_name, open_files
 from core.transfer.history import History

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import ijson
 
-from core.text import storable
+from core.model.text import storable
 from core.transfer import limits
 from core.transfer.files import InputFile
 

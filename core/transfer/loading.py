@@ -7,18 +7,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.chat.intake import refusal
-from core.chat.membership import clean_name, update_directory
+from core.cards.governance import set_relations
 from core.consistency.facts import State
 from core.consistency.ontology import Ontology, Relation
-from core.errors import InputError
-from core.governance import set_relations
+from core.consistency.wording import show_term
+from core.conversation.intake import refusal
 from core.learning.consolidation import BATCH_MESSAGES, commit_statements
 from core.learning.validation import validate
-from core.privacy.masking import mask_secrets
-from core.privacy.suppression import erased_until, is_erased, is_past_retention, names_in
-from core.reasoners.interface import ExtractionRequest
-from core.records import (
+from core.model.errors import InputError
+from core.model.records import (
     OPERATOR,
     Channel,
     ChannelKind,
@@ -29,13 +26,16 @@ from core.records import (
     TermKind,
     derived_id,
 )
+from core.model.text import name_key
+from core.privacy.masking import mask_secrets
+from core.privacy.suppression import erased_until, is_erased, is_past_retention, names_in
+from core.reasoners.interface import ExtractionRequest
+from core.store.directory import clean_name, update_directory
 from core.store.messages import Lane, Progress
-from core.text import name_key
 from core.transfer.erased import was_erased
 from core.transfer.facts import FactRow
 from core.transfer.files import InputFile
 from core.transfer.source import ALREADY_STORED, ERASED, IMPORTED, PAST_RETENTION, Advance, Survey
-from core.wording import show_term
 from core.workspace import Workspace
 
 # Keeps rows of one time in the file's order.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from core.records import Channel, ChannelKind, Message, Person, derived_id
+from core.model.records import Channel, ChannelKind, Message, Person, derived_id
 from core.transfer.files import InputFile
 from core.transfer.history import Entry
 

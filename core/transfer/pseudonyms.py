@@ -4,10 +4,10 @@ import re
 import secrets
 from dataclasses import replace
 
-from core.audience import Directory
 from core.consistency.view import View
-from core.records import Term, TermKind, derived_id, platform_of
-from core.text import name_key
+from core.model.audience import Directory
+from core.model.records import Term, TermKind, derived_id, platform_of
+from core.model.text import name_key
 from core.transfer.facts import FactRow
 
 _WITHHELD = "[withheld]"

@@ -9,14 +9,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core import limits
-from core.chat.membership import check_id
-from core.clock import check_zone, is_showable
 from core.consistency.index import named_terms
 from core.consistency.ontology import Policy
-from core.errors import InputError
-from core.privacy.suppression import erased_until, is_erased, is_past_retention, without_erased
-from core.records import (
+from core.model import limits
+from core.model.clock import check_zone, is_showable
+from core.model.errors import InputError
+from core.model.records import (
     FORMAT_VERSION,
     Channel,
     ChannelKind,
@@ -26,8 +24,10 @@ from core.records import (
     Person,
     TermKind,
 )
+from core.privacy.suppression import erased_until, is_erased, is_past_retention, without_erased
 from core.store.changes import Changes
 from core.store.connection import load
+from core.store.directory import check_id
 from core.store.history import link_replies
 from core.store.ledger import WorkspaceConfig
 from core.store.messages import Lane, Progress

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from core.clock import DAY_S
-from core.errors import InputError
-from core.records import Channel, ChannelKind, Person
+from core.model.clock import DAY_S
+from core.model.errors import InputError
+from core.model.records import Channel, ChannelKind, Person
 from core.transfer import slack_markup
 from core.transfer.files import InputFile, mended_name
 from core.transfer.history import Entry, Skipped

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from core.clock import check_zone
-from core.records import Message, Person
+from core.model.clock import check_zone
+from core.model.records import Message, Person
 
 Payload = Mapping[str, Any]
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from core.records import FORMAT_VERSION, Claim, DecisionKind, Message
+from core.model.records import FORMAT_VERSION, Claim, DecisionKind, Message
 from core.store.connection import dump
 from core.store.messages import Stored
 from core.workspace import Workspace

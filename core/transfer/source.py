@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from core.reasoners.remote.estimate import Estimate
+from core.learning.estimate import Estimate
 from core.workspace import Workspace
 
 IMPORTED = "imported"

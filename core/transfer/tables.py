@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from core.consistency.facts import State
 from core.consistency.ontology import Ontology, Relation
-from core.errors import InputError
-from core.records import Term, TermKind
+from core.model.errors import InputError
+from core.model.records import Term, TermKind
 from core.transfer.facts import FactRow, iso_time
 from core.transfer.files import InputFile
 from core.transfer.loading import Knowledge, amended, expected_kind

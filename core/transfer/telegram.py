@@ -9,10 +9,10 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from core.clock import DAY_S, is_showable
-from core.errors import InputError
-from core.records import Channel, ChannelKind, Message, Person, derived_id
-from core.text import name_key, shorten
+from core.model.clock import DAY_S, is_showable
+from core.model.errors import InputError
+from core.model.records import Channel, ChannelKind, Message, Person, derived_id
+from core.model.text import name_key, shorten
 from core.transfer import telegram_ids as ids
 from core.transfer.files import InputFile, printable
 from core.transfer.history import Entry, Renumbered, Skipped

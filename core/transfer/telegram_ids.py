@@ -2,8 +2,8 @@
 
 import re
 
-from core.records import derived_id
-from core.text import name_key
+from core.model.records import derived_id
+from core.model.text import name_key
 
 PLATFORM = "telegram"
 # Supergroups and channels count down from here, basic groups from zero; people count up.

@@ -16,9 +16,9 @@ from rdflib.term import Node
 
 from core.consistency.facts import State
 from core.consistency.ontology import Ontology, Policy, Relation
-from core.errors import InputError
-from core.records import Term, TermKind
-from core.text import storable
+from core.model.errors import InputError
+from core.model.records import Term, TermKind
+from core.model.text import storable
 from core.transfer import limits
 from core.transfer.facts import FactRow, iso_time
 from core.transfer.files import InputFile

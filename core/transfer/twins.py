@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import replace
 
-from core import limits
+from core.model import limits
+from core.model.records import Message
+from core.model.text import storable
 from core.privacy.masking import mask_secrets
 from core.privacy.suppression import forward_id, moment_id
-from core.records import Message
 from core.store.history import forwards_in, said_at_times
-from core.text import storable
 from core.workspace import Workspace
 
 

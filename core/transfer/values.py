@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from core import limits
-from core.errors import InputError
-from core.literals import parse_amount
-from core.records import Term, TermKind
+from core.model import limits
+from core.model.errors import InputError
+from core.model.records import Term, TermKind
+from core.reasoners.english.literals import parse_amount
 
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
 _YEARLESS = re.compile(r"(?:--)?(\d\d-\d\d)")

@@ -5,7 +5,7 @@ import asyncio
 import json
 from pathlib import Path
 
-from core.recall.strategy import STRATEGIES
+from core.memory.strategy import STRATEGIES
 from evals.answers.ablations import measure
 from evals.answers.bench import RESULTS, running_cairn
 

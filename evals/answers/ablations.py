@@ -8,12 +8,12 @@ from pathlib import Path
 
 from bots.console.jsonl import JsonConsole
 from bots.console.session import Session, channel_id, console_id, plain_id
-from core.chat.request import Request
-from core.recall.answering import answer_question
-from core.recall.strategy import HYBRID, STRATEGIES, Strategy
-from core.records import Message
+from core.conversation.answers import answer_question
+from core.memory.strategy import HYBRID, STRATEGIES, Strategy
+from core.model.records import Message
 from core.services import Services
 from core.store.changes import Changes
+from core.tools.request import Request
 from evals import play
 
 _ROWS = ("answers", "abstentions", "confidently_wrong", "leaks", "by_tag")

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from core.logs import configure_logging
+from core.runtime.settings import Settings
 from core.services import Services, open_services
-from core.settings import Settings
 from infra.store.embedded import store_for
 from workers.running import workers_running
 

@@ -5,7 +5,7 @@ import asyncio
 import json
 from pathlib import Path
 
-from core.recall.strategy import STRATEGIES
+from core.memory.strategy import STRATEGIES
 from evals.answers.bench import RESULTS, running_cairn
 from evals.consolidation.benchmark import SIZES, learn, load, score
 from tests.shared_data import DATA

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from core import upkeep
 from core.consistency.facts import CardinalityPolicy
-from core.recall.answering import answer_question
-from core.recall.strategy import STRATEGIES
+from core.conversation.answers import answer_question
+from core.memory.strategy import STRATEGIES
+from core.model.text import name_key
 from core.services import Services
 from core.store.messages import Lane
-from core.text import name_key
 from core.workspace import Workspace
 from evals import play
 from evals.retrieval.corpora import Turn

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+from core.model.records import Message
 from core.reasoners.local.extraction import LocalExtractor
-from core.records import Message
 from evals.extraction.score import Replay, describe
 
 _LINE = re.compile(r"(\S+) (\S+) \[(\d\d:\d\d)\] <(\S+)> (.+)")

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from rapidfuzz import fuzz
 
+from core.model.records import Message, Statement, Term, TermKind
 from core.reasoners.interface import ExtractionRequest, KnownEntity, KnownFact
 from core.reasoners.local.extraction import LocalExtractor
-from core.records import Message, Statement, Term, TermKind
 from evals.play import Step, parse, same_fact, words
 
 DIALOGUES = Path(__file__).parents[1] / "dialogues"

@@ -7,9 +7,9 @@ import argparse
 import json
 import time
 
-from core.embedding import SentenceEmbedder
 from core.reasoners.local.extraction import LocalExtractor
-from core.settings import Settings
+from core.runtime.settings import Settings
+from core.search.embedding import SentenceEmbedder
 from evals.extraction.score import Replay, messages, scripts
 
 

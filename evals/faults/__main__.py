@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.logs import configure_logging
-from core.settings import Settings
+from core.runtime.settings import Settings
 from evals.faults.checking import findings
 from evals.faults.disturbances import EVERY, choose_faults
 from evals.faults.playing import Plan, play

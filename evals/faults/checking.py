@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from core.records import AuditEntry
+from core.consistency.wording import value_of
+from core.model.records import AuditEntry
 from core.search.indexing import index_of
-from core.wording import value_of
 from core.workspace import Workspace
 
 

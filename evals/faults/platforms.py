@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
-from core.admission import issue_pairing_code
+from core.privacy.admission import issue_pairing_code
 from core.workspace import Workspace
 from evals.faults.stories import Story
 from evals.installation import until

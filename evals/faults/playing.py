@@ -11,14 +11,14 @@ from pathlib import Path
 import structlog
 
 from core import upkeep
-from core.chat.revisions import Revision
-from core.errors import StoreError
-from core.tasks import stop
+from core.conversation.revisions import Revision
+from core.model.errors import StoreError
+from core.runtime.tasks import stop
 from core.workspace import Workspace
 from evals.faults.checking import Outcome, Said, read_store
 from evals.faults.disturbances import Deployment, Fault
 from evals.faults.platforms import Json, SlackTeam, Team, TelegramTeam
-from evals.faults.restarts import log_queries
+from evals.faults.restarts import log_queries, restart
 from evals.faults.stories import Delete, Edit, Press, Say, Story, Undo
 from evals.installation import installation, until
 from tests.fakes.anthropic import FakeAnthropic
@@ -124,6 +124,8 @@ async def play(plan: Plan, logs: Path | None = None) -> Outcome:
                 )
                 await deployment.ready()
                 retried = await _wind_down(plan, actors, workspace)
+                if plan.faults:
+                    deployment.changed_by_restarts += await restart(installed, clean=True)
                 await stop([*tasks, *slack.post.in_flight, *telegram.post.in_flight])
             actors.take_stock()
             return Outcome(

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import redis
 
-from core.errors import SetupError, StoreError
+from core.model.errors import SetupError, StoreError
 from core.store.connection import dump
 from core.store.snapshots import read_snapshot
 from evals.installation import Installation, until

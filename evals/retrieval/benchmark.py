@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.recall.gathering import gather
+from core.memory.evidence import gather
 from core.search.indexing import catch_up
 from core.search.retrieval import search_messages
 from core.workspace import Workspace

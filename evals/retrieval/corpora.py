@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from core.clock import DAY_S
+from core.model.clock import DAY_S
 from evals import play
 
 DIALOGUES = Path(__file__).parents[1] / "dialogues"

@@ -5,15 +5,15 @@ from contextlib import asynccontextmanager
 from itertools import islice
 from pathlib import Path
 
-from core.chat import intake
-from core.chat.membership import update_directory
-from core.chat.request import Request
-from core.embedding import Embedder
+from core.conversation import intake
 from core.logs import configure_logging
-from core.records import Channel, ChannelKind, Message, Person
+from core.model.embedder import Embedder
+from core.model.records import Channel, ChannelKind, Message, Person
+from core.runtime.settings import Settings
 from core.services import Services, open_services
-from core.settings import Settings
 from core.store.changes import Changes
+from core.store.directory import update_directory
+from core.tools.request import Request
 from core.workspace import Workspace
 from evals.retrieval.corpora import Turn
 from infra.store.embedded import store_for

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
-from core.embedding import Embedder
+from core.model.embedder import Embedder
 from core.search import ranking
 from core.search.candidates import gather_candidates
 from core.search.indexing import catch_up

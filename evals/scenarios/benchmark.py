@@ -3,10 +3,10 @@
 from collections import Counter
 
 from core import upkeep
-from core.clock import DAY_S
-from core.errors import SetupError
-from core.recall.answering import answer_question
-from core.replies import Reply
+from core.conversation.answers import answer_question
+from core.model.clock import DAY_S
+from core.model.errors import SetupError
+from core.model.replies import Reply
 from core.services import Services
 from core.store.messages import Lane
 from evals import play

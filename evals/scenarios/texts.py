@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree import ElementTree
 
-from core.clock import DAY_S
+from core.model.clock import DAY_S
 from evals.retrieval.corpora import Turn
 
 FOLDERS = ("pepys", "fairytaleqa", "medquad")

@@ -13,12 +13,12 @@ from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
-from core.chat import intake
-from core.chat.membership import update_directory
+from core.conversation import intake
 from core.learning.consolidation import commit_statements, consolidate
+from core.model.records import Channel, ChannelKind, Person, Statement, Term, TermKind
 from core.reasoners.interface import ExtractionRequest
-from core.records import Channel, ChannelKind, Person, Statement, Term, TermKind
 from core.services import Services
+from core.store.directory import update_directory
 from core.store.messages import Lane
 from core.workspace import Workspace
 from evals.retrieval.corpora import Turn, team_chat

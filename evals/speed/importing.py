@@ -17,7 +17,7 @@ from datetime import UTC, datetime
 from multiprocessing import get_context
 from pathlib import Path
 
-from core.embedding import embed
+from core.search.embedding import embed
 from core.search.indexing import catch_up, index_of
 from core.services import Services
 from core.transfer.importing import open_source, run_import

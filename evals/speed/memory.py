@@ -9,8 +9,8 @@ import json
 import re
 from pathlib import Path
 
-from core import limits
-from core.admission import issue_pairing_code
+from core.model import limits
+from core.privacy.admission import issue_pairing_code
 from core.services import Services
 from core.store.changes import Changes
 from core.store.messages import Progress

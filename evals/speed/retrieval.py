@@ -16,11 +16,12 @@ from pathlib import Path
 
 import numpy as np
 
-from core.clock import DAY_S
-from core.embedding import Embedder, Vectors, embed
-from core.recall.gathering import Gathering, gather
-from core.recall.strategy import HYBRID
-from core.records import Claim, Term, entity_id
+from core.memory.evidence import Gathering, gather
+from core.memory.strategy import HYBRID
+from core.model.clock import DAY_S
+from core.model.embedder import Embedder, Vectors
+from core.model.records import Claim, Term, entity_id
+from core.search.embedding import embed
 from core.search.indexing import catch_up
 from core.search.retrieval import search_messages
 from core.services import Services

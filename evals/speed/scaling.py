@@ -10,10 +10,10 @@ import sys
 import time
 
 from core import upkeep
-from core.chat import intake
-from core.chat.membership import update_directory
+from core.conversation import intake
 from core.learning.consolidation import BATCH_MESSAGES, EXTRACTION
-from core.records import Channel, ChannelKind, Message, Person
+from core.model.records import Channel, ChannelKind, Message, Person
+from core.store.directory import update_directory
 from core.workspace import Workspace
 from evals.installation import ROOT, installation
 from evals.retrieval.measuring import machine

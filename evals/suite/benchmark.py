@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from core.embedding import SentenceEmbedder
+from core.search.embedding import SentenceEmbedder
 from core.services import Services
 from evals import play
 from evals.answers import ablations

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from core.consistency.entities import Entities, Entity
 from core.consistency.index import RecordIndex, named_terms
-from core.embedding import Embedder
-from core.learning.linking import Linker
-from core.records import Claim, Message, Term, TermKind
-from core.text import name_key
+from core.learning.entity_resolution import Linker
+from core.model.embedder import Embedder
+from core.model.records import Claim, Message, Term, TermKind
+from core.model.text import name_key
 from core.workspace import Workspace
 from evals import play
 

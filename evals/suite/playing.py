@@ -7,11 +7,11 @@ from pathlib import Path
 
 from bots.console.jsonl import JsonConsole
 from bots.console.session import console_id
-from core import governance
+from core.cards import governance
 from core.consistency.facts import CardinalityPolicy
-from core.embedding import Embedder
-from core.recall.strategy import HYBRID, STRATEGIES
-from core.records import OPERATOR, Message
+from core.memory.strategy import HYBRID, STRATEGIES
+from core.model.embedder import Embedder
+from core.model.records import OPERATOR, Message
 from core.services import Services
 from evals import play
 from evals.answers.ablations import ConsoleBot, answer_by

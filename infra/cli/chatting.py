@@ -36,7 +36,7 @@ def ask(
 
 
 async def _ask(question: str, name: str | None, workspace_name: str | None) -> None:
-    from bots.console.asking import ask_once
+    from bots.console.one_question import ask_once
     from bots.console.render import Screen
 
     async with opened_workspace(workspace_name) as workspace:

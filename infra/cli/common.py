@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from core.errors import CairnError, InputError
+from core.model.errors import CairnError, InputError
 
 if TYPE_CHECKING:
-    from core.records import Person
+    from core.model.records import Person
+    from core.runtime.settings import Settings
     from core.services import Services
-    from core.settings import Settings
     from core.workspace import Workspace
 
 T = TypeVar("T")
@@ -77,7 +77,7 @@ async def _stoppable(command: Coroutine[Any, Any, T], stopped_code: int) -> T:
 def load_settings(workspace: str | None = None, *, quiet: bool = True) -> "Settings":
     """Read the settings and set up logging. `quiet` keeps routine events off the terminal."""
     from core.logs import configure_logging
-    from core.settings import Settings
+    from core.runtime.settings import Settings
 
     settings = Settings.load()
     configure_logging(settings, quiet=quiet)
@@ -129,7 +129,7 @@ def confirm(question: str, yes: bool) -> None:
 
 def find_person(workspace: "Workspace", name: str) -> "Person":
     """A person by id, by name, or by a first name that only one has."""
-    from core.text import name_key
+    from core.model.text import name_key
 
     people, key = workspace.directory.people, name_key(name)
     if name in people:

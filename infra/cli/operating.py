@@ -110,10 +110,10 @@ async def _retry(name: str | None) -> None:
 
 async def _reextract(name: str | None, yes: bool) -> None:
     from core import upkeep
-    from core.reasoners.remote.estimate import Estimate
+    from core.learning.estimate import Estimate
 
     async with opened_workspace(name) as workspace:
-        if workspace.services.reasoner.remote:
+        if workspace.reasoner.remote:
             estimate = Estimate()
             async for page in workspace.messages.scan(workspace.directory.everything()):
                 for stored in page:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from core.errors import InputError
+from core.model.errors import InputError
 
 
 async def write_out(pieces: AsyncIterator[str], output: Path | None) -> None:

@@ -15,7 +15,7 @@ def pair(workspace: WorkspaceOption = None) -> None:
 
 
 async def _issue(name: str | None) -> str:
-    from core.admission import issue_pairing_code
+    from core.privacy.admission import issue_pairing_code
 
     async with opened_workspace(name) as workspace:
         return await issue_pairing_code(workspace)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.errors import InputError
+from core.model.errors import InputError
 from infra.cli.common import WorkspaceOption, YesOption, confirm, find_person, opened_workspace, run
 
 if TYPE_CHECKING:
-    from core.records import Channel, Person
+    from core.model.records import Channel, Person
     from core.workspace import Workspace
 
 app = typer.Typer()
@@ -32,8 +32,8 @@ def erase(
 
 
 async def _erase(person: str | None, channel: str | None, name: str | None, yes: bool) -> None:
+    from core.model.records import OPERATOR
     from core.privacy import erasure
-    from core.records import OPERATOR
 
     if person is channel is name is None or None not in (person, channel):
         raise InputError("Give --person or --channel, or --workspace alone to erase all of one.")
@@ -94,7 +94,7 @@ def audit(
 
 
 async def _audit(as_json: bool, name: str | None) -> None:
-    from core.records import AuditEntry
+    from core.model.records import AuditEntry
     from core.transfer.facts import iso_time
 
     async with opened_workspace(name) as workspace:

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from core.consistency.facts import CardinalityPolicy
-from core.errors import InputError
-from core.records import OPERATOR, Role
+from core.model.errors import InputError
+from core.model.records import OPERATOR, Role
 from infra.cli.common import WorkspaceOption, find_person, opened_workspace, run
 
 app = typer.Typer()
@@ -25,7 +25,7 @@ def policy(
 
 
 async def _policy(value: CardinalityPolicy | None, name: str | None) -> None:
-    from core import governance
+    from core.cards import governance
 
     async with opened_workspace(name, create=value is not None) as workspace:
         if value is not None:
@@ -49,7 +49,7 @@ def rules(
 
 
 async def _rules(file: bytes | None, name: str | None) -> None:
-    from core import governance
+    from core.cards import governance
     from core.consistency.ontology import Ontology, parse_relations, write_relations
 
     try:
@@ -81,7 +81,7 @@ def role(
 
 
 async def _role(person: str, value: Role | None, name: str | None) -> None:
-    from core import governance
+    from core.cards import governance
 
     async with opened_workspace(name) as workspace:
         account = find_person(workspace, person)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from core.errors import SetupError
+from core.model.errors import SetupError
 from infra.cli import common
 from infra.cli.common import WorkspaceOption, opened_services
 

@@ -37,9 +37,9 @@ def demo() -> None:
 
 
 async def _page(name: str | None, workspace_name: str | None) -> AsyncIterator[str]:
-    from core.records import OPERATOR
+    from core.model.records import OPERATOR
     from core.store.changes import Changes
-    from core.tracking.maps.page import map_page
+    from core.tools.maps.page import map_page
 
     async with opened_workspace(workspace_name) as workspace:
         directory = workspace.directory

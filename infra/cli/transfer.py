@@ -140,7 +140,7 @@ async def _store(workspace: "Workspace", source: "Source", *, yes: bool) -> Coun
     console = Console(stderr=True)
     with _checking():
         survey = await source.survey(workspace)
-    if workspace.services.reasoner.remote and survey.estimate.calls:
+    if workspace.reasoner.remote and survey.estimate.calls:
         typer.echo(survey.estimate.describe(), err=True)
         confirm("Import them?", yes)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -193,7 +193,7 @@ async def _export(
 
 async def _serve_mcp(person: str, name: str | None) -> None:
     from bots.mcp.server import build_server
-    from core.chat.assistant import Assistant
+    from core.conversation.assistant import Assistant
 
     async with opened_workspace(name) as workspace:
         assistant = Assistant(workspace, find_person(workspace, person).id)

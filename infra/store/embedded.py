@@ -23,8 +23,8 @@ import redis
 import structlog
 from pydantic import SecretStr
 
-from core.errors import SetupError
-from core.settings import Settings
+from core.model.errors import SetupError
+from core.runtime.settings import Settings
 from infra.store.hosts import require_lasting_disk
 from infra.store.rescue import make_replayable
 from infra.store.server import server_command, signal_name, why_it_ended

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from core.errors import SetupError
+from core.model.errors import SetupError
 
 # A variable that each host sets. All but Heroku can mount a lasting volume.
 _HOSTS = {

@@ -19,7 +19,7 @@ from typing import Any
 import redis
 from falkordb import Graph
 
-from core.errors import SetupError
+from core.model.errors import SetupError
 from core.store.snapshots import STAGED_PREFIX
 from infra.store.log import DamagedLogError, commands, log_files
 from infra.store.replay import GraphReplay

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from core.errors import PermanentError
 from core.learning import consolidation
+from core.model.errors import PermanentError
 from tests.processes import RIVAL, STATEMENT, cairn
 from tests.team import Team
 from workers.running import workers_running
@@ -80,4 +80,4 @@ async def test_erasing_names_whom_it_found_and_a_restore_says_what_it_undid(work
 async def test_a_mistyped_workspace_is_refused_and_not_created(workspace, operate):
     refused = await operate("status", "--workspace", "typo")
     assert refused.returncode == 1 and f"Workspaces: {workspace.name}." in refused.stderr
-    assert await workspace.services.connections.workspaces() == [workspace.name]
+    assert await workspace.connections.workspaces() == [workspace.name]

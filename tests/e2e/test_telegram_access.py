@@ -7,8 +7,8 @@ from dataclasses import replace
 from bots.telegram.client import open_bot
 from bots.telegram.roster import Roster
 from bots.telegram.settings import TelegramSettings
-from core import admission
-from core.chat.accounts import issue_code
+from core.privacy import admission
+from core.privacy.accounts import issue_code
 from core.store.changes import Changes
 from tests.fakes.telegram import TOKEN
 from tests.team import Team, eventually

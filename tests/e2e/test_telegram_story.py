@@ -6,7 +6,7 @@ import time
 import pytest
 
 from core import upkeep
-from core.clock import DAY_S
+from core.model.clock import DAY_S
 from tests.exports import imported
 from tests.fakes.telegram_world import ANONYMOUS_ADMIN
 from tests.team import eventually

@@ -5,11 +5,11 @@ import time
 import pytest
 
 from core import upkeep
-from core.clock import DAY_S, local_time
-from core.tracking import times
-from core.tracking.alerts import Alerts
-from core.tracking.digests import Digest
-from core.tracking.reminders import Reminder
+from core.model.clock import DAY_S, local_time
+from core.reasoners.english import times
+from core.schedule.alerts import Alerts
+from core.schedule.digests import Digest
+from core.schedule.reminders import Reminder
 
 pytest_plugins = ["tests.telegram_team"]
 

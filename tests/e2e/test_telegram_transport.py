@@ -10,8 +10,8 @@ import pytest
 
 from bots.telegram import app, doctor
 from bots.telegram.settings import TelegramSettings
-from core.chat import intake
-from core.errors import SetupError, StoreError
+from core.conversation import intake
+from core.model.errors import SetupError, StoreError
 from tests.fakes.telegram import TOKEN
 from tests.fakes.telegram_world import Chat
 from tests.processes import free_port
@@ -236,7 +236,7 @@ async def test_every_public_payload_is_handled_or_knowingly_ignored(crew, telegr
     async def admitted(*_):
         return True
 
-    monkeypatch.setattr("core.admission.is_admitted", admitted)
+    monkeypatch.setattr("core.privacy.admission.is_admitted", admitted)
     monkeypatch.setattr("bots.telegram.updates.log.error", lambda *_, **f: skipped.append(f))
     for number, (name, update) in enumerate(sorted(payloads.items()), 10**6):
         if message := update.get("message") or update.get("edited_message"):

@@ -9,9 +9,9 @@ A question is `holder | relation?`. `script` gives other texts a reading in this
 import re
 from datetime import UTC, datetime
 
+from core.model.records import Modality, Statement, Term, TermKind
+from core.model.text import name_key
 from core.reasoners.interface import Composition, Intent, Interpretation
-from core.records import Modality, Statement, Term, TermKind
-from core.text import name_key
 
 STORY = {
     "Dario manages the delayed billing migration.": (

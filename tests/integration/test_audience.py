@@ -1,10 +1,11 @@
 import re
 from dataclasses import replace
 
-from core.chat import accounts, intake
-from core.chat.membership import set_membership, update_directory
-from core.chat.responding import respond
-from core.records import Channel, ChannelKind, Message, Person
+from core.conversation import intake
+from core.conversation.turn import respond
+from core.model.records import Channel, ChannelKind, Message, Person
+from core.privacy import accounts
+from core.store.directory import set_membership, update_directory
 
 
 async def two_budgets(team):

@@ -5,8 +5,8 @@ from zipfile import ZipFile
 import pytest
 
 from core import upkeep
-from core.errors import InputError, StoreError
-from core.records import AuditEntry
+from core.model.errors import InputError, StoreError
+from core.model.records import AuditEntry
 from core.search.indexing import check_index
 from core.store.messages import Lane
 from core.store.snapshots import read_snapshot
@@ -17,7 +17,7 @@ from tests.processes import QUESTION, RIVAL, STATEMENT
 async def contents(workspace):
     """The graph but for its ids, and what a restore is meant to change."""
     nodes, edges = {}, []
-    for part in await read_snapshot(workspace.services.connections, workspace.name):
+    for part in await read_snapshot(workspace.connections, workspace.name):
         if part.kind == "edges":
             edges += [(nodes[a], part.label, str(values), nodes[b]) for a, b, values in part.rows]
             continue
@@ -87,7 +87,7 @@ async def test_a_backup_is_of_one_moment(workspace, tmp_path):
     writing = asyncio.create_task(write_pairs())
     while not writing.done():
         sizes = dict.fromkeys(("Left", "PAIR", "Right"), 0)
-        for part in await read_snapshot(workspace.services.connections, workspace.name):
+        for part in await read_snapshot(workspace.connections, workspace.name):
             sizes[part.label] = len(part.rows)
         assert sizes["Left"] == sizes["PAIR"] == sizes["Right"]
     await writing
@@ -111,7 +111,7 @@ async def test_a_damaged_backup_changes_nothing(team, workspace, tmp_path, endin
         await restore_workspace(workspace.services, tmp_path / "bad.zip", workspace.name)
     await workspace.sync()
     assert team.values("billing migration", "manager") == ["Dario"]
-    assert not await workspace.services.connections.graph.keys("cairn-restoring:*")
+    assert not await workspace.connections.graph.keys("cairn-restoring:*")
 
 
 async def test_wrong_files_and_names_are_refused(services, workspace, tmp_path):

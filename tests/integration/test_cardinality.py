@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from core import upkeep
-from core.chat.pressing import press
-from core.clock import DAY_S
+from core.conversation.presses import press
+from core.model.clock import DAY_S
 from core.store.messages import Lane
 
 
@@ -135,7 +135,7 @@ async def test_a_decision_survives_reextraction(team):
     assert await upkeep.reextract(team.workspace) == 2
     await upkeep.settle(team.workspace, tuple(Lane))
     assert await team.settle() == []
-    assert len(team.workspace.services.reasoner.requests) == 3
+    assert len(team.workspace.reasoner.requests) == 3
     assert team.values("billing migration", "manager") == ["Marta"]
 
 

@@ -8,12 +8,12 @@ import pytest
 from bots.console.jsonl import JsonConsole
 from bots.console.lines import LONGEST_LINE_BYTES
 from bots.console.session import channel_id, person_id
-from core.chat.sending import send
-from core.errors import PermanentError, RateLimitedError
 from core.learning import consolidation
-from core.replies import Button, Reply, line, say
+from core.model.errors import PermanentError, RateLimitedError
+from core.model.replies import Button, Reply, line, say
 from core.store.changes import Changes
 from core.store.outbox import Destination
+from core.store.sending import send
 from tests.processes import QUESTION, RIVAL, STATEMENT, message, of_type, press
 
 LATER = "2026-03-02T10:00:00Z"

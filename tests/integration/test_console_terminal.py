@@ -5,13 +5,13 @@ from itertools import product
 import pytest
 from rich.console import Console
 
-from bots.console.asking import ask_once
+from bots.console.one_question import ask_once
 from bots.console.render import Screen
 from bots.console.session import Session
 from bots.console.terminal import Conversation
-from core.commands.registry import all_commands
-from core.errors import InputError
-from core.replies import Span, line, say
+from core.model.errors import InputError
+from core.model.replies import Span, line, say
+from core.tools.registry import all_commands
 from infra.cli.common import find_person
 from tests.processes import QUESTION, RIVAL, STATEMENT
 

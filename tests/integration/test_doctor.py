@@ -1,7 +1,7 @@
 import pytest
 import redis
 
-from core.settings import Settings
+from core.runtime.settings import Settings
 from infra import doctor
 from infra.store.embedded import store_for
 from tests.fakes.embedder import WordEmbedder

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import redis
 
-from core.errors import SetupError
-from core.settings import Settings
+from core.model.errors import SetupError
+from core.runtime.settings import Settings
 from core.store.connection import Graph, connect
 from core.store.maintenance import compact
 from infra.store import embedded

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from core.embedding import SentenceEmbedder
-from core.fused_bert import fuse
-from core.settings import Settings
+from core.runtime.settings import Settings
+from core.search.embedding import SentenceEmbedder
+from core.search.fused_bert import fuse
 
 pytestmark = pytest.mark.models
 

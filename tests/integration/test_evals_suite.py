@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from core.errors import SetupError
-from core.settings import Settings
+from core.model.errors import SetupError
+from core.runtime.settings import Settings
 from evals import scripts
 from evals.report import targets
 from evals.suite.benchmark import PARTS, suite_figures

@@ -8,13 +8,13 @@ import networkx as nx
 import pytest
 import rdflib
 
-from bots.console.asking import ask_once
+from bots.console.one_question import ask_once
 from core import upkeep
-from core.clock import DAY_S
 from core.consistency.facts import State
-from core.errors import InputError
+from core.model.clock import DAY_S
+from core.model.errors import InputError
+from core.model.records import FORMAT_VERSION, AuditEntry, DecisionKind
 from core.privacy import erasure
-from core.records import FORMAT_VERSION, AuditEntry, DecisionKind
 from core.search.retrieval import search_messages
 from core.store.messages import Lane
 from core.transfer.exporting import Format, export

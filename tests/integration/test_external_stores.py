@@ -11,9 +11,9 @@ import yaml
 
 from core import upkeep
 from core.privacy.erasure import erase_workspace
+from core.runtime.settings import Settings
 from core.search.indexing import index_of
 from core.services import open_services
-from core.settings import Settings
 from core.store.connection import connect
 from core.store.maintenance import check_stores, compact
 from core.store.messages import Lane

@@ -4,11 +4,11 @@ import pytest
 
 from core import upkeep
 from core.consistency.ontology import Policy
-from core.errors import InputError
-from core.records import DecisionKind, Term, TermKind
+from core.consistency.wording import sentence
+from core.model.errors import InputError
+from core.model.records import DecisionKind, Term, TermKind
 from core.store.messages import Lane
 from core.transfer.values import read_value
-from core.wording import sentence
 from tests.exports import imported, stored_messages, write
 
 TURTLE = """

@@ -6,16 +6,16 @@ from dataclasses import replace
 import pytest
 
 from core import upkeep
-from core.chat import intake
-from core.chat.membership import update_directory
-from core.chat.responding import respond
-from core.chat.upgrades import record_upgrade
-from core.errors import InputError
+from core.consistency.wording import sentence
+from core.conversation import intake
+from core.conversation.turn import respond
+from core.model.errors import InputError
+from core.model.records import AuditEntry, Channel, ChannelKind, DecisionKind, Message, Person
 from core.privacy import erasure
-from core.records import AuditEntry, Channel, ChannelKind, DecisionKind, Message, Person
+from core.store.directory import update_directory
 from core.store.messages import Lane
+from core.store.upgrades import record_upgrade
 from core.transfer.importing import open_source, run_import
-from core.wording import sentence
 from tests.exports import (
     DAY,
     as_bytes,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from core.errors import InputError
+from core.model.errors import InputError
 from core.transfer import limits
 from core.transfer.exporting import Format, export
 from tests.exports import as_bytes, chat, imported, posted, slack_files, write, write_zip
@@ -99,7 +99,7 @@ async def test_an_archive_past_a_limit_is_refused(workspace, tmp_path, monkeypat
 _UNDER_A_CAP = """
 import resource, sys
 from pathlib import Path
-from core.errors import InputError
+from core.model.errors import InputError
 from core.transfer.importing import open_source
 
 pages = int(Path("/proc/self/statm").read_text().split()[0])

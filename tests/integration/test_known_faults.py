@@ -6,8 +6,8 @@ import itertools
 import pytest
 
 from core import upkeep
-from core.chat import intake
 from core.consistency.facts import State
+from core.conversation import intake
 from core.store.messages import Lane
 from tests.fakes.embedder import NoiseEmbedder
 from tests.fakes.reasoner import epoch

@@ -7,11 +7,11 @@ import asyncio
 
 import pytest
 
-from core.commands.registry import hints
-from core.embedding import SentenceEmbedder
 from core.reasoners.interface import Intent, Question
 from core.reasoners.local.reasoner import LocalReasoner
-from core.settings import Settings
+from core.runtime.settings import Settings
+from core.search.embedding import SentenceEmbedder
+from core.tools.registry import hints
 from tests.fakes.reasoner import ScriptedReasoner, epoch
 
 pytestmark = pytest.mark.models

@@ -5,10 +5,10 @@ import pytest
 from mcp import Client
 
 from bots.mcp.server import build_server
-from core import limits
-from core.chat.assistant import Assistant
-from core.errors import RateLimitedError
-from core.records import Role
+from core.conversation.assistant import Assistant
+from core.model import limits
+from core.model.errors import RateLimitedError
+from core.model.records import Role
 from tests.team import Team
 
 

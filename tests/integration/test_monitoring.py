@@ -1,14 +1,14 @@
 import socket
+from dataclasses import replace
 
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 from prometheus_client.parser import text_string_to_metric_families
 
-from core.chat import intake
-from core.errors import PermanentError, SetupError
+from core.conversation import intake
 from core.learning import consolidation
-from core.services import open_services
-from core.settings import Settings
+from core.model.errors import PermanentError, SetupError
+from core.store.connection import connect
 from core.store.usage import Usage
 from infra.monitoring import build_app, monitored
 from infra.settings import MonitoringSettings
@@ -59,10 +59,10 @@ async def test_lag_grows_while_no_worker_runs(services, workspace):
     assert metrics["cairn_queue_lag_seconds"] > 0 and metrics["cairn_queue_length"] == 2
 
 
-async def test_health_needs_both_stores(services, store_url, tmp_path, embedder, reasoner):
+async def test_health_needs_both_stores(services, store_url, tmp_path):
     assert await fetch(services, "/health") == (200, "ok\n")
-    settings = Settings(graph_url=store_url, redis_url=f"unix://{tmp_path}/absent.sock")
-    async with open_services(settings, embedder=embedder, reasoner=reasoner) as cut_off:
+    async with connect(store_url, f"unix://{tmp_path}/absent.sock") as connections:
+        cut_off = replace(services, connections=connections, _workspaces={})
         status, text = await fetch(cut_off, "/health")
         assert status == 503 and "can't be reached" in text
         assert "cairn_answer_seconds_count" in await scrape(cut_off)

@@ -5,10 +5,10 @@ import time
 import pytest
 
 from core import upkeep
-from core.chat import intake
-from core.clock import DAY_S
+from core.conversation import intake
+from core.model.clock import DAY_S
+from core.model.records import AuditEntry, Role
 from core.privacy import erasure
-from core.records import AuditEntry, Role
 from core.store.changes import Changes
 from core.store.messages import Lane
 from tests.team import eventually

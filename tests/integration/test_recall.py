@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import pytest
 
-from core.chat import intake
-from core.chat.request import Request
-from core.clock import DAY_S
-from core.errors import TransientError
+from core.conversation import intake
+from core.conversation.answers import answer_question
+from core.memory.budget import row_tokens
+from core.memory.evidence import gather
+from core.memory.graph_walk import HUB_SLOTS
+from core.memory.strategy import HYBRID, STRATEGIES
+from core.model.clock import DAY_S
+from core.model.errors import TransientError
+from core.model.records import ChannelKind, Review
 from core.reasoners.interface import Composition
-from core.recall.answering import answer_question
-from core.recall.budget import row_tokens
-from core.recall.gathering import gather
-from core.recall.strategy import HYBRID, STRATEGIES
-from core.recall.walking import HUB_SLOTS
-from core.records import ChannelKind, Review
 from core.store.changes import Changes
+from core.tools.request import Request
 from tests.fakes.reasoner import ScriptedReasoner
 from tests.team import Team
 

@@ -6,7 +6,7 @@ import pytest
 from arq.constants import in_progress_key_prefix
 
 from core import upkeep
-from core.chat import intake, revisions
+from core.conversation import intake, revisions
 from core.store.messages import Lane
 from core.store.queues import Job
 from tests.team import Team, eventually

@@ -7,18 +7,18 @@ from contextlib import aclosing
 import pytest
 
 from core import upkeep
-from core.chat import intake
-from core.errors import PermanentError, RateLimitedError, SetupError, TransientError
+from core.conversation import intake
 from core.learning import consolidation
 from core.learning.context import build_request
+from core.learning.estimate import Estimate
+from core.model.errors import PermanentError, RateLimitedError, SetupError, TransientError
 from core.reasoners.choice import chosen_reasoner, model_server
 from core.reasoners.remote import doctor
-from core.reasoners.remote.estimate import Estimate
 from core.reasoners.remote.reasoner import RemoteReasoner
 from core.reasoners.remote.server import BadReplyError
 from core.reasoners.remote.settings import RemoteSettings
+from core.runtime.settings import Settings
 from core.services import open_services
-from core.settings import Settings
 from core.store.messages import Lane
 from core.store.usage import Usage
 from tests.fakes.anthropic import FakeAnthropic
@@ -78,7 +78,7 @@ async def read_everything(team):
 
 async def extract_once(team):
     request = await build_request(team.workspace, await receive(team, "Tova | owns | Kelp"))
-    return await team.workspace.services.reasoner.extract(request)
+    return await team.workspace.reasoner.extract(request)
 
 
 @both_servers

@@ -13,7 +13,7 @@ import pytest
 import redis
 from falkordb import Graph
 
-from core.errors import SetupError
+from core.model.errors import SetupError
 from infra.store import rescue
 from infra.store.embedded import EmbeddedServer
 

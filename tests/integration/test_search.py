@@ -7,15 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core import embedding
-from core.chat import intake
-from core.errors import SetupError, StoreError
-from core.records import ChannelKind, Review
-from core.search import indexing, retrieval
+from core.conversation import intake
+from core.model.errors import SetupError, StoreError
+from core.model.records import ChannelKind, Review
+from core.runtime.settings import Settings
+from core.search import embedding, indexing, retrieval
 from core.search.indexing import catch_up, check_index, drop_index, index_batch, reindex
 from core.search.retrieval import search_messages
 from core.services import open_services
-from core.settings import Settings
 from core.store import vectors
 from core.store.maintenance import compact
 from core.store.messages import Lane
@@ -74,7 +73,7 @@ def chat(workspace):
 
 async def stored_index(workspace):
     """Every key of the search index, with its contents in a form that can be compared."""
-    redis, contents = workspace.services.connections.redis, {}
+    redis, contents = workspace.connections.redis, {}
     async for key in redis.scan_iter("*:search:*"):
         match await redis.type(key):
             case b"string":
@@ -425,7 +424,7 @@ async def test_a_reindex_that_was_cut_short_is_finished_by_the_next_batch(chat):
     whole, index = await stored_index(chat.workspace), indexing.index_of(chat.workspace)
     await chat.workspace.messages.mark_unindexed(Lane.IMPORT)
     await index.begin(DROPPING)
-    await chat.workspace.services.connections.redis.delete(
+    await chat.workspace.connections.redis.delete(
         next(key for key in whole if key.endswith(b":entries"))
     )
     assert len(await chat.hits("budget")) == 5

@@ -8,12 +8,12 @@ from bots.telegram import courier as pacing
 from bots.telegram.client import open_bot
 from bots.telegram.courier import TelegramCourier
 from bots.telegram.settings import TelegramSettings
-from core.chat.delivery import Delivery
-from core.chat.sending import send
-from core.errors import PermanentError
-from core.replies import Button, say
+from core.conversation.delivery import Delivery
+from core.model.errors import PermanentError
+from core.model.replies import Button, say
 from core.store.changes import Changes
 from core.store.outbox import Destination
+from core.store.sending import send
 from tests.fakes.telegram import TOKEN
 
 pytest_plugins = ["tests.telegram_team"]

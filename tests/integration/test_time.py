@@ -1,5 +1,5 @@
 from core.consistency.facts import State
-from core.records import Statement, Term, TermKind
+from core.model.records import Statement, Term, TermKind
 
 
 def history(team, holder, relation):

@@ -10,9 +10,9 @@ from pathlib import Path
 import falkordb_bin
 import pytest
 
-from core.errors import SetupError, StoreError
+from core.model.errors import SetupError, StoreError
+from core.runtime.settings import Settings
 from core.search.indexing import check_index
-from core.settings import Settings
 from core.store.connection import connect
 from core.store.maintenance import check_stores, compact, ping
 from tests.processes import QUESTION, RIVAL, STATEMENT, free_port, wait_until
@@ -67,7 +67,7 @@ async def test_the_story_runs_over_tls_on_two_servers(team, workspace):
     [card] = await team.say("Ben", RIVAL)
     await team.press("Ben", card, "replace")
     assert (await team.ask("Ana", QUESTION)).data["values"] == ["Marta"]
-    connections = workspace.services.connections
+    connections = workspace.connections
     checks = [*await check_stores(connections), await check_index(workspace)]
     assert [check.outcome for check in checks] == ["ok"] * 3
     assert await compact(connections)

@@ -2,12 +2,12 @@
 
 import pytest
 
-from core import limits
-from core.clock import DAY_S
 from core.consistency.confidence import confidence
-from core.errors import TransientError
+from core.model import limits
+from core.model.clock import DAY_S
+from core.model.errors import TransientError
+from core.model.records import ChannelKind
 from core.reasoners.interface import OntologyProposal
-from core.records import ChannelKind
 from tests.projects import plan, secret
 
 REEF = "Reef | deadline | 2026-04-01"

@@ -4,12 +4,13 @@ import asyncio
 
 import pytest
 
-from core import limits
-from core.clock import DAY_S
 from core.consistency.folding import Folder
 from core.consistency.view import View
-from core.records import Role
-from core.tracking import digests, folding
+from core.model import limits
+from core.model.clock import DAY_S
+from core.model.records import Role
+from core.schedule import digests
+from core.tools import folding
 from tests.projects import plan, secret
 
 

@@ -6,11 +6,11 @@ import io
 import pytest
 from matplotlib.image import imread
 
-from core.clock import DAY_S
-from core.tracking.home import home
-from core.tracking.maps.neighbourhood import Health, neighbourhood
-from core.tracking.maps.page import map_page
-from core.tracking.projects import Projects
+from core.model.clock import DAY_S
+from core.tools.home import home
+from core.tools.maps.neighbourhood import Health, neighbourhood
+from core.tools.maps.page import map_page
+from core.tools.projects import Projects
 from tests import browser
 from tests.projects import plan, secret
 

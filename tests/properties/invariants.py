@@ -3,7 +3,7 @@
 import networkx as nx
 
 from core.consistency.ontology import Policy
-from core.records import TermKind
+from core.model.records import TermKind
 
 
 def snapshot(view):

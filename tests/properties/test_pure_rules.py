@@ -16,15 +16,15 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from core.cards.drawing import build_card
+from core.cards.questions import question_about
 from core.consistency import constraints, entities, folding, index
 from core.consistency.facts import CardinalityPolicy
 from core.consistency.fold import SlotFold
 from core.consistency.index import RecordIndex
 from core.consistency.ontology import Ontology
 from core.consistency.view import View
-from core.decisions.asking import question_about
-from core.decisions.cards import build_card
-from core.records import Claim, Decision, DecisionKind, Modality, Term, TermKind, entity_id
+from core.model.records import Claim, Decision, DecisionKind, Modality, Term, TermKind, entity_id
 from tests.properties import invariants
 
 ONTOLOGY = Ontology()

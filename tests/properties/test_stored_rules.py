@@ -16,9 +16,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from core.audience import Directory
-from core.decisions.cards import build_card
-from core.decisions.waiting import open_decisions
+from core.cards.drawing import build_card
+from core.cards.waiting import open_decisions
+from core.model.audience import Directory
 from core.services import open_services
 from core.workspace import Workspace
 from tests.properties import invariants

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from core.background import in_background
+from core.runtime.background import in_background
 
 
 async def test_waiting_batches_leave_threads_free_for_a_question():

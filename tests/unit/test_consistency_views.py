@@ -10,8 +10,8 @@ from core.consistency.confidence import confidence
 from core.consistency.index import RecordIndex
 from core.consistency.ontology import Ontology
 from core.consistency.view import View
-from core.records import Claim, Person, Term, TermKind, entity_id
-from core.tracking.projects import Projects
+from core.model.records import Claim, Person, Term, TermKind, entity_id
+from core.tools.projects import Projects
 
 ANA = {
     "slack:ana": Person("slack:ana", "Ana", linked=("telegram:ana",)),

@@ -1,6 +1,6 @@
 import pytest
 
-from core.replies import Reply
+from core.model.replies import Reply
 from evals import parts, play
 from evals.report import page, targets
 from evals.scenarios import texts

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from core.literals import find_amounts, find_dates, parse_amount, parse_date
+from core.reasoners.english.literals import find_amounts, find_dates, parse_amount, parse_date
 
 THURSDAY = datetime(2026, 3, 5, 11, tzinfo=UTC).timestamp()
 

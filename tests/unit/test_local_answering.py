@@ -1,7 +1,7 @@
 """The parts of the local reasoner's question side that load no model."""
 
 from core.consistency.ontology import Ontology, Policy, Relation
-from core.errors import SetupError
+from core.model.errors import SetupError
 from core.reasoners.interface import OntologyProposal, RelationUse
 from core.reasoners.local.answering import spans
 from core.reasoners.local.answering.reviewing import review

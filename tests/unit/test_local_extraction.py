@@ -7,10 +7,10 @@ from datetime import datetime
 import pytest
 
 from core.consistency.ontology import Relation
+from core.model.records import Message, Modality, Term
 from core.reasoners.interface import ExtractionRequest, KnownFact
 from core.reasoners.local.extraction import LocalExtractor
 from core.reasoners.local.extraction.reading import Passage, Reading
-from core.records import Message, Modality, Term
 
 pytestmark = pytest.mark.models
 

@@ -4,8 +4,8 @@ import pytest
 import typer
 import yaml
 
-from core import limits
-from core.settings import EnvSettings
+from core.model import limits
+from core.runtime.settings import EnvSettings
 from infra.cli import build_app
 from infra.reference import SETTINGS_GROUPS, generated_files
 from tests.processes import ROOT

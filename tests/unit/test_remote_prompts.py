@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from core.consistency.ontology import Policy, Relation, default_relations
+from core.model.records import Message, Modality, Term, TermKind
 from core.reasoners.interface import (
     AnswerRequest,
     CommandHint,
@@ -21,7 +22,6 @@ from core.reasoners.interface import (
 )
 from core.reasoners.remote.prompts import compose, extract, interpret, review
 from core.reasoners.remote.server import BadReplyError
-from core.records import Message, Modality, Term, TermKind
 from tests.fakes.reasoner import epoch
 
 NOW = epoch("2026-03-02T23:30")

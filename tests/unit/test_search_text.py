@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core import limits
-from core.records import Message
+from core.model import limits
+from core.model.records import Message
 from core.search import ranking
 from core.search.passages import CHUNK_BYTES, chunks_of, passages_of
 from core.search.query import read_query

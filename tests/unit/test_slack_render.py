@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bots.slack import render
-from core.replies import Button, Reply, Span, bold, line, say
+from core.model.replies import Button, Reply, Span, bold, line, say
 from tests.fakes.slack_rules import (
     Refusal,
     buttons,

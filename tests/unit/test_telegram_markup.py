@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from bots.telegram.inbound import message_of
 from bots.telegram.render import keyboard_of, notice_of, parts_of
-from core.commands.registry import all_commands
-from core.replies import Button, Reply, Span, bold, line, say
+from core.model.replies import Button, Reply, Span, bold, line, say
+from core.tools.registry import all_commands
 from tests.fakes.telegram_world import BOT, Sent, covered, units
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)

@@ -2,9 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from core.clock import local_time
-from core.commands.registry import parse
-from core.tracking import commands, times
+from core.model.clock import local_time
+from core.reasoners.english import times
+from core.tools import tracking
+from core.tools.registry import parse
 from tests.fakes.reasoner import epoch
 
 BERLIN = "Europe/Berlin"
@@ -96,4 +97,4 @@ def test_no_question_of_the_open_dialogues_is_taken_for_a_tracking_command():
     rows = [row.split(" ", 2) for script in scripts for row in script.read_text().splitlines()]
     questions = [row[2] for row in rows if len(row) == 3 and row[1].endswith("?")]
     assert len(questions) > 100
-    assert [q for q in questions if any(c.command in commands.COMMANDS for c in parse(q))] == []
+    assert [q for q in questions if any(c.command in tracking.COMMANDS for c in parse(q))] == []

@@ -1,5 +1,5 @@
 from core.consistency.index import RecordIndex
-from core.records import Claim, Term
+from core.model.records import Claim, Term
 
 
 def _index_naming(name, base=None):

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from core.errors import SetupError
+from core.model.errors import SetupError
 
 _PACKAGE = "spacy-model-en_core_web_sm"
 _VERSION = "3.8.0"

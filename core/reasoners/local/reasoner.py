@@ -2,8 +2,8 @@
 
 import asyncio
 
-from core.background import in_background
-from core.embedding import Embedder
+from core.model.embedder import Embedder
+from core.model.records import Statement
 from core.reasoners.interface import (
     AnswerRequest,
     CommandHint,
@@ -20,7 +20,7 @@ from core.reasoners.local.answering.reviewing import review
 from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.extraction import LocalExtractor
 from core.reasoners.local.parser import load_english
-from core.records import Statement
+from core.runtime.background import in_background
 
 
 class LocalReasoner:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import anthropic
 
-from core.errors import SetupError
+from core.model.errors import SetupError
 from core.reasoners.remote.server import (
     CUT_OFF,
     REFUSED,

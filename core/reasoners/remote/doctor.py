@@ -2,12 +2,12 @@
 
 from contextlib import aclosing
 
-from core.checks import Check
-from core.errors import CairnError
+from core.model.errors import CairnError
 from core.reasoners.choice import chosen_reasoner, model_server
 from core.reasoners.remote.server import ModelServer
 from core.reasoners.remote.settings import RemoteSettings
-from core.settings import Settings
+from core.runtime.checks import Check
+from core.runtime.settings import Settings
 
 _NAME = "Remote model"
 _TIMEOUT_S = 10.0

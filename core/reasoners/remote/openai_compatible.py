@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import openai
 from openai.types import CompletionUsage
 
-from core.errors import SetupError
+from core.model.errors import SetupError
 from core.reasoners.remote.server import CUT_OFF, REFUSED, UNFINISHED, Completion, Faults, Prompt
 from core.reasoners.remote.settings import RemoteSettings
 from core.store.usage import Usage

@@ -6,8 +6,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from core.clock import DAY_S
-from core.errors import RateLimitedError, StoreError
+from core.model.clock import DAY_S
+from core.model.errors import RateLimitedError, StoreError
+from core.model.records import Statement
 from core.reasoners.interface import (
     AnswerRequest,
     CommandHint,
@@ -21,7 +22,6 @@ from core.reasoners.interface import (
 from core.reasoners.remote.prompts import compose, extract, interpret, review
 from core.reasoners.remote.server import BadReplyError, ModelServer, OutageError, Prompt
 from core.reasoners.remote.settings import RemoteSettings
-from core.records import Statement
 from core.store.usage import Usage, UsageStore
 
 T = TypeVar("T")

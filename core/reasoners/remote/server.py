@@ -4,7 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from core.errors import CairnError, PermanentError, RateLimitedError, SetupError, TransientError
+from core.model.errors import (
+    CairnError,
+    PermanentError,
+    RateLimitedError,
+    SetupError,
+    TransientError,
+)
 from core.store.usage import Usage
 
 CUT_OFF = "The model's reply was cut off before its end."

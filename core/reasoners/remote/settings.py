@@ -2,7 +2,7 @@
 
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
-from core.settings import EnvSettings
+from core.runtime.settings import EnvSettings
 
 CLAUDE_EXTRACTION_MODEL = "claude-haiku-5-5"
 CLAUDE_ANSWER_MODEL = "claude-sonnet-5-6"

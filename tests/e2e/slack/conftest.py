@@ -2,7 +2,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from bots.slack import courier, rounds, transports
-from core.errors import CairnError
+from core.model.errors import CairnError
 from tests.e2e.slack.office import Office
 from tests.fakes.slack import FakeSlack
 

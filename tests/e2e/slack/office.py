@@ -6,9 +6,9 @@ from inspect import CORO_CLOSED, getcoroutinestate
 from bots.slack import app, rounds
 from bots.slack.settings import SlackSettings
 from core import upkeep
+from core.consistency.wording import value_of
+from core.runtime.tasks import stop
 from core.services import open_services
-from core.tasks import stop
-from core.wording import value_of
 from tests.fakes.slack_api import BOT
 from tests.processes import free_port
 from tests.team import eventually

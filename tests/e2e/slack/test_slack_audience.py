@@ -5,9 +5,9 @@ import time
 import pytest
 
 from bots.slack import directory
-from core.chat.membership import update_directory
+from core.model.records import Channel, ChannelKind
 from core.privacy.suppression import mark
-from core.records import Channel, ChannelKind
+from core.store.directory import update_directory
 from tests.e2e.slack.office import ANA, BO, CY, DARIO, GENERAL, WHO
 from tests.fakes.slack_api import BOT
 from tests.fakes.slack_rules import links, shown_text

@@ -4,10 +4,10 @@ import base64
 
 import pytest
 
-from core.chat.sending import send
-from core.replies import Button, Reply, line, say
+from core.model.replies import Button, Reply, line, say
 from core.store.changes import Changes
 from core.store.outbox import Destination
+from core.store.sending import send
 from tests.e2e.slack.office import ANA, BO, CY, DARIO, GENERAL, WHO
 from tests.fakes.slack_api import BOT
 from tests.fakes.slack_rules import buttons, links, pings, shown_text

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from bots.slack import courier
-from core.errors import StoreError
+from core.model.errors import StoreError
 from core.store.connection import Graph
 from tests.e2e.slack.office import ANA, BO, CY, DARIO, GENERAL, WHO
 from tests.fakes.slack_api import BOT

@@ -6,7 +6,7 @@ from bots.slack import app, doctor
 from bots.slack.api import TRANSPORT_REMEDY
 from bots.slack.events import HANDLERS
 from bots.slack.settings import SlackSettings
-from core.errors import SetupError
+from core.model.errors import SetupError
 from tests.fakes.slack import MANIFEST
 from tests.fakes.slack_api import APP_TOKEN, BOT
 

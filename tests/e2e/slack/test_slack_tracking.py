@@ -5,10 +5,10 @@ import time
 import pytest
 
 from core import upkeep
-from core.clock import DAY_S, local_time
-from core.errors import StoreError
+from core.model.clock import DAY_S, local_time
+from core.model.errors import StoreError
+from core.schedule.ticks import subscribed
 from core.services import Services
-from core.tracking.schedule import subscribed
 from tests.e2e.slack.office import ANA, BO, GENERAL
 from tests.fakes.slack_api import BOT
 from tests.fakes.slack_rules import buttons, shown_text

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from core.literals import FoundAmount
-from core.records import Term, TermKind
+from core.model.records import Term, TermKind
+from core.reasoners.english.literals import FoundAmount
 
 _FOR_DATES = re.compile(
     r"\b(?:(?P<under>before|earlier than)|(?P<over>after|later than)|(?P<up_to>by)) (?:the )?$",

@@ -2,15 +2,15 @@
 
 import re
 
+from core.model.text import name_words
 from core.reasoners.interface import Composition
 from core.reasoners.local.answering import history
-from core.reasoners.local.answering.asking import Ask, Role
 from core.reasoners.local.answering.findings import capitalised
 from core.reasoners.local.answering.meaning import CHANGING
+from core.reasoners.local.answering.question_forms import Ask, Role
 from core.reasoners.local.answering.quoting import covered
 from core.reasoners.local.answering.sentences import Sentence
 from core.reasoners.local.answering.solving import Solver
-from core.text import name_words
 
 _BECAUSE = re.compile(
     r"\b(?:because(?: of)?|cos|coz|bc|due to|owing to|thanks to|caused by|on account of|since"

@@ -5,10 +5,20 @@ import threading
 from dataclasses import replace
 from itertools import pairwise
 
-from core.embedding import Embedder
+from core.model.embedder import Embedder
+from core.model.records import TermKind
+from core.model.text import name_words
 from core.reasoners.interface import AnswerRequest, Composition, EarlierExchange
 from core.reasoners.local.answering import causes, history
-from core.reasoners.local.answering.asking import (
+from core.reasoners.local.answering.findings import capitalised, citing, sentence_of
+from core.reasoners.local.answering.loose import add_loose_edges
+from core.reasoners.local.answering.meaning import (
+    PREPOSITIONS,
+    Nearness,
+    is_attribute,
+    relations_meant,
+)
+from core.reasoners.local.answering.question_forms import (
     AUXILIARIES,
     WH_WORDS,
     Ask,
@@ -18,21 +28,11 @@ from core.reasoners.local.answering.asking import (
     plain_question,
     read_question,
 )
-from core.reasoners.local.answering.findings import capitalised, citing, sentence_of
-from core.reasoners.local.answering.loose import add_loose_edges
-from core.reasoners.local.answering.meaning import (
-    PREPOSITIONS,
-    Nearness,
-    is_attribute,
-    relations_meant,
-)
 from core.reasoners.local.answering.quoting import Quoter, ReadSpans
 from core.reasoners.local.answering.recapping import Recap
 from core.reasoners.local.answering.sentences import Read, Sentence, read_sentences
 from core.reasoners.local.answering.solving import Solver
 from core.reasoners.local.answering.web import web_of_facts
-from core.records import TermKind
-from core.text import name_words
 
 _WH = "|".join(sorted(WH_WORDS))
 _NEXT_QUESTION = re.compile(rf"(?:,? and|\?) (?=(?:{_WH})\b)", re.IGNORECASE)

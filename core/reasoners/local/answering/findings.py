@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from core.consistency.facts import State
+from core.consistency.wording import listed, show_term
+from core.model.records import TermKind
 from core.reasoners.interface import Composition
 from core.reasoners.local.answering.matching import Matcher
 from core.reasoners.local.answering.paths import Chain
 from core.reasoners.local.answering.web import Edge
-from core.records import TermKind
-from core.wording import listed, show_term
 
 _TIE = 0.02
 _SAME_LIST = 0.2

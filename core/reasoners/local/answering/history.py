@@ -5,17 +5,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 
-from core.clock import local_time, show_day
+from core.consistency.wording import listed, show_term
+from core.model.clock import local_time, show_day
+from core.model.records import TermKind
 from core.reasoners.interface import Composition
 from core.reasoners.local.answering import timing
-from core.reasoners.local.answering.asking import Ask, Role, Wanted, Word
 from core.reasoners.local.answering.findings import capitalised, citing
 from core.reasoners.local.answering.meaning import CHANGING, roots_of
 from core.reasoners.local.answering.paths import Chain
+from core.reasoners.local.answering.question_forms import Ask, Role, Wanted, Word
 from core.reasoners.local.answering.solving import Solver
 from core.reasoners.local.answering.web import Edge
-from core.records import TermKind
-from core.wording import listed, show_term
 
 _DATES_CHANGING = roots_of("slip postpone push reschedule delay")
 _WHOLE_STORY = roots_of("history timeline evolution")

@@ -6,10 +6,10 @@ In doubt it is a statement, since only statements are remembered.
 import re
 import threading
 
-from core.embedding import Embedder
+from core.model.embedder import Embedder
 from core.reasoners.interface import CommandHint, Intent, Interpretation
-from core.reasoners.local.answering.asking import AUXILIARIES, WH_WORDS, plain_question
 from core.reasoners.local.answering.meaning import Nearness, is_attribute, roots
+from core.reasoners.local.answering.question_forms import AUXILIARIES, WH_WORDS, plain_question
 from core.reasoners.local.answering.sentences import Read
 from core.reasoners.local.extraction.reading import Kind, Passage, Reading
 from core.reasoners.local.extraction.sentences import split_sentences

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from core.consistency.facts import State
-from core.literals import parse_amount, parse_date
-from core.reasoners.local.answering.asking import AUXILIARIES, SELF_WORDS
+from core.model.records import Message, Term, TermKind
+from core.model.text import name_key, name_words
+from core.reasoners.english.literals import parse_amount, parse_date
 from core.reasoners.local.answering.meaning import (
     CHANGING,
     GRAMMAR_WORDS,
@@ -16,11 +17,10 @@ from core.reasoners.local.answering.meaning import (
     kindred_cues,
     roots,
 )
+from core.reasoners.local.answering.question_forms import AUXILIARIES, SELF_WORDS
 from core.reasoners.local.answering.sentences import Sentence
 from core.reasoners.local.answering.web import Edge, Node, Web, equates
 from core.reasoners.local.extraction.reading import NAMED_KINDS, Kind, Mention
-from core.records import Message, Term, TermKind
-from core.text import name_key, name_words
 
 _MOST_MENTIONS = 7
 _DOUBT = 0.25

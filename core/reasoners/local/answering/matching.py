@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
-from core.reasoners.local.answering.asking import Ask, Role, Word
+from core.model.records import TermKind
+from core.model.text import name_key, name_words
 from core.reasoners.local.answering.meaning import (
     GRAMMAR_WORDS,
     Cue,
@@ -15,9 +16,8 @@ from core.reasoners.local.answering.meaning import (
     roots,
     same_states,
 )
+from core.reasoners.local.answering.question_forms import Ask, Role, Word
 from core.reasoners.local.answering.web import Edge, Node, Web
-from core.records import TermKind
-from core.text import name_key, name_words
 
 # The nearness at which two words begin to count as alike, and that at which they are synonyms.
 _VERB_NEARNESS = (0.1, 0.7)

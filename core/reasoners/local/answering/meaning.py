@@ -14,8 +14,8 @@ import numpy as np
 import Stemmer
 
 from core.consistency.ontology import Relation, default_relations
-from core.embedding import Embedder, Vectors
-from core.text import name_key
+from core.model.embedder import Embedder, Vectors
+from core.model.text import name_key
 
 PREPOSITIONS = frozenset(
     {"of", "in", "on", "at", "to", "for", "by", "with", "from", "about", "under", "as", "behind"}

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from core.reasoners.local.answering.asking import Role, Wanted
+from core.model.records import TermKind
 from core.reasoners.local.answering.matching import Matcher, Naming
 from core.reasoners.local.answering.meaning import Subject, is_attribute
+from core.reasoners.local.answering.question_forms import Role, Wanted
 from core.reasoners.local.answering.shapes import implied_by_question, type_misfit
 from core.reasoners.local.answering.web import SORTS, Edge, Node, Web
-from core.records import TermKind
 
 # One noun that nothing explains is enough to rule a chain out.
 MOST_COST = 0.95

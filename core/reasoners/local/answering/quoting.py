@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from core.clock import local_time
-from core.literals import find_amounts, find_dates
+from core.consistency.wording import show_term
+from core.model.clock import local_time
+from core.model.records import Message, Term, TermKind
+from core.model.text import name_key
+from core.reasoners.english.literals import find_amounts, find_dates
 from core.reasoners.interface import AnswerRequest, Composition
-from core.reasoners.local.answering.asking import SELF_WORDS, Ask, Role, Wanted, Word
 from core.reasoners.local.answering.findings import capitalised
 from core.reasoners.local.answering.meaning import (
     GRAMMAR_WORDS,
@@ -17,10 +19,8 @@ from core.reasoners.local.answering.meaning import (
     says,
     tells_time,
 )
+from core.reasoners.local.answering.question_forms import SELF_WORDS, Ask, Role, Wanted, Word
 from core.reasoners.local.answering.spans import Span
-from core.records import Message, Term, TermKind
-from core.text import name_key
-from core.wording import show_term
 
 ReadSpans = Callable[[str, Sequence[str]], list[Span]]
 

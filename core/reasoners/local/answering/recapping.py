@@ -1,13 +1,13 @@
 """Questions that ask for the talk itself: "what did Ana say about it?", "what happened today?"."""
 
-from core.clock import local_time
+from core.consistency.wording import listed
+from core.model.clock import local_time
+from core.model.records import Message
+from core.model.text import name_key
 from core.reasoners.interface import AnswerRequest, Composition
-from core.reasoners.local.answering.asking import Ask, Role, Wanted
 from core.reasoners.local.answering.meaning import roots_of
+from core.reasoners.local.answering.question_forms import Ask, Role, Wanted
 from core.reasoners.local.answering.quoting import covered
-from core.records import Message
-from core.text import name_key
-from core.wording import listed
 
 _TALKING = roots_of("say said write wrote post mention discuss discussed happen happened")
 _MOST_QUOTED = 5

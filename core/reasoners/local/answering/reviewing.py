@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from core.consistency.ontology import Policy, Relation, default_relations
+from core.model.text import name_key
 from core.reasoners.interface import OntologyProposal, RelationUse
 from core.reasoners.local.answering.meaning import GRAMMAR_WORDS, PREPOSITIONS, roots
-from core.text import name_key
 
 # Fewer examples than this may agree by chance.
 _LEAST_EXAMPLES = 2

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from core.model.records import Message
 from core.reasoners.local.extraction.reading import Passage, Reading
 from core.reasoners.local.extraction.sentences import split_sentences
-from core.records import Message
 
 Read = Callable[[Sequence[Passage]], list[Reading]]
 

@@ -2,10 +2,10 @@
 
 import re
 
-from core.reasoners.local.answering.asking import Ask, Role, Wanted
+from core.model.records import TermKind
 from core.reasoners.local.answering.meaning import relations_meant, tells_time
+from core.reasoners.local.answering.question_forms import Ask, Role, Wanted
 from core.reasoners.local.answering.web import Edge, Node
-from core.records import TermKind
 
 _IMPOSSIBLE = 2.0
 # Relations that say who or what something is, and so need no word of their own in a question.

@@ -5,16 +5,16 @@ from dataclasses import replace
 from datetime import date
 
 from core.consistency.facts import State
+from core.consistency.wording import listed, show_term
+from core.model.records import TermKind
 from core.reasoners.interface import Composition
 from core.reasoners.local.answering import findings, timing
-from core.reasoners.local.answering.asking import Ask, Role, Wanted, Word
 from core.reasoners.local.answering.findings import best_of, composed, sentence_of
 from core.reasoners.local.answering.matching import Matcher
 from core.reasoners.local.answering.meaning import Nearness, is_state, says
 from core.reasoners.local.answering.paths import Admit, Chain, Search
+from core.reasoners.local.answering.question_forms import Ask, Role, Wanted, Word
 from core.reasoners.local.answering.web import Edge, Web
-from core.records import TermKind
-from core.wording import listed, show_term
 
 # While wider evidence may still come, only a chain this good is an answer.
 _SURE_COST = 0.2

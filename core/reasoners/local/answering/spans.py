@@ -8,8 +8,8 @@ from typing import Any
 
 import structlog
 
-from core.embedding import load_model
-from core.errors import SetupError
+from core.model.errors import SetupError
+from core.search.embedding import load_model
 
 log = structlog.get_logger()
 

@@ -4,8 +4,8 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from core.consistency.facts import State
-from core.reasoners.local.answering.asking import Ask, Role, Word
 from core.reasoners.local.answering.paths import Admit
+from core.reasoners.local.answering.question_forms import Ask, Role, Word
 from core.reasoners.local.answering.web import Edge
 
 _ACCEPTED = (State.CURRENT, State.PAST, State.FUTURE)

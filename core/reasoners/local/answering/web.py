@@ -5,6 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from core.consistency.ontology import Policy, Relation
+from core.model.records import Term, TermKind
+from core.model.text import name_key, name_words
 from core.reasoners.interface import AnswerRequest, KnownFact
 from core.reasoners.local.answering.meaning import (
     GRAMMAR_WORDS,
@@ -15,8 +17,6 @@ from core.reasoners.local.answering.meaning import (
     roots_of,
 )
 from core.reasoners.local.extraction.sentences import split_sentences
-from core.records import Term, TermKind
-from core.text import name_key, name_words
 
 PERSON = "person"
 # How surely a word of the message behind a fact is about that fact.

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from core.clock import HOUR_S
+from core.model.clock import HOUR_S
+from core.model.records import Message, Statement, Term, TermKind
+from core.model.text import name_key
 from core.reasoners.interface import ExtractionRequest
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.reading import (
@@ -23,8 +25,6 @@ from core.reasoners.local.extraction.sentences import (
     split_words,
 )
 from core.reasoners.local.extraction.statements import StatementWriter
-from core.records import Message, Statement, Term, TermKind
-from core.text import name_key
 
 Read = Callable[[Sequence[Passage]], list[Reading]]
 

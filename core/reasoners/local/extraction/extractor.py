@@ -4,10 +4,10 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 
+from core.model.records import Statement
 from core.reasoners.interface import ExtractionRequest
 from core.reasoners.local.extraction.conversation import Conversation
 from core.reasoners.local.extraction.reading import Passage, Reader, Reading
-from core.records import Statement
 
 # A message is read again as the context of the next few.
 _CACHED_READINGS = 5000

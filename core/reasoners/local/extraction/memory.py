@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from core.consistency.ontology import Ontology, default_relations
+from core.model.records import Modality, Statement, Term
+from core.model.text import name_key
 from core.reasoners.interface import ExtractionRequest
-from core.records import Modality, Statement, Term
-from core.text import name_key
 
 
 class Memory:

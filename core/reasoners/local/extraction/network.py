@@ -14,9 +14,9 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from core.embedding import load_model
 from core.reasoners.local.extraction.reading import Kind, Passage
 from core.reasoners.local.extraction.sentences import split_words
+from core.search.embedding import load_model
 
 OUTSIDE, BEGIN, INSIDE = range(3)
 KINDS = tuple(kind for kind in Kind if kind not in (Kind.SPEAKER, Kind.IMPLIED))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-from core.records import Modality
+from core.model.records import Modality
 
 
 class Kind(StrEnum):

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from core.model.records import Message
+from core.model.text import name_key
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.reading import NAMED_KINDS, Kind, Mention, Reading
-from core.records import Message
-from core.text import name_key
 
 _FIRST_PERSON = frozenset({"i", "im", "ive", "ill", "id", "me", "my", "mine", "myself"})
 # Without their apostrophes these are also names and states: "depends on ID", "is ill".

@@ -6,7 +6,9 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from core.consistency.ontology import ASSESSMENT, Policy
-from core.literals import FoundDate, parse_amount, parse_date
+from core.model.records import Message, Statement, Term, TermKind
+from core.model.text import name_key
+from core.reasoners.english.literals import FoundDate, parse_amount, parse_date
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.reading import (
     CUED_LABELS,
@@ -18,8 +20,6 @@ from core.reasoners.local.extraction.reading import (
 )
 from core.reasoners.local.extraction.references import Referent
 from core.reasoners.local.extraction.wording import known_wording, verb_wording
-from core.records import Message, Statement, Term, TermKind
-from core.text import name_key
 
 _STANCES: dict[str, int] = {Label.PRAISE: 1, Label.CRITICISM: -1}
 _SCHEDULE = ("deadline", "date", "start date", "end date")

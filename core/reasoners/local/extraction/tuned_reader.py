@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from core.model.records import Modality
 from core.reasoners.local.extraction.network import (
     FLAGS,
     INSIDE,
@@ -26,7 +27,6 @@ from core.reasoners.local.extraction.reading import (
     Passage,
     Reading,
 )
-from core.records import Modality
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 _BATCH_SIZE = 32

@@ -1,11 +1,11 @@
 """Answer a question from numbered evidence alone."""
 
-from core import limits
+from core.model import limits
+from core.model.text import name_key, shorten, storable
 from core.reasoners.interface import AnswerRequest, Composition, KnownFact, Question
 from core.reasoners.remote.prompts import framing
 from core.reasoners.remote.prompts.framing import Shape, quoted
 from core.reasoners.remote.server import BadReplyError, Prompt
-from core.text import name_key, shorten, storable
 
 _MAX_TOKENS = 4000
 _ANSWER_CHARACTERS = 1500

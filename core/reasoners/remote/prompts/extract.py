@@ -9,14 +9,14 @@ from zoneinfo import ZoneInfo
 
 import structlog
 
-from core.clock import local_time
 from core.consistency.ontology import Relation, default_relations
+from core.model.clock import local_time
+from core.model.records import Message, Modality, Statement, Term, TermKind
+from core.model.text import name_key, shorten
 from core.reasoners.interface import ExtractionRequest
 from core.reasoners.remote.prompts import framing
 from core.reasoners.remote.prompts.framing import ANY_CASE, Shape, quoted
 from core.reasoners.remote.server import BadReplyError, Prompt
-from core.records import Message, Modality, Statement, Term, TermKind
-from core.text import name_key, shorten
 
 log = structlog.get_logger()
 

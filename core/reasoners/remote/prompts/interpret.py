@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
+from core.model.text import shorten
 from core.reasoners.interface import CommandHint, Intent, Interpretation, Question
 from core.reasoners.remote.prompts import framing
 from core.reasoners.remote.prompts.framing import ANY_CASE, Shape, quoted
 from core.reasoners.remote.server import Prompt
-from core.text import shorten
 
 _MESSAGE_CHARACTERS = 2000
 _MAX_TOKENS = 2000

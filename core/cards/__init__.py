@@ -1,0 +1,1 @@
+"""Questions with buttons, and what their answers settle."""

@@ -1,1 +1,0 @@
-"""What adapters call: messages and presses in, replies out."""

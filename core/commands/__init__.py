@@ -1,1 +1,0 @@
-"""Chat commands, defined once for every adapter."""

@@ -1,0 +1,1 @@
+"""What adapters call: intake, one turn, presses and delivery."""

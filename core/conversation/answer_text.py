@@ -1,0 +1,174 @@
+"""Put an answer into words: the answer, then who said it and when, then any doubts."""
+
+import re
+from collections.abc import Iterator
+
+from core.consistency.confidence import confidence
+from core.consistency.facts import Fact, Slot, State
+from core.consistency.ontology import Policy
+from core.consistency.wording import listed, sentence, source, sourced
+from core.memory.follow_ups import with_name
+from core.model.clock import DAY_S, local_time, show_day
+from core.model.records import DecisionKind, Message
+from core.model.replies import Button, Line, Reply, Span, line, say
+from core.model.text import name_key, shorten
+from core.search.terms import terms_of
+from core.tools.arguments import near_names
+from core.tools.request import Request
+
+# For a quoted message. A fact has a confidence instead.
+_OLD_AFTER_S = 90 * DAY_S
+_MOST_SOURCES = 8
+_MOST_DOUBTS = 4
+_MOST_BUTTONS = 5
+_QUOTE_CHARACTERS = 200
+# The point of "$1.5k" or of an address ends no sentence.
+_SENTENCE = re.compile(r"[^\s.!?。！？](?:[^.!?。！？\n]|[.!?](?=\S))*")
+
+
+def answered(request: Request, text: str, facts: list[Fact], messages: list[Message]) -> Reply:
+    lines = [*map(line, text.splitlines()), *_sources(request, text, facts, messages)]
+    doubts = list(dict.fromkeys(_doubts(request, facts, messages)))
+    return say(*lines, *doubts[:_MOST_DOUBTS])
+
+
+def not_known(
+    request: Request, unknown_name: str, closest: list[Message], *, will_learn: bool
+) -> Reply:
+    if closest and not unknown_name:
+        return say(
+            "I don't know. This is the closest I found:",
+            quoted(closest[0], request.zone, request.message.text),
+        )
+    if not unknown_name:
+        return say("I don't know. I found nothing about that.")
+    near = near_names(request.view, unknown_name)
+    parts = [f"I don't know anything about “{unknown_name}”."]
+    if near:
+        parts.append(f"Did you mean {listed([entity.name for entity in near], 'or')}?")
+    if will_learn:
+        parts.append("If not, what is it?" if near else "What is it?")
+        parts.append("Tell me and I'll remember.")
+    return say(" ".join(parts), buttons=_choices(request, unknown_name, [e.name for e in near]))
+
+
+def which_one(request: Request, words: str, names: list[str]) -> Reply:
+    names = names[:_MOST_BUTTONS]
+    return say(
+        f"Which do you mean: {listed(names, 'or')}?", buttons=_choices(request, words, names)
+    )
+
+
+def quoted(message: Message, zone: str, about: str = "") -> Line:
+    """Of a long message, the part that starts with the sentence most like `about`."""
+    text = message.text
+    parts = list(_SENTENCE.finditer(text))
+    if parts and len(text) > _QUOTE_CHARACTERS:
+        wanted = set(terms_of(about))
+        best = max(parts, key=lambda part: len(wanted.intersection(terms_of(part[0]))))
+        text = f"…{text[best.start() :]}" if best is not parts[0] else text
+    return line(f"• “{shorten(text, _QUOTE_CHARACTERS)}” — ", source(message, zone))
+
+
+def dated(request: Request, fact: Fact, prefix: str = "• ") -> Line:
+    """A fact and its source, marked if it doesn't hold now."""
+    return (*sourced(request.view, fact, request.zone, prefix), *_when(request, fact))
+
+
+def _choices(request: Request, words: str, names: list[str]) -> tuple[Button, ...]:
+    """Buttons that each ask the question again, with one name in full."""
+    question = request.message.text.rstrip("?？ ")
+    buttons = []
+    for number, name in enumerate(names, 1):
+        again = with_name(question, words, name) or f"{question} for {name}"
+        buttons.append(Button(str(number), name, f"{again}?"))
+    return tuple(buttons)
+
+
+def _sources(request: Request, text: str, facts: list[Fact], messages: list[Message]) -> list[Line]:
+    view, zone = request.view, request.zone
+    said_it_all = len(facts) == 1 and name_key(sentence(view, facts[0])) in name_key(text)
+    if said_it_all and not messages:
+        return [(*line("— ", source(facts[0].sources[0], zone)), *_when(request, facts[0]))]
+    lines = [dated(request, fact) for fact in facts]
+    stated = {id_ for fact in facts for id_ in fact.message_ids}
+    about = f"{text} {request.message.text}"
+    lines += [quoted(message, zone, about) for message in messages if message.id not in stated]
+    if len(lines) > _MOST_SOURCES:
+        return [*lines[:_MOST_SOURCES], line(f"…and {len(lines) - _MOST_SOURCES} more: ask `why`.")]
+    return lines
+
+
+def _when(request: Request, fact: Fact) -> Line:
+    match fact.state(request.now):
+        case State.PAST:
+            return line(
+                f" (until {_day(request, fact.end)})" if fact.start < fact.end else " (past)"
+            )
+        case State.FUTURE:
+            return line(f" (from {_day(request, fact.start)})")
+        case State.PENDING | State.REJECTED | State.DISMISSED as state:
+            return line(f" ({state.value})")
+    return ()
+
+
+def _doubts(request: Request, facts: list[Fact], messages: list[Message]) -> Iterator[Line]:
+    view, now = request.view, request.now
+    current = [fact for fact in facts if fact.holds(now)]
+    weighed = [confidence(view, fact, now) for fact in current]
+    if any(fact.standing in (State.UNCERTAIN, State.HYPOTHETICAL) for fact in facts):
+        yield line("This is uncertain: nobody has confirmed it.")
+    elif any(each.doubtful for each in weighed):
+        yield line("This is uncertain: I may have misread the message.")
+    for slot in dict.fromkeys(fact.slot for fact in current):
+        policy = view.relations.get(slot.relation).policy
+        if policy is Policy.OPINION:
+            yield from _split(request, slot, current)
+        elif policy is not Policy.MANY:
+            yield from _rivals(request, slot, facts)
+    # A path is as old as its oldest link.
+    said = [each.said_at for each in weighed if each.stale]
+    said += [m.at for m in messages[:1] if not facts and now - m.at > _OLD_AFTER_S]
+    if said:
+        yield line(f"This may be out of date: it was last said on {_day(request, min(said))}.")
+
+
+def _rivals(request: Request, slot: Slot, cited: list[Fact]) -> Iterator[Line]:
+    view = request.view
+    for fact in view.timeline(slot).facts:
+        state = fact.state(request.now)
+        if state is State.PENDING:
+            label = "Awaiting a decision" if _is_being_decided(request, fact) else "Disputed"
+            yield (*_remark(request, label, fact), Span(". See `pending`."))
+        elif state is State.UNCERTAIN and fact not in cited:
+            yield _remark(request, "Not confirmed", fact)
+        elif state is State.FUTURE and fact not in cited and fact.start < fact.end:
+            yield _remark(request, f"From {_day(request, fact.start)}", fact)
+
+
+def _is_being_decided(request: Request, fact: Fact) -> bool:
+    return any(
+        decision.kind is DecisionKind.CARDINALITY and decision.answer is None
+        for id_ in fact.message_ids
+        for decision in request.view.records.decisions("message", id_)
+    )
+
+
+def _split(request: Request, slot: Slot, cited: list[Fact]) -> Iterator[Line]:
+    """How the people who have a view divide, and a differing view that the answer left out."""
+    views = request.view.timeline(slot).at(request.now)
+    stances = {fact.sources[0].author: fact.sources[0].stance for fact in views}
+    count = list(stances.values()).count
+    if count(1) and count(-1):
+        undecided = f", {count(0)} neither" if count(0) else ""
+        yield line(f"Views differ: {count(1)} for, {count(-1)} against{undecided}.")
+    elif len(stances) > 1 and count(0) and len({f.key for f in views if f in cited}) > 1:
+        yield line("People see this differently.")
+
+
+def _remark(request: Request, label: str, fact: Fact) -> Line:
+    return sourced(request.view, fact, request.zone, f"{label}: ")
+
+
+def _day(request: Request, at: float) -> str:
+    return show_day(local_time(at, request.zone).date())

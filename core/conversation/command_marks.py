@@ -1,0 +1,35 @@
+"""The bot names its commands in backticks. Platforms draw those, and no others, as code."""
+
+import re
+from dataclasses import replace
+from functools import cache
+
+from core.model.replies import Line, Span
+from core.tools.registry import all_commands
+
+# What replies quote apart from its command, as in "Say `review` and then `all`".
+_ARGUMENT_WORDS = (
+    *("admin", "member", "read-only", "all", "doubtful", "sensitive", "off", "every"),
+    *("single", "many", "changeable", "opinion", "forbid", "allow"),
+    *("deadlines", "birthdays", "slips"),
+)
+
+
+def marked(spans: Line) -> Line:
+    """Backticks around anything else are someone's own words, and stay as they were typed."""
+    pieces: list[Span] = []
+    for span in spans:
+        texts = [span.text] if span.url else _quoted_command().split(span.text)
+        # Splitting leaves the commands in the odd places.
+        pieces += [
+            Span(text, code=True) if place % 2 else replace(span, text=text)
+            for place, text in enumerate(texts)
+            if text
+        ]
+    return tuple(pieces)
+
+
+@cache
+def _quoted_command() -> re.Pattern[str]:
+    words = {"cairn", *_ARGUMENT_WORDS, *(command.name.split()[0] for command in all_commands())}
+    return re.compile(rf"`((?:{'|'.join(map(re.escape, sorted(words)))})(?: [^`\n]+)?)`")

@@ -1,0 +1,154 @@
+"""Messages, edits and deletions coming in. When a call returns, it is safe to acknowledge.
+
+The author and the channel must be in the directory first: see `core.store.directory`.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core.conversation.worded_presses import worded_answer
+from core.learning.corrections import is_correction
+from core.memory.exchanges import FRESH_S, last_exchange
+from core.model import limits
+from core.model.clock import is_showable
+from core.model.errors import InputError
+from core.model.records import DecisionKind, Message, Role
+from core.model.text import storable
+from core.privacy.deletion import stage_deletion, withdraw_claims
+from core.privacy.masking import mask_secrets
+from core.privacy.suppression import erased_until, is_erased, is_past_retention, tombstones_of
+from core.store.changes import Changes
+from core.store.directory import check_id, clean_name
+from core.store.messages import Lane, Progress
+from core.workspace import Workspace
+
+
+async def receive(workspace: Workspace, message: Message) -> bool:
+    """Store a live message. True if it awaits a reply: acknowledge, then call `respond`.
+
+    A redelivery changes nothing.
+    """
+    await workspace.sync()
+    message = cleaned(workspace, message)
+    if not message.addressed and await _answers_the_bot(workspace, message):
+        message = replace(message, addressed=True)
+    if not message.text or is_erased(await erased_until(workspace), message):
+        return False
+    if not message.addressed and refusal(workspace, message):
+        if not await workspace.messages.seen([message.id]):
+            # A catch-up or an import must not bring it in after the pause has ended.
+            await workspace.commit(Changes(deleted_messages=tombstones_of(message)))
+        return False
+    progress = (
+        Progress.awaiting_reply() if message.addressed else Progress.unread(message, Lane.LIVE)
+    )
+    if await workspace.messages.add([(message, progress)]):
+        await workspace.wake_workers([progress])
+    return message.addressed
+
+
+async def receive_history(workspace: Workspace, messages: Sequence[Message]) -> Counter[str]:
+    """Store a batch for the import lane. Counts `imported`, and the rest by why it was skipped."""
+    await workspace.sync()
+    marks = await erased_until(workspace)
+    counts: Counter[str] = Counter()
+    rows = []
+    for raw in messages:
+        if len(raw.text) > limits.MESSAGE_CHARACTERS:
+            counts["too_long"] += 1
+            continue
+        message = cleaned(workspace, replace(raw, addressed=False, imported=True))
+        reason = "erased" if is_erased(marks, message) else refusal(workspace, message)
+        if is_past_retention(workspace, message):
+            reason = "past_retention"
+        if reason or not message.text:
+            counts[reason or "empty"] += 1
+        else:
+            rows.append((message, Progress.unread(message, Lane.IMPORT)))
+    added = await workspace.messages.add(rows) if rows else set()
+    await workspace.wake_workers([progress for message, progress in rows if message.id in added])
+    return counts + Counter(imported=len(added), already_stored=len(rows) - len(added))
+
+
+async def edit(workspace: Workspace, edited: Message) -> None:
+    """Apply a message's new text. It keeps its time; `edited_at` orders competing edits."""
+    await workspace.sync()
+    edited = cleaned(workspace, edited)
+    if not await workspace.messages.seen([edited.id]):
+        # The edit overtook its message, or the message was sent while the bot was away.
+        await receive(workspace, edited)
+    async with workspace.writing() as changes:
+        stored = (await workspace.messages.stored([edited.id])).get(edited.id)
+        if stored is None or (edited.edited_at or 0) < (stored.message.edited_at or 0):
+            return
+        old = stored.message
+        message = replace(
+            old, text=edited.text, mentions=edited.mentions, edited_at=edited.edited_at
+        )
+        reworded = stored.learnable and message.text != old.text
+        if not message.text or (reworded and refusal(workspace, message)):
+            stage_deletion(workspace, changes, old.id, old.channel)
+            changes.deleted_messages |= tombstones_of(old)
+            return
+        if message != old:
+            changes.messages[old.id] = message
+        if reworded:
+            withdraw_claims(workspace, changes, old.id)
+            changes.progress[old.id] = Progress.unread(message, Lane.LIVE)
+            # An approval was for the old words.
+            for decision in workspace.ledger.index.decisions("message", old.id):
+                if decision.kind is DecisionKind.REVIEW:
+                    changes.decisions[decision.id] = None
+
+
+async def delete(workspace: Workspace, message_id: str, channel: str) -> None:
+    """Remove a message and its claims. It works before the message has arrived, too."""
+    check_id(message_id)
+    async with workspace.writing() as changes:
+        stage_deletion(workspace, changes, message_id, channel)
+
+
+def refusal(workspace: Workspace, message: Message) -> str | None:
+    """Why a message may not be remembered, if it may not."""
+    people = [workspace.directory.people.get(id_) for id_ in (message.author, message.sender)]
+    channel = workspace.directory.channels[message.channel]
+    if channel.opted_out or any(person and person.opted_out for person in people):
+        return "opted_out"
+    return "read_only" if people[1] and people[1].role is Role.READ_ONLY else None
+
+
+async def _answers_the_bot(workspace: Workspace, message: Message) -> bool:
+    """Whether it replies to a card, or to the bot's own question, without mentioning the bot."""
+    if worded_answer(workspace, message):
+        return True
+    if message.thread is None:
+        return False
+    exchange = await last_exchange(workspace, message.channel, message.sender)
+    return bool(
+        exchange
+        and (exchange.topic or is_correction(message.text))
+        and message.thread in (exchange.thread, exchange.question_id)
+        # A question that the bot raised by itself may be answered much later.
+        and (message.at - exchange.at < FRESH_S or not exchange.question_id)
+    )
+
+
+def cleaned(workspace: Workspace, message: Message) -> Message:
+    for id_ in (message.id, message.author, message.thread, message.reply_to):
+        if id_ is not None:
+            check_id(id_)
+    if message.channel not in workspace.directory.channels:
+        raise InputError("The message's channel is not known yet.")
+    if not is_showable(message.at):
+        raise InputError("The message's time is not a date.")
+    if len(message.text) > limits.MESSAGE_CHARACTERS:
+        raise InputError(
+            f"A message may hold {limits.MESSAGE_CHARACTERS:,} characters. Send it in parts."
+        )
+    return replace(
+        message,
+        text=mask_secrets(storable(message.text)).strip(),
+        author_name=clean_name(message.author_name),
+        mentions={clean_name(name): person for name, person in message.mentions.items()},
+    )

@@ -1,1 +1,0 @@
-"""Asking people, and acting on their answers."""

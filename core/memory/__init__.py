@@ -1,0 +1,1 @@
+"""The one way to read, bound to an audience."""

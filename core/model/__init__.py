@@ -1,0 +1,1 @@
+"""Records, time, audiences, replies and errors: what every layer speaks in."""

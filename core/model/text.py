@@ -1,0 +1,65 @@
+"""Cleaning text for the store, and normalising names so that they can be compared."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from core.model import limits
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_POSSESSIVE = re.compile(r"['’]s\b")
+_NAME_WORD = re.compile(r"[^\s!-/:-@\[-`{-~‘’“”«»–—…]+(?:[+#]+|(?:\.\d+)*)")
+_LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_ARTICLES = frozenset({"the", "a", "an", "our"})
+
+
+def storable(text: str) -> str:
+    """Drop NUL and lone surrogates, either of which fails a whole query."""
+    return _UNSTORABLE.sub("", text)
+
+
+def name_key(name: str) -> str:
+    """A name without its case, Latin accents, punctuation or leading article, in any script."""
+    return _short_key(name) if len(name) <= limits.NAME_CHARACTERS else _key(name)
+
+
+def _key(name: str) -> str:
+    plain = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", name.casefold()))
+    plain = unicodedata.normalize("NFC", plain)
+    words = _NAME_WORD.findall(_POSSESSIVE.sub("s", plain))
+    if len(words) > 1 and words[0] in _ARTICLES:
+        del words[0]
+    return " ".join(words) or plain.strip()
+
+
+_short_key = lru_cache(maxsize=100_000)(_key)
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def is_chatter(text: str) -> bool:
+    """Whether a message is only emoji, punctuation or a bare acknowledgement."""
+    return all(word in _ACKNOWLEDGEMENTS for word in re.findall(r"[^\W_]+", _plain(text)))
+
+
+def _plain(text: str) -> str:
+    without_emoji_codes = re.sub(r":[a-z][a-z0-9_+-]*:|\+1\b", " ", text.casefold())
+    return re.sub(r"([^\W\d])\1{2,}", r"\1", without_emoji_codes)
+
+
+_ACKNOWLEDGEMENTS = frozenset(
+    {"ok", "okay", "k", "kk", "thanks", "thank", "you", "thx", "ty", "ta", "cheers", "np", "lol"}
+    | {"lmao", "haha", "hahaha", "heh", "nice", "cool", "great", "wow", "oof", "hm", "hmm", "oh"}
+    | {"ah", "yay", "hi", "hello", "hey", "morning", "night", "bye", "all", "everyone", "noted"}
+    | {"yes", "yep", "yeah", "no", "nope", "sure"}
+)
+
+
+def name_words(name: str) -> tuple[str, ...]:
+    """The words of a name's key, each without a plural or possessive s."""
+    words = name_key(name).split()
+    return tuple(w[:-1] if len(w) > 3 and w[-1] == "s" and w[-2] != "s" else w for w in words)

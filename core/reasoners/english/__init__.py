@@ -1,0 +1,1 @@
+"""English that plain code reads, whichever reasoner is in use."""

@@ -1,0 +1,1 @@
+"""A process's own needs: settings, metrics, tasks and waiting out outages."""

@@ -1,0 +1,228 @@
+"""Warnings that a channel or a person has asked for: deadlines, birthdays and knock-on slips."""
+
+import re
+import time
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from core.consistency.facts import Fact
+from core.consistency.wording import source
+from core.model.clock import HOUR_S, local_time
+from core.model.errors import InputError
+from core.model.records import Claim, Role, derived_id
+from core.model.replies import Line, Reply, line, say
+from core.reasoners.english import times
+from core.schedule.subscriptions import Subscription, spoken_of_in, subscriber, turn_of
+from core.store.sending import send
+from core.tools import lines
+from core.tools.definition import Command, NotUnderstoodError
+from core.tools.projects import DATED, DEPENDS_ON, Projects, Slip
+from core.tools.request import Request, entity_of
+from core.workspace import Workspace
+
+_TOPICS = {
+    "deadlines": "the working day before a deadline",
+    "birthdays": "the working day before a birthday",
+    "slips": "when something slips past the deadline of what depends on it",
+}
+_MOST_SLIPS = 5
+_USAGE = "Say `alerts on` or `alerts off`, or name some: `alerts on deadlines birthdays slips`."
+_FILLER = {"for", "about", "of", "and", "before", "here", "alerts", "the", "my", "our"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alerts(Subscription):
+    KIND = "alerts"
+
+    topics: tuple[str, ...]
+    # Its first turn comes at once, and the rest each morning.
+    begun: bool = False
+    # Marks of the warnings that were sent and still apply.
+    told: tuple[str, ...] = ()
+
+
+async def send_due(workspace: Workspace, now: float) -> None:
+    """Each morning everything is looked at. In between, only slips that new facts cause."""
+    subscriptions = await workspace.documents.find(Alerts)
+    news = await _new_claims(workspace) if subscriptions else []
+    for alerts in subscriptions:
+        if alerts.channel not in workspace.directory.channels:
+            continue
+        zone = workspace.zone_of(alerts.set_by)
+        morning = times.next_time(alerts.last_at, times.EVERY_DAY, times.MORNING, zone)
+        if morning <= now or not alerts.begun:
+            await _morning_round(workspace, alerts, now)
+        elif news and "slips" in alerts.topics:
+            await _follow_news(workspace, alerts, news, now)
+
+
+async def _new_claims(workspace: Workspace) -> list[Claim]:
+    """The last hour's dates and dependencies, unless nothing was written since the last look."""
+    ledger = workspace.ledger
+    if await workspace.coordination.count(f"slips:{ledger.epoch}:{ledger.version}", HOUR_S) > 1:
+        return []
+    relations = workspace.view(workspace.directory.everything()).relations
+    since = time.time() - HOUR_S
+    return [
+        claim
+        for wording in ledger.index.claimed("relation")
+        if relations.get(wording).name in (*DATED, DEPENDS_ON)
+        for claim in ledger.index.claims("relation", wording)
+        if claim.learned_at > since and not claim.imported
+    ]
+
+
+async def _morning_round(workspace: Workspace, alerts: Alerts, now: float) -> None:
+    projects = await alerts.projects(workspace, now)
+    today = projects.today
+    # What fell due while Cairn was down is told late rather than never.
+    first = min(today, local_time(alerts.last_at, projects.zone).date() + timedelta(1))
+    last = today + timedelta({4: 3, 5: 2}.get(today.weekday(), 1))
+    dates = [d for d in projects.dates() if _concerns(workspace, projects, alerts, d.thing)]
+    deadlines = {
+        derived_id(dated.thing, str(dated.day)): lines.dated_line(projects, dated)
+        for dated in dates
+        if "deadlines" in alerts.topics and dated.is_deadline and first <= dated.day <= last
+    }
+    birthdays = {
+        derived_id("birthday", fact.slot.holder, str(day)): _birthday_line(projects, fact, day)
+        for fact in (projects.every("birthday") if "birthdays" in alerts.topics else ())
+        if (day := _next_birthday(fact, first)) and day <= last
+        if _wants_birthday(workspace, projects, alerts, fact.slot.holder)
+    }
+    slips = _slips(projects, {d.thing for d in dates}) if "slips" in alerts.topics else {}
+    body = [
+        *lines.section(
+            "Deadlines", [v for k, v in deadlines.items() if k not in alerts.told], tuple
+        ),
+        *lines.section(
+            "Birthdays", [v for k, v in birthdays.items() if k not in alerts.told], tuple
+        ),
+        *_untold_slips(projects, alerts, slips),
+    ]
+    updated = replace(alerts, last_at=now, begun=True, told=(*deadlines, *birthdays, *slips))
+    await _tell(workspace, alerts, updated, body, now)
+
+
+async def _follow_news(workspace: Workspace, alerts: Alerts, news: list[Claim], now: float) -> None:
+    projects = Projects(workspace.view_from(alerts.channel), now, workspace.zone_of(alerts.set_by))
+    view = projects.view
+    moved = {view.entry(c).slot.holder for c in news if c.channel in view.records.channels}
+    affected = projects.with_dependants(moved)
+    slips = _slips(projects, {t for t in affected if _concerns(workspace, projects, alerts, t)})
+    if body := _untold_slips(projects, alerts, slips):
+        told = tuple(dict.fromkeys((*alerts.told, *slips)))
+        await _tell(workspace, alerts, replace(alerts, told=told), body, now)
+
+
+async def _tell(
+    workspace: Workspace, alerts: Alerts, updated: Alerts, body: list[Line], now: float
+) -> None:
+    async with turn_of(workspace, alerts) as changes:
+        changes.put(updated)
+        if body:
+            key = f"alerts:{alerts.id}:{now}:{derived_id(*updated.told)}"
+            send(changes, key, alerts.destination, say(*body))
+
+
+def _slips(projects: Projects, things: set[str]) -> dict[str, Slip]:
+    return {
+        derived_id(*(f"{d.thing}{d.day}" for d in (slip.threatened, slip.cause))): slip
+        for slip in projects.slips(things)
+    }
+
+
+def _untold_slips(projects: Projects, alerts: Alerts, slips: dict[str, Slip]) -> list[Line]:
+    told = set(alerts.told)
+    untold = [slip for mark, slip in slips.items() if mark not in told]
+    rest = [line(f"…and {len(untold) - _MOST_SLIPS} more at risk.")] * (len(untold) > _MOST_SLIPS)
+    warnings = (lines.slip_lines(projects, slip) for slip in untold[:_MOST_SLIPS])
+    return [*(each for warning in warnings for each in warning), *rest]
+
+
+def _concerns(workspace: Workspace, projects: Projects, alerts: Alerts, thing: str) -> bool:
+    """What was spoken of there; and for a person, what is theirs, or was dated by them alone."""
+    if spoken_of_in(projects, alerts.channel, thing):
+        return True
+    accounts = workspace.directory.accounts(alerts.person)
+    own = entity_of(projects.view, accounts)
+    if owners := projects.owners(thing):
+        return own is not None and any(fact.key == own.id for fact in owners)
+    dated, ids = projects.date_of(thing), {account.id for account in accounts}
+    return dated is not None and any(claim.author in ids for claim in dated.fact.sources)
+
+
+def _wants_birthday(workspace: Workspace, projects: Projects, alerts: Alerts, whose: str) -> bool:
+    if not alerts.person:
+        return spoken_of_in(projects, alerts.channel, whose)
+    own = entity_of(projects.view, workspace.directory.accounts(alerts.person))
+    return own is None or own.id != whose
+
+
+def _next_birthday(fact: Fact, first: date) -> date | None:
+    """In a year with no 29 February, that birthday is on the 28th."""
+    match = re.fullmatch(r"(?:\d{4}-)?(0[1-9]|1[0-2])-([0-3]\d)", fact.value.text)
+    if match is None:
+        return None
+    days = (first + relativedelta(years=n, month=int(match[1]), day=int(match[2])) for n in (0, 1))
+    return next(day for day in days if day >= first)
+
+
+def _birthday_line(projects: Projects, fact: Fact, day: date) -> Line:
+    when = f"{'was' if day < projects.today else 'is'} {lines.near_day(day, projects.today)}"
+    words = f"• {projects.name(fact.slot.holder)}'s birthday {when} — "
+    return line(words, source(fact.sources[0], projects.zone))
+
+
+async def _alerts(request: Request, argument: str) -> list[Reply]:
+    channel = request.channel.id
+    known = await request.workspace.documents.get(Alerts, channel)
+    topics = set(known.topics if known else ())
+    if argument:
+        words = set(argument.casefold().replace(",", " ").split()) - _FILLER
+        named = {topic for topic in _TOPICS if words & {topic, topic[:-1]}}
+        if not words or {word.removesuffix("s") + "s" for word in words - {"on", "off"}} - named:
+            raise NotUnderstoodError(_USAGE)
+        if request.person.role is Role.READ_ONLY and not subscriber(request):
+            raise InputError("Your role is read-only. You can have alerts in our direct chat.")
+        named = named or set(_TOPICS)
+        topics = topics - named if "off" in words else topics | named
+        alerts = Alerts(
+            id=channel,
+            channel=channel,
+            person=subscriber(request),
+            set_by=request.person.id,
+            last_at=request.now,
+            topics=tuple(sorted(topics)),
+            told=known.told if known else (),
+        )
+        (request.changes.put if topics else request.changes.remove)(alerts)
+    if not topics:
+        return [say(f"Alerts are off here. {'' if argument else _USAGE}".strip())]
+    whose = "your own work" if subscriber(request) else "the things that this channel speaks of"
+    zone = request.zone if argument or not known else request.workspace.zone_of(known.set_by)
+    return [
+        say(
+            f"For {whose}, I will tell you here:",
+            *(f"• {meaning}" for topic, meaning in _TOPICS.items() if topic in topics),
+            f"Reminders come at {times.MORNING:%H:%M} ({zone}). `alerts off` stops them.",
+        )
+    ]
+
+
+COMMANDS = (
+    Command(
+        "alerts [on|off] [TOPIC]",
+        "Be warned here of `deadlines`, `birthdays` and knock-on `slips`.",
+        _alerts,
+        (
+            r"(?:turn|switch) (?P<argument>(?:on|off) (?:\w+ ){0,2}alerts)",
+            r"(?:turn|switch) (?P<argument>(?:\w+ ){0,2}alerts (?:on|off))",
+            r"(?:warn|alert|remind|notify) (?:me|us) (?P<argument>(?:about|of|before) "
+            r"(?:my |our )?(?:deadlines|birthdays|slips)\b.*)",
+        ),
+        writes=True,
+    ),
+)

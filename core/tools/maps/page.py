@@ -1,0 +1,93 @@
+"""The whole graph as one HTML file that loads nothing from anywhere."""
+
+import base64
+import hashlib
+import json
+from importlib.resources import files
+from string import Template
+
+from core.consistency.facts import Fact, State
+from core.consistency.wording import sentence
+from core.model.audience import Audience
+from core.model.clock import local_time, show_day
+from core.model.records import Claim, TermKind
+from core.model.text import shorten
+from core.tools import lines
+from core.tools.maps.neighbourhood import health_of
+from core.tools.projects import Projects
+from core.workspace import Workspace
+
+_SHOWN = (State.CURRENT, State.FUTURE, State.PENDING, State.UNCERTAIN, State.PAST)
+_MOST_SOURCES = 3
+_QUOTE_CHARACTERS = 280
+
+
+async def map_page(workspace: Workspace, audience: Audience, now: float, zone: str) -> str:
+    projects = Projects(workspace.view(audience), now, zone)
+    view = projects.view
+    facts = [fact for fact in view.all_facts() if fact.state(now) in _SHOWN]
+    ends = {end for fact in facts for end in _ends(fact)}
+    entities = [entity for entity in view.entities.all() if entity.id in ends]
+    places = {entity.id: place for place, entity in enumerate(entities)}
+    claims = {c.message_id: c for fact in facts for c in fact.sources[:_MOST_SOURCES]}
+    sources = {message_id: place for place, message_id in enumerate(claims)}
+    quotable = [id_ for id_ in claims if not view.is_withheld(id_)]
+    quotes = {m.id: m.text for m in await workspace.messages.get(audience, quotable)}
+    data = {
+        "title": f"{workspace.name} · {show_day(projects.today)}",
+        "things": [
+            {
+                "name": entity.name,
+                "aliases": entity.aliases,
+                "person": entity.type == "person",
+                "health": health_of(projects, entity.id).name.lower(),
+                "note": lines.trouble(projects, entity.id),
+            }
+            for entity in entities
+        ],
+        "facts": [
+            {
+                "ends": [places[end] for end in _ends(fact) if end in places],
+                "relation": fact.slot.relation,
+                "text": sentence(view, fact),
+                "state": fact.state(now).value,
+                "sources": [sources[c.message_id] for c in fact.sources[:_MOST_SOURCES]],
+            }
+            for fact in facts
+        ],
+        "sources": [_source(c, quotes.get(id_, ""), zone) for id_, c in claims.items()],
+    }
+    return _fill(data)
+
+
+def _ends(fact: Fact) -> tuple[str, ...]:
+    linked = fact.value.kind is TermKind.ENTITY
+    return (fact.slot.holder, fact.key) if linked else (fact.slot.holder,)
+
+
+def _source(claim: Claim, quote: str, zone: str) -> dict[str, str]:
+    url = claim.url or ""
+    return {
+        "by": f"{claim.author_name}, {show_day(local_time(claim.at, zone).date())}",
+        "url": url if url.startswith(("https://", "http://")) else "",
+        "quote": shorten(quote, _QUOTE_CHARACTERS),
+    }
+
+
+def _fill(data: object) -> str:
+    """People's words go in as JSON with no "<", and the script writes them only as text."""
+    html, style, script = (
+        files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
+        for kind in ("html", "css", "js")
+    )
+    return Template(html).substitute(
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+    )
+
+
+def _hash(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,0 +1,39 @@
+"""What the commands that show things share."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from core.consistency.facts import Fact
+from core.memory.exchanges import Exchange
+from core.model.replies import Reply
+from core.tools.projects import Projects
+from core.tools.request import Request
+
+_QUESTION = re.compile(r"(?i)^(?:what|which|who|anything|any|is|are|do|tell)\b|[?？]\W*$")
+_MOST_CITES = 50
+
+
+def projects_of(request: Request) -> Projects:
+    return Projects(request.view, request.now, request.zone)
+
+
+def shown(
+    request: Request,
+    reply: Reply,
+    facts: Iterable[Fact],
+    values: Iterable[str],
+    subjects: Iterable[str] = (),
+) -> list[Reply]:
+    """Let `why` and "it" follow on from a reply. To a question in plain words it is an answer."""
+    message = request.message
+    cites = list(dict.fromkeys(fact.message_ids[0] for fact in facts))[:_MOST_CITES]
+    values = list(dict.fromkeys(values))
+    if not (request.channel.opted_out or request.person.opted_out):
+        # It names no facts, or "that's wrong" would take back whichever came last in a list.
+        exchange = Exchange.opened_by(message)
+        request.changes.put(replace(exchange, subjects=tuple(subjects), cites=tuple(cites)))
+    if not _QUESTION.search(message.text):
+        return [reply]
+    data = {"known": bool(values), "values": values, "cites": cites, "evidence": cites}
+    return [replace(reply, kind="answer", data=data)]
