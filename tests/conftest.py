@@ -3,13 +3,16 @@ import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import suppress
 
 import falkordb_bin
 import pytest
 import redis
 
+from core.model.errors import StoreError
 from core.runtime.settings import Settings
 from core.services import open_services
+from core.store.schema import EDGE_TYPES, PROPERTIES
 from tests.fakes.embedder import WordEmbedder
 from tests.fakes.reasoner import ScriptedReasoner
 from tests.team import Team
@@ -77,7 +80,12 @@ async def services(settings, embedder, reasoner):
 
 @pytest.fixture
 async def workspace(services):
-    return await services.workspace()
+    workspace = await services.workspace()
+    yield workspace
+    # A name that the schema doesn't list can corrupt the store's log.
+    with suppress(StoreError):
+        for listing, known in (("propertyKeys", PROPERTIES), ("relationshipTypes", EDGE_TYPES)):
+            assert {name for [name] in await workspace.graph.read(f"CALL db.{listing}()")} <= known
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from core.model.text import name_key
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Who the audit trail names for what is done from the command line.
 OPERATOR = "operator"
 _NAMESPACE = uuid.UUID("6f1c1f0e-3b5a-4d0c-9a57-0c6a1b7e2d44")

@@ -67,6 +67,7 @@ def _delete(label: str, key: str = "id") -> str:
 
 
 # Each step runs once for every `row` of the parameter with its name, in this order.
+# No SET may remove two properties: FalkorDB 4.16 then drops a third in place of the second.
 _STEPS = {
     "messages": """
         MERGE (m:Message {id: row.id}) ON CREATE SET m.revision = 0
@@ -78,7 +79,11 @@ _STEPS = {
                  revision: coalesce(m.revision, 0) + 1}""",
     "progress": """
         MATCH (m:Message {id: row.id}) WHERE m.data IS NOT NULL
-        SET m += row.state, m.unindexed = coalesce(row.unindexed, m.unindexed)""",
+        SET m.todo = row.state.todo, m.learnable = row.state.learnable,
+            m.unindexed = coalesce(row.unindexed, m.unindexed)
+        WITH m, row SET m.reread = row.state.reread
+        WITH m, row SET m.attempts = row.state.attempts
+        WITH m, row SET m.failure = row.state.failure""",
     "old_claims": "MATCH (c:Claim {message: row}) DELETE c",
     "old_mentions": "MATCH (:Message {id: row})-[link:MENTIONS]->() DELETE link",
     "claims": """

@@ -80,7 +80,7 @@ class Snapshot:
                 f"is in format {version}, and this release reads up to {FORMAT_VERSION}. "
                 "Upgrade Cairn"
             )
-        if version != FORMAT_VERSION or not isinstance(exported_at, int | float):
+        if version not in range(1, FORMAT_VERSION + 1) or not isinstance(exported_at, int | float):
             raise file.fault("lacks its version or its time. Export it again, unedited")
         self._exported_at = float(exported_at)
         self._config: WorkspaceConfig = self._parse(WorkspaceConfig, head.get("config"), "config")

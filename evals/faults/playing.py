@@ -124,7 +124,7 @@ async def play(plan: Plan, logs: Path | None = None) -> Outcome:
                 )
                 await deployment.ready()
                 retried = await _wind_down(plan, actors, workspace)
-                if plan.faults:
+                if plan.faults or plan.unsafe_log:
                     deployment.changed_by_restarts += await restart(installed, clean=True)
                 await stop([*tasks, *slack.post.in_flight, *telegram.post.in_flight])
             actors.take_stock()

@@ -69,5 +69,5 @@ async def _settled_graph(installed: Installation) -> set[str]:
 
 
 def _differences(before: set[str], after: set[str]) -> Iterator[str]:
-    yield from (f"gone: {row[:120]}" for row in sorted(before - after))
-    yield from (f"new: {row[:120]}" for row in sorted(after - before))
+    yield from (f"gone: {row}" for row in sorted(before - after))
+    yield from (f"new: {row}" for row in sorted(after - before))

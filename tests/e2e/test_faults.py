@@ -5,7 +5,7 @@ import copy
 from dataclasses import replace
 
 from evals.faults.checking import findings
-from evals.faults.disturbances import BRIEF, Fault, choose_faults
+from evals.faults.disturbances import BRIEF, choose_faults
 from evals.faults.playing import Plan, play
 from evals.faults.restarts import StoreLostError
 from evals.faults.stories import Edit, Press, invent_stories
@@ -45,7 +45,7 @@ async def test_a_store_that_replays_its_log_wrongly_is_noticed():
     edited = [
         s for s in invent_stories(300, 12, 7) if isinstance(s.steps[2:3] and s.steps[2], Edit)
     ]
-    plan = Plan(edited[:16], [Fault("store", "stop")], unsafe_log=True, patience_s=3)
+    plan = Plan(edited[:16], unsafe_log=True, patience_s=3)
     noticed = []
     try:
         noticed = findings(await play(plan)).get("restarts")

@@ -82,7 +82,7 @@ async def test_a_store_that_refuses_writes_can_still_be_backed_up(workspace, tmp
 async def test_a_backup_is_of_one_moment(workspace, tmp_path):
     async def write_pairs():
         for _ in range(150):
-            await workspace.graph.write("CREATE (:Left)-[:PAIR]->(:Right)")
+            await workspace.graph.write("CREATE (:Left)-[:REPLIES_TO]->(:Right)")
 
     writing = asyncio.create_task(write_pairs())
     while not writing.done():

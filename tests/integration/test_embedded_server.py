@@ -13,6 +13,7 @@ from core.model.errors import SetupError
 from core.runtime.settings import Settings
 from core.store.connection import Graph, connect
 from core.store.maintenance import compact
+from core.store.schema import prepare
 from infra.store import embedded
 from infra.store.embedded import EmbeddedServer
 from tests.processes import wait_until
@@ -153,3 +154,19 @@ def test_a_mounted_volume_is_no_throwaway_disk(monkeypatch):
     monkeypatch.setattr(Path, "is_mount", lambda folder: folder == Settings().home)
     with embedded.store_for(Settings()) as embedded_store:
         assert embedded_store.graph_url
+
+
+async def test_a_write_that_changes_nothing_shifts_no_later_value(server):
+    async def read(graph):
+        return await graph.read("MATCH (m:Message) RETURN m.attempts, m.failure, m.reread")
+
+    with server.in_use():
+        async with connect(server.url, server.url) as connections:
+            graph = Graph(connections.graph, "w")
+            await prepare(graph)
+            await graph.write("CREATE (:Message {id: 'm'})")
+            await graph.write("MATCH (m:Message) SET m += {reread: NULL}")
+            await graph.write("MATCH (m:Message) SET m += {attempts: 1, failure: 'late'}")
+    with server.in_use():
+        async with connect(server.url, server.url) as connections:
+            assert await read(Graph(connections.graph, "w")) == [[1, "late", None]]

@@ -85,7 +85,7 @@ async def test_my_data_goes_to_them_alone_and_holds_nothing_they_cannot_read(tea
     [post] = await team.tell("Quentin", "my data")
     held = json.loads(base64.b64decode(post.reply.attachment))
     assert post.to.direct
-    assert (held["format"], held["version"]) == ("cairn-my-data", 1)
+    assert (held["format"], held["version"]) == ("cairn-my-data", 2)
     assert len(held["claims_by_you"]) == 2
     assert [claim["object"]["text"] for claim in held["claims_about_you"]] == ["Oslo", "broken"]
 
