@@ -86,10 +86,10 @@ async def test_a_backup_is_of_one_moment(workspace, tmp_path):
 
     writing = asyncio.create_task(write_pairs())
     while not writing.done():
-        sizes = dict.fromkeys(("Left", "PAIR", "Right"), 0)
+        sizes = dict.fromkeys(("Left", "REPLIES_TO", "Right"), 0)
         for part in await read_snapshot(workspace.connections, workspace.name):
             sizes[part.label] = len(part.rows)
-        assert sizes["Left"] == sizes["PAIR"] == sizes["Right"]
+        assert sizes["Left"] == sizes["REPLIES_TO"] == sizes["Right"]
     await writing
 
 
