@@ -21,7 +21,7 @@ from core.store.changes import Changes
 from core.store.connection import PAGE, dump
 from core.store.documents import DocumentStore
 from core.store.snapshots import Part, read_snapshot, staged
-from core.transfer.snapshot import BACKUP_MANIFEST
+from core.transfer.exports.snapshot import BACKUP_MANIFEST
 
 log = structlog.get_logger()
 

@@ -7,12 +7,12 @@ from enum import StrEnum
 from core.model.errors import InputError
 from core.model.records import OPERATOR
 from core.store.changes import Changes
+from core.transfer.exports.graphml import write_graphml
+from core.transfer.exports.pseudonyms import pseudonymised
+from core.transfer.exports.snapshot import snapshot
+from core.transfer.exports.tables import write_csv
+from core.transfer.exports.turtle import write_turtle
 from core.transfer.facts import fact_rows
-from core.transfer.graphml import write_graphml
-from core.transfer.pseudonyms import pseudonymised
-from core.transfer.snapshot import snapshot
-from core.transfer.tables import write_csv
-from core.transfer.turtle import write_turtle
 from core.workspace import Workspace
 
 

@@ -9,18 +9,18 @@ from pathlib import Path
 from core.model.errors import InputError
 from core.model.records import OPERATOR
 from core.store.changes import Changes
-from core.transfer.files import InputFile, mended_name, open_files
-from core.transfer.history import History
-from core.transfer.json_stream import open_json
-from core.transfer.loading import FactsFile
-from core.transfer.notes import NOTE_SUFFIXES, note_entries
-from core.transfer.restoring import Snapshot
-from core.transfer.slack import SlackExport, is_slack_export
-from core.transfer.snapshot import BACKUP_MANIFEST, FORMAT_NAME
-from core.transfer.source import IMPORTED, Advance, Source
-from core.transfer.tables import read_csv
-from core.transfer.telegram import TelegramExport
-from core.transfer.turtle import read_turtle
+from core.transfer.exports.snapshot import BACKUP_MANIFEST, FORMAT_NAME
+from core.transfer.loading.history import History
+from core.transfer.loading.knowledge import FactsFile
+from core.transfer.loading.source import IMPORTED, Advance, Source
+from core.transfer.reading.files import InputFile, mended_name, open_files
+from core.transfer.reading.json_stream import open_json
+from core.transfer.sources.notes.folder import NOTE_SUFFIXES, note_entries
+from core.transfer.sources.slack import SlackExport, is_slack_export
+from core.transfer.sources.snapshot import Snapshot
+from core.transfer.sources.tables import read_csv
+from core.transfer.sources.telegram.json_export import TelegramExport
+from core.transfer.sources.turtle import read_turtle
 from core.workspace import Workspace
 
 _READERS = {".csv": read_csv, ".tsv": read_csv, ".ttl": read_turtle}

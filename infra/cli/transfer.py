@@ -24,7 +24,7 @@ from infra.cli.common import (
 from infra.cli.output import write_out
 
 if TYPE_CHECKING:
-    from core.transfer.source import Source
+    from core.transfer.loading.source import Source
     from core.workspace import Workspace
 
 app = typer.Typer()

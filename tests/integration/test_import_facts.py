@@ -8,7 +8,7 @@ from core.consistency.wording import sentence
 from core.model.errors import InputError
 from core.model.records import DecisionKind, Term, TermKind
 from core.store.messages import Lane
-from core.transfer.values import read_value
+from core.transfer.reading.values import read_value
 from tests.exports import imported, stored_messages, write
 
 TURTLE = """

@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from core.model.records import Channel, ChannelKind, Message, Person, derived_id
-from core.transfer.files import InputFile
-from core.transfer.history import Entry
+from core.transfer.loading.history import Entry
+from core.transfer.reading.files import InputFile
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 NOTE_SUFFIXES = (".txt", ".text", *MARKDOWN_SUFFIXES)

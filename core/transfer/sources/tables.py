@@ -1,4 +1,4 @@
-"""Facts as CSV, both ways, and a team's relations from CSV."""
+"""Read a team's facts or relations from CSV."""
 
 import csv
 import io
@@ -12,45 +12,19 @@ from core.consistency.facts import State
 from core.consistency.ontology import Ontology, Relation
 from core.model.errors import InputError
 from core.model.records import Term, TermKind
-from core.transfer.facts import FactRow, iso_time
-from core.transfer.files import InputFile
-from core.transfer.loading import Knowledge, amended, expected_kind
-from core.transfer.values import read_time, read_value
+from core.transfer.exports.tables import FORMULA, Visibility
+from core.transfer.facts import FactRow
+from core.transfer.loading.knowledge import Knowledge, amended, expected_kind
+from core.transfer.reading.files import InputFile
+from core.transfer.reading.values import read_time, read_value
 
 E = TypeVar("E", bound=StrEnum)
 Cells = dict[str, str]
 
-_COLUMNS = (
-    *("subject", "subject_type", "relation", "object", "object_kind", "object_type", "state"),
-    *("valid_from", "valid_until", "author", "said_at", "channel", "visibility", "source"),
-)
 _FACT_COLUMNS = ("subject", "relation", "object")
 _RELATION_COLUMNS = ("relation", "policy")
 _RELATION_FIELDS = ("policy", "acyclic", "value", "holder_type", "value_type")
-# A spreadsheet would run a cell that starts like this as a formula.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+@＝＋－＠-])(?!(?<=^-)\d+(?:\.\d+)?\Z)")
 _TITLE_ROWS = 20
-
-
-class _Visibility(StrEnum):
-    PUBLIC = "public"
-    PRIVATE = "private"
-
-
-def write_csv(rows: list[FactRow]) -> str:
-    output = io.StringIO()
-    writer = csv.writer(output)
-    writer.writerow(_COLUMNS)
-    for row in rows:
-        cells = (
-            *(row.subject.text, row.subject.type, row.relation),
-            *(row.object.text, row.object.kind, row.object.type, row.state),
-            *(iso_time(row.valid_from), iso_time(row.valid_until)),
-            *(row.author, iso_time(row.said_at), row.channel),
-            *(_Visibility.PRIVATE if row.private else _Visibility.PUBLIC, row.source),
-        )
-        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
-    return output.getvalue()
 
 
 def read_csv(file: InputFile, ontology: Ontology, zone: str) -> Knowledge:
@@ -101,7 +75,7 @@ def _rows(file: InputFile, text: str, delimiter: str) -> Iterator[tuple[int, lis
 
 
 def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
 
 
 def _fact(cells: Cells, ontology: Ontology, zone: str, decimal_comma: bool) -> FactRow:
@@ -120,7 +94,7 @@ def _fact(cells: Cells, ontology: Ontology, zone: str, decimal_comma: bool) -> F
         author=cells.get("author", ""),
         said_at=read_time(cells.get("said_at", ""), zone),
         source=cells.get("source", ""),
-        private=_choice(_Visibility, cells, "visibility") is _Visibility.PRIVATE,
+        private=_choice(Visibility, cells, "visibility") is Visibility.PRIVATE,
     )
 
 

@@ -32,10 +32,17 @@ from core.privacy.suppression import erased_until, is_erased, is_past_retention,
 from core.reasoners.interface import ExtractionRequest
 from core.store.directory import clean_name, update_directory
 from core.store.messages import Lane, Progress
-from core.transfer.erased import was_erased
 from core.transfer.facts import FactRow
-from core.transfer.files import InputFile
-from core.transfer.source import ALREADY_STORED, ERASED, IMPORTED, PAST_RETENTION, Advance, Survey
+from core.transfer.loading.erased import was_erased
+from core.transfer.loading.source import (
+    ALREADY_STORED,
+    ERASED,
+    IMPORTED,
+    PAST_RETENTION,
+    Advance,
+    Survey,
+)
+from core.transfer.reading.files import InputFile
 from core.workspace import Workspace
 
 # Keeps rows of one time in the file's order.

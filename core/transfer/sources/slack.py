@@ -11,9 +11,9 @@ from core.model.clock import DAY_S
 from core.model.errors import InputError
 from core.model.records import Channel, ChannelKind, Person
 from core.transfer import slack_markup
-from core.transfer.files import InputFile, mended_name
-from core.transfer.history import Entry, Skipped
-from core.transfer.json_stream import read_list
+from core.transfer.loading.history import Entry, Skipped
+from core.transfer.reading.files import InputFile, mended_name
+from core.transfer.reading.json_stream import read_list
 from core.transfer.slack_markup import Site, is_id, slack_id
 
 _PUBLIC, _PRIVATE = "channels.json", "groups.json"

@@ -1,16 +1,13 @@
-"""Facts and relations as RDF in Turtle, both ways.
-
-A current fact is a plain triple. Every fact is also an `rdf:Statement`, with its state and source.
-"""
+"""Read facts and relations from RDF in Turtle: Cairn's own export, or a team's ontology."""
 
 import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-from rdflib import OWL, RDF, RDFS, SKOS, XSD, BNode, Graph, Literal, Namespace, URIRef
+from rdflib import OWL, RDF, RDFS, SKOS, XSD, BNode, Graph, Literal, URIRef
 from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.term import Node
 
@@ -20,15 +17,12 @@ from core.model.errors import InputError
 from core.model.records import Term, TermKind
 from core.model.text import storable
 from core.transfer import limits
-from core.transfer.facts import FactRow, iso_time
-from core.transfer.files import InputFile
-from core.transfer.loading import Knowledge, amended, expected_kind
-from core.transfer.values import read_time, read_value
+from core.transfer.exports.turtle import CAIRN
+from core.transfer.facts import FactRow
+from core.transfer.loading.knowledge import Knowledge, amended, expected_kind
+from core.transfer.reading.files import InputFile
+from core.transfer.reading.values import read_time, read_value
 
-CAIRN = Namespace("urn:cairn:vocabulary:")
-_ENTITY = Namespace("urn:cairn:entity:")
-_RELATION = Namespace("urn:cairn:relation:")
-_TYPE = Namespace("urn:cairn:type:")
 _SCHEMA = tuple(map(str, (RDF, RDFS, OWL, SKOS, CAIRN)))
 _ACYCLIC = (OWL.AsymmetricProperty, OWL.TransitiveProperty)
 _PROPERTIES = (RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.FunctionalProperty)
@@ -40,70 +34,6 @@ _KINDS: dict[Node | None, TermKind] = {
 
 # rdflib logs a traceback, with the value, for each literal or IRI that it finds odd.
 logging.getLogger("rdflib.term").setLevel(logging.ERROR)
-
-
-def write_turtle(rows: list[FactRow], relations: list[Relation]) -> str:
-    graph = Graph(bind_namespaces="core")
-    prefixes = {"cairn": CAIRN, "entity": _ENTITY, "relation": _RELATION, "type": _TYPE}
-    for prefix, namespace in (prefixes | {"skos": Namespace(str(SKOS))}).items():
-        graph.bind(prefix, namespace)
-    for relation in relations:
-        _add_relation(graph, relation)
-    for number, row in enumerate(rows):
-        triple = _node(graph, row.subject), _iri(_RELATION, row.relation), _node(graph, row.object)
-        graph.add((triple[1], RDFS.label, Literal(row.relation)))
-        if row.state is State.CURRENT:
-            graph.add(triple)
-        fact = BNode(f"fact{number:08}")
-        graph.add((fact, RDF.type, RDF.Statement))
-        for role, node in zip((RDF.subject, RDF.predicate, RDF.object), triple, strict=True):
-            graph.add((fact, role, node))
-        times = {"validFrom": row.valid_from, "validUntil": row.valid_until, "saidAt": row.said_at}
-        for name, at in times.items():
-            if at is not None:
-                graph.add((fact, CAIRN[name], Literal(iso_time(at), datatype=XSD.dateTime)))
-        texts = {"state": row.state.value, "author": row.author, "channel": row.channel}
-        texts |= {"source": row.source, "visibility": "private" if row.private else "public"}
-        texts["unit"] = row.object.type if row.object.kind is TermKind.AMOUNT else ""
-        for name, text in texts.items():
-            if text:
-                graph.add((fact, CAIRN[name], Literal(text)))
-    return graph.serialize(format="turtle")
-
-
-def _add_relation(graph: Graph, relation: Relation) -> None:
-    node = _iri(_RELATION, relation.name)
-    graph.add((node, RDF.type, RDF.Property))
-    graph.add((node, RDFS.label, Literal(relation.name)))
-    graph.add((node, CAIRN.policy, Literal(relation.policy.value)))
-    if relation.acyclic:
-        graph.add((node, RDF.type, OWL.AsymmetricProperty))
-    if relation.phrase:
-        graph.add((node, CAIRN.phrase, Literal(relation.phrase)))
-    for role, wordings in ((SKOS.altLabel, relation.synonyms), (CAIRN.inverse, relation.inverses)):
-        for wording in wordings:
-            graph.add((node, role, Literal(wording)))
-
-
-def _iri(namespace: Namespace, name: str) -> URIRef:
-    return namespace[quote(name.replace(" ", "_"), safe="")]
-
-
-def _node(graph: Graph, term: Term) -> URIRef | Literal:
-    if term.kind is TermKind.ENTITY:
-        node = _ENTITY[f"e{term.entity}"]
-        graph.add((node, RDFS.label, Literal(term.text)))
-        if term.type:
-            graph.add((node, RDF.type, _iri(_TYPE, term.type)))
-        return node
-    if term.kind is TermKind.AMOUNT:
-        return Literal(term.text, datatype=XSD.decimal if "." in term.text else XSD.integer)
-    if term.kind is TermKind.TEXT:
-        return Literal(term.text)
-    if len(term.text) == len("12-31"):
-        return Literal(f"--{term.text}", datatype=XSD.gMonthDay)
-    timed = "T" in term.text
-    return Literal(term.text + ":00" * timed, datatype=XSD.dateTime if timed else XSD.date)
 
 
 class _BoundedGraph(Graph):

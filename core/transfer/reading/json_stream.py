@@ -10,7 +10,7 @@ import ijson
 
 from core.model.text import storable
 from core.transfer import limits
-from core.transfer.files import InputFile
+from core.transfer.reading.files import InputFile
 
 _OPENERS = {"start_map": dict, "start_array": list}
 _CLOSERS = ("end_map", "end_array")

@@ -10,9 +10,9 @@ from core.model.records import Channel, Message, Person
 from core.privacy.suppression import erased_until, is_erased, is_past_retention
 from core.store.directory import update_directory
 from core.store.upgrades import Upgrade
-from core.transfer.erased import was_erased
-from core.transfer.source import ALREADY_STORED, ERASED, Advance, Survey
-from core.transfer.twins import Twins
+from core.transfer.loading.erased import was_erased
+from core.transfer.loading.source import ALREADY_STORED, ERASED, Advance, Survey
+from core.transfer.loading.twins import Twins
 from core.workspace import Workspace
 
 _BATCH_ENTRIES = 200

@@ -31,11 +31,18 @@ from core.store.directory import check_id
 from core.store.history import link_replies
 from core.store.ledger import WorkspaceConfig
 from core.store.messages import Lane, Progress
-from core.transfer.erased import erased_since, was_erased
-from core.transfer.files import InputFile
-from core.transfer.json_stream import open_json
-from core.transfer.snapshot import MessageRecord, Stage, Tombstone
-from core.transfer.source import ALREADY_STORED, ERASED, IMPORTED, PAST_RETENTION, Advance, Survey
+from core.transfer.exports.snapshot import MessageRecord, Stage, Tombstone
+from core.transfer.loading.erased import erased_since, was_erased
+from core.transfer.loading.source import (
+    ALREADY_STORED,
+    ERASED,
+    IMPORTED,
+    PAST_RETENTION,
+    Advance,
+    Survey,
+)
+from core.transfer.reading.files import InputFile
+from core.transfer.reading.json_stream import open_json
 from core.workspace import Workspace
 
 _BATCH_RECORDS = 100

@@ -14,9 +14,9 @@ from core.model.errors import InputError
 from core.model.records import Channel, ChannelKind, Message, Person, derived_id
 from core.model.text import name_key, shorten
 from core.transfer import telegram_ids as ids
-from core.transfer.files import InputFile, printable
-from core.transfer.history import Entry, Renumbered, Skipped
-from core.transfer.json_stream import JsonStream, open_json
+from core.transfer.loading.history import Entry, Renumbered, Skipped
+from core.transfer.reading.files import InputFile, printable
+from core.transfer.reading.json_stream import JsonStream, open_json
 
 EVERY_CHAT = "all"
 # The Bot API and every member number the messages of these alike.

@@ -1,0 +1,1 @@
+"""What can be exported, one module for each format."""

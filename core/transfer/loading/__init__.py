@@ -1,0 +1,1 @@
+"""Store what a source yields: messages through the intake, and facts as they are."""

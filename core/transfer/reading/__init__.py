@@ -1,0 +1,1 @@
+"""From bytes on disk to text, JSON records and values, within limits. No format is known here."""

@@ -1,0 +1,1 @@
+"""What can be imported, one module or package for each format."""
