@@ -9,6 +9,7 @@ from core.learning.consolidation import EXTRACTION, is_held_back
 from core.privacy import erasure, retention
 from core.schedule import ticks as tracking
 from core.search.indexing import replace_lost_index
+from core.store import unhandled
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress
 from core.store.queues import Job
@@ -70,14 +71,15 @@ async def settle(workspace: Workspace, lanes: tuple[Lane, ...] = (Lane.LIVE,)) -
 
 
 async def retry_failed(workspace: Workspace) -> int:
-    """Give parked messages and failed sends another go, and count them."""
+    """Give parked messages, failed sends and unhandled updates another go, and count them."""
     changes = Changes()
     for message, _ in await workspace.messages.parked():
         lane = Lane.IMPORT if message.imported else Lane.LIVE
         changes.progress[message.id] = Progress.unread(message, lane)
     await workspace.coordination.resume(EXTRACTION)
     await workspace.commit(changes)
-    return len(changes.progress) + await workspace.outbox.retry_failed()
+    resent = await workspace.outbox.retry_failed()
+    return len(changes.progress) + resent + await unhandled.make_due(workspace)
 
 
 async def reextract(workspace: Workspace) -> int:

@@ -79,7 +79,7 @@ async def _queues(services: Services) -> list[Metric]:
     for name in await services.connections.workspaces():
         status = await read_status(services.handle(name))
         lag.add_metric([name], status.lag_s)
-        failed.add_metric([name], status.backlog.parked + status.failed_sends)
+        failed.add_metric([name], status.failed_jobs)
         unsent.add_metric([name], sum(status.unsent.values()))
         decisions.add_metric([name], status.open_decisions)
         for lane in Lane:

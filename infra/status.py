@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from core.cards.waiting import open_decisions
 from core.learning.consolidation import EXTRACTION
 from core.store.messages import Backlog, Lane
+from core.store.unhandled import Unhandled
 from core.store.usage import Usage
 from core.workspace import Workspace
 
@@ -19,9 +20,14 @@ class Status:
     # By platform.
     unsent: dict[str, int]
     failed_sends: int
+    unhandled: list[Unhandled]
     open_decisions: int
     # Why reading is paused, while it is.
     paused: str | None
+
+    @property
+    def failed_jobs(self) -> int:
+        return self.backlog.parked + self.failed_sends + len(self.unhandled)
 
     @property
     def lag_s(self) -> float:
@@ -38,6 +44,7 @@ async def read_status(workspace: Workspace) -> Status:
         backlog=await workspace.messages.backlog(),
         unsent=unsent,
         failed_sends=failed_sends,
+        unhandled=await workspace.documents.find(Unhandled),
         open_decisions=len(open_decisions(workspace, workspace.directory.everything())),
         paused=await workspace.coordination.paused(EXTRACTION),
     )
@@ -72,12 +79,20 @@ async def describe(workspace: Workspace) -> list[tuple[str, str]]:
 
 
 async def _failures(workspace: Workspace, status: Status) -> list[tuple[str, str]]:
-    parked = status.backlog.parked
-    if not parked and not status.failed_sends:
+    if not status.failed_jobs:
         return [("Failed jobs", "0")]
-    counts = f"{parked:,} to read, {status.failed_sends:,} to send. `cairn retry` tries them again."
-    shown = await workspace.messages.parked(_MOST_FAILURES_SHOWN)
-    return [("Failed jobs", counts), *(("", f"{message.id}: {why}") for message, why in shown)]
+    counts = f"{status.backlog.parked:,} to read, {status.failed_sends:,} to send"
+    counts += f", {len(status.unhandled):,} to take in" if status.unhandled else ""
+    parked = await workspace.messages.parked(_MOST_FAILURES_SHOWN)
+    shown = [f"{message.id}: {why}" for message, why in parked]
+    shown += [
+        f"{kept.id}: {kept.failure if kept.due_at is None else 'waits for its bot to try again'}"
+        for kept in status.unhandled[:_MOST_FAILURES_SHOWN]
+    ]
+    return [
+        ("Failed jobs", f"{counts}. `cairn retry` tries them again."),
+        *(("", failure) for failure in shown),
+    ]
 
 
 def _spent(by_task: dict[str, Usage]) -> str:

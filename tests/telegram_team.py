@@ -19,6 +19,7 @@ async def telegram(monkeypatch):
     monkeypatch.setattr(courier, "CHAT_INTERVAL_S", 0)
     monkeypatch.setattr(courier, "OVERALL_INTERVAL_S", 0)
     monkeypatch.setattr(courier, "GROUP_SENDS_PER_MINUTE", 1000)
+    monkeypatch.setattr(app, "RETRY_CHECK_S", 0.1)
     async with FakeTelegram(flood_limits=False) as fake:
         yield fake
     assert fake.violations == []

@@ -11,11 +11,11 @@ from telegram import Bot, BotCommand
 
 from bots.telegram.client import RefusedError, open_bot, persistently
 from bots.telegram.courier import TelegramCourier
+from bots.telegram.dispatch import Dispatcher
 from bots.telegram.followups import FollowUps
 from bots.telegram.polling import poll
 from bots.telegram.roster import ROUND_S, Roster
 from bots.telegram.settings import TelegramSettings
-from bots.telegram.updates import Dispatcher
 from bots.telegram.webhook import serve
 from core.conversation.delivery import Delivery
 from core.model.text import shorten
@@ -28,6 +28,7 @@ from core.workspace import Workspace
 log = structlog.get_logger()
 
 _OWNER_CHECK_S = 60.0
+RETRY_CHECK_S = 2.0
 # Questions that waited through a restart should see their groups, but presses can't wait long.
 _FIRST_ROUND_S = 10.0
 _DESCRIPTION_CHARACTERS = 256
@@ -53,6 +54,7 @@ async def _work(workspace: Workspace, bot: Bot, settings: TelegramSettings, task
     first_round = tasks.start(persistently(roster.confirm_all))
     tasks.start(_every(ROUND_S, roster.confirm_all))
     await asyncio.wait([first_round], timeout=_FIRST_ROUND_S)
+    tasks.start(_every(RETRY_CHECK_S, dispatcher.retry_set_aside))
     await (serve(bot, dispatcher, settings) if settings.webhook_url else poll(bot, dispatcher))
 
 

@@ -37,8 +37,11 @@ class _Words:
 
 
 def update_of(payload: dict[str, Any]) -> Update:
-    wanted = {kind: payload.get(kind) for kind in ("update_id", *WANTED_UPDATES)}
-    return Update.de_json(_pruned(wanted))
+    return Update.de_json(used_fields(payload))
+
+
+def used_fields(payload: dict[str, Any]) -> dict[str, Any]:
+    return {kind: _pruned(payload.get(kind)) for kind in ("update_id", *WANTED_UPDATES)}
 
 
 def _pruned(node: Any) -> Any:

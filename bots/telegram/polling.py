@@ -10,7 +10,7 @@ from typing import Any
 from telegram import Bot
 
 from bots.telegram.client import WANTED_UPDATES, persistently
-from bots.telegram.updates import Dispatcher
+from bots.telegram.dispatch import Dispatcher
 
 _LONG_POLL_S = 25
 # Keeps a server that answers an empty poll at once from being asked in a tight loop.

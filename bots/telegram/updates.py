@@ -1,12 +1,9 @@
-"""Take each update to the core. When `dispatch` returns, it is safe to confirm."""
+"""What each kind of update means, and the call to the core that it becomes."""
 
-import asyncio
 import time
 from collections import deque
 from dataclasses import dataclass, replace
-from typing import Any
 
-import structlog
 import telegram
 from telegram import Bot, CallbackQuery, Chat, ChatMemberUpdated, Update
 
@@ -18,7 +15,6 @@ from core.conversation import intake
 from core.conversation.presses import press
 from core.conversation.turn import respond
 from core.model.clock import DAY_S
-from core.model.errors import SetupError, TransientError
 from core.model.records import Channel, ChannelKind, Document, Message, Person
 from core.model.replies import say
 from core.privacy import admission
@@ -34,16 +30,12 @@ from core.tools.registry import parse
 from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
 
-log = structlog.get_logger()
-
 _CHATS = (Chat.PRIVATE, Chat.GROUP, Chat.SUPERGROUP)
 _NO_OWNER = "This bot has no owner yet. If it is yours, send the code that `cairn pair` prints."
 _STRANGER = (
     "This bot is private, and keeps nothing you send. Its owner can let you in with: /admit {}"
 )
 _STRANGE_GROUP = "I'm not listening here, and keep nothing. My owner can change that with /admit."
-_TRIES = 3
-_NOT_KEPT = "Something went wrong on my side, so I haven't kept that. It is in the log."
 _TEXT_ONLY = say("I read only text and captions, so I haven't kept that.")
 _DEAF = say(
     "Telegram's privacy mode hides most of this group's messages from me. "
@@ -58,48 +50,16 @@ class Handled(Document):
     KIND = "handled"
 
 
-class Dispatcher:
+class Router:
     def __init__(self, workspace: Workspace, bot: Bot, roster: Roster, after: FollowUps) -> None:
         self._workspace = workspace
         self._bot = bot
         self._roster = roster
         self._after = after
-        self._one_at_a_time = asyncio.Lock()
         # Unknown supergroups that have been found to be no admitted group's successor.
         self._unrelated: deque[int] = deque(maxlen=1000)
 
-    async def dispatch(self, payload: dict[str, Any]) -> None:
-        """Raises `TransientError` when the update must be delivered again."""
-        async with self._one_at_a_time:
-            update = None
-            for tries_left in reversed(range(_TRIES)):
-                try:
-                    await self._workspace.sync()
-                    return await self._route(update := inbound.update_of(payload))
-                except (TransientError, SetupError):
-                    raise
-                except Exception as error:
-                    if not tries_left:
-                        # Every later update would wait behind it, until Telegram dropped them all.
-                        log.error("update skipped", update=payload.get("update_id"), exc_info=error)
-            if update:
-                await self._own_up(update)
-        return None
-
-    async def _own_up(self, update: Update) -> None:
-        """Whoever sent an update that is skipped must not take it to be kept."""
-        source = update.message or update.edited_message
-        if update.callback_query:
-            self._after.answer_press(update.callback_query.id, _NOT_KEPT, alert=True)
-        elif source and source.chat:
-            channel_id = await home_channel(self._workspace, ids.id_of(source.chat.id))
-            if await admission.is_admitted(self._workspace, channel_id):
-                to = Destination(channel_id, reply_to=ids.message_id(source.chat.id, source.id))
-                changes = Changes()
-                send(changes, f"skipped:{to.reply_to}:{source.edit_date}", to, say(_NOT_KEPT))
-                await self._workspace.commit(changes)
-
-    async def _route(self, update: Update) -> None:
+    async def route(self, update: Update) -> None:
         chat = update.effective_chat
         if chat is None or chat.type not in _CHATS:
             if update.callback_query:

@@ -9,8 +9,8 @@ from aiohttp import web
 from telegram import Bot
 
 from bots.telegram.client import WANTED_UPDATES, RefusedError, persistently
+from bots.telegram.dispatch import Dispatcher
 from bots.telegram.settings import TelegramSettings
-from bots.telegram.updates import Dispatcher
 from core.model.errors import SetupError, TransientError
 
 log = structlog.get_logger()

@@ -25,6 +25,7 @@ from core.privacy.deletion import stage_deletion
 from core.privacy.personal import Identity, identify
 from core.privacy.suppression import Erased, mark
 from core.search.indexing import drop_index, purge_deleted
+from core.store import unhandled
 from core.store.changes import Changes
 from core.store.maintenance import compact
 from core.store.outbox import Destination
@@ -114,6 +115,7 @@ async def carry_out(workspace: Workspace) -> list[str]:
         await workspace.sync()
         await _delete_messages(workspace, set(people), set(channels))
         await workspace.documents.purge(people, channels, keep_kinds=_KEPT_KINDS)
+        await unhandled.discard(workspace, lambda kept: kept.author in people)
         await workspace.outbox.purge(people, channels)
         await purge_deleted(workspace)
         caveats = [] if await compact(workspace.connections) else [_NOT_COMPACTED]

@@ -14,6 +14,7 @@ from core.model.replies import Button, Reply, say
 from core.model.text import name_words, shorten
 from core.privacy.deletion import stage_deletion
 from core.privacy.suppression import tombstones_of
+from core.store.unhandled import Unhandled
 from core.tools.arguments import find_entity
 from core.tools.definition import Command, NotUnderstoodError
 from core.tools.referents import find_referent, last_own_statement
@@ -143,15 +144,25 @@ def _words_for(view: View, fact: Fact) -> set[str]:
 async def _delete_that(request: Request, _: str) -> list[Reply]:
     """There is no undo, so another person's message goes only if it is replied to."""
     message, store = request.message, request.workspace.messages
+    if kept := await request.workspace.documents.get(Unhandled, message.reply_to or ""):
+        _check_may_delete(request, kept.person)
+        request.changes.remove(kept)
+        if not await store.stored([kept.id]):
+            request.changes.deleted_messages[kept.id] = kept.channel
+            return [say("I have deleted my copy of that message.")]
     parents = await store.get(request.audience, filter(None, [message.reply_to, message.thread]))
     own = await last_own_statement(request)
     quoted = [parent for parent in parents if parent.id != message.thread]
     target = next(filter(None, [*quoted, own, *parents]), None)
     if target is None:
         raise InputError("Reply to the message that I should delete.")
-    if target.sender != request.person.id and request.person.role is not Role.ADMIN:
-        raise InputError("Only its author or an admin can delete it. Try `forget that`.")
+    _check_may_delete(request, target.sender)
     return [_delete(request, target)]
+
+
+def _check_may_delete(request: Request, sender: str) -> None:
+    if sender != request.person.id and request.person.role is not Role.ADMIN:
+        raise InputError("Only its author or an admin can delete it. Try `forget that`.")
 
 
 def _delete(request: Request, message: Message) -> Reply:

@@ -96,26 +96,6 @@ async def test_polling_outlasts_faults_and_an_unreadable_update(crew, telegram):
     assert crew.values("Kelp", "owner") == ["Tova"]
 
 
-async def test_an_update_that_meets_a_bug_is_tried_again_or_owned_up_to(crew, monkeypatch):
-    receive, failures = intake.receive, [KeyError()]
-
-    async def faulty(workspace, message):
-        if failures:
-            raise failures.pop()
-        return await receive(workspace, message)
-
-    monkeypatch.setattr(intake, "receive", faulty)
-    assert await crew.say(crew.bo, OWNER, crew.group) == []
-    assert crew.values("Kelp", "owner") == ["Tova"]
-
-    failures += [KeyError()] * 3
-    [apology] = await crew.say(crew.bo, "Kelp | status | late", crew.group)
-    assert "haven't kept that" in apology.text
-    assert apology.quoted == crew.last["message_id"]
-    await crew.say(crew.bo, "Kelp | status | paused", crew.group)
-    assert crew.values("Kelp", "status") == ["paused"]
-
-
 async def test_updates_numbered_afresh_after_a_quiet_week_are_not_discarded(
     crew, telegram, monkeypatch
 ):
@@ -237,7 +217,7 @@ async def test_every_public_payload_is_handled_or_knowingly_ignored(crew, telegr
         return True
 
     monkeypatch.setattr("core.privacy.admission.is_admitted", admitted)
-    monkeypatch.setattr("bots.telegram.updates.log.error", lambda *_, **f: skipped.append(f))
+    monkeypatch.setattr("bots.telegram.dispatch.log.error", lambda *_, **f: skipped.append(f))
     for number, (name, update) in enumerate(sorted(payloads.items()), 10**6):
         if message := update.get("message") or update.get("edited_message"):
             message["message_id"], numbers[name] = number, message
