@@ -1,4 +1,4 @@
-"""Keep track of who is in which group, and of who has which @username.
+"""Keep track of who is in which group.
 
 A bot can't list a group's members and isn't always told who leaves, so it asks about one person at
 a time. Only Telegram's own yes makes someone a member: any other outcome leaves the group out.
@@ -6,17 +6,15 @@ a time. Only Telegram's own yes makes someone a member: any other outcome leaves
 
 import asyncio
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import structlog
-from telegram import Bot, ChatMember, ChatMemberRestricted, User
+from telegram import Bot, ChatMember, ChatMemberRestricted
 
 from bots.telegram.client import RefusedError, UpgradedError, telegram_errors
 from core.model.errors import CairnError, RateLimitedError, StoreError
-from core.model.records import Channel, ChannelKind, Document, Person
+from core.model.records import Channel, ChannelKind
 from core.privacy.admission import admitted_groups, admitted_people
-from core.store.changes import Changes
 from core.store.directory import clean_name, set_membership, update_directory
 from core.store.upgrades import present_id, record_upgrade
 from core.transfer import telegram_ids as ids
@@ -28,13 +26,6 @@ ROUND_S = 600.0
 # If the adapter stops, a linked Slack account reads these groups for no longer than this.
 _CONFIRMED_S = 3 * ROUND_S
 _TIMEOUT_S = 3.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Username(Document):
-    """Its id is the @username, in lower case, that `person` last wrote under."""
-
-    KIND = "username"
 
 
 def is_present(member: ChatMember) -> bool:
@@ -108,19 +99,6 @@ class Roster:
                     await self._ask(group.id, self._bot.id)
                 except RefusedError:
                     continue
-
-    async def note_username(self, user: User) -> None:
-        if user.username:
-            noted = Username(id=user.username.casefold(), person=ids.id_of(user.id))
-            if await self._workspace.documents.get(Username, noted.id) != noted:
-                changes = Changes()
-                changes.put(noted)
-                await self._workspace.commit(changes)
-
-    async def people_called(self, usernames: Iterable[str]) -> dict[str, Person]:
-        people = self._workspace.directory.people
-        noted = [await self._workspace.documents.get(Username, name) for name in usernames]
-        return {one.id: people[one.person] for one in noted if one and one.person in people}
 
     def _is_listed(self, group_id: str, person_id: str) -> bool:
         group = self._workspace.directory.channels.get(group_id)

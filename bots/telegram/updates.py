@@ -28,6 +28,7 @@ from core.tools.admission import ADMIT
 from core.tools.help import introduce
 from core.tools.registry import parse
 from core.transfer import telegram_ids as ids
+from core.transfer.telegram_usernames import note_username, people_called
 from core.workspace import Workspace
 
 _CHATS = (Chat.PRIVATE, Chat.GROUP, Chat.SUPERGROUP)
@@ -92,7 +93,7 @@ class Router:
         if message is None or not await self._lets_in(source, message, channel, person):
             return None
         await self._meet(source.from_user if person else None, channel)
-        people = await self._roster.people_called(inbound.usernames_in(source))
+        people = await people_called(workspace, inbound.usernames_in(source))
         message = inbound.message_of(source, channel.id, self._bot.bot, people) or message
         message = replace(message, reply_to=self._card_answered(source) or message.reply_to)
         if message.text.partition(" ")[0] == "/start":
@@ -201,7 +202,8 @@ class Router:
         await self._roster.describe(channel)
         if user is None or person is None:
             return
-        await self._roster.note_username(user)
+        if user.username:
+            await note_username(self._workspace, user.username, person.id)
         if channel.kind is ChannelKind.DIRECT:
             await self._roster.confirm_groups_of(person.id)
         else:

@@ -87,8 +87,15 @@ def moment_id(message: Message) -> str:
 
 
 def forward_id(message: Message) -> str:
-    """Stands for its sender's forwards of those words to that chat, as no time matches them."""
-    return f"{message.channel}:forwarded:{derived_id(message.sender, message.text)}"
+    """Stands for its sender's forwards of those words to that chat, as no time matches them.
+
+    Mentions are left out: the bot is given a name where an export has an @username.
+    """
+    words = message.text
+    for name in sorted(message.mentions, key=len, reverse=True):
+        words = re.sub(rf"(?<![\w@]){re.escape(name)}(?!\w)", "", words)
+    words = re.sub(r"@\w+|[\s,:]", "", words)
+    return f"{message.channel}:forwarded:{derived_id(message.sender, words)}"
 
 
 def _covers(marks: dict[str, float], subject: str, at: float) -> bool:

@@ -25,6 +25,17 @@ async def forwards_in(graph: Graph, channel: str) -> list[Message]:
     return [load(Message, data) for data in rows[0][0]]
 
 
+async def ids_containing(graph: Graph, channels: list[str], lower_case: str) -> list[str]:
+    """The evidence in these channels that may hold some ASCII text, in either case."""
+    rows = await graph.read(
+        "UNWIND $channels AS channel MATCH (m:Message {channel: channel}) WITH m "
+        "WHERE m.learnable AND toLower(m.data) CONTAINS $text RETURN collect(m.id)",
+        channels=channels,
+        text=lower_case,
+    )
+    return list(rows[0][0])
+
+
 async def link_replies(graph: Graph, messages: Iterable[Message]) -> None:
     """Draw the edges that `MessageStore.add` draws, for messages stored through `Changes`."""
     rows = [{"id": m.id, "parent": p} for m in messages if (p := m.reply_to or m.thread)]

@@ -13,6 +13,7 @@ from core.store.upgrades import Upgrade
 from core.transfer.loading.erased import was_erased
 from core.transfer.loading.source import ALREADY_STORED, ERASED, Advance, Survey
 from core.transfer.loading.twins import Twins
+from core.transfer.telegram_usernames import people_called, usernames_in, with_names
 from core.workspace import Workspace
 
 _BATCH_ENTRIES = 200
@@ -59,7 +60,7 @@ class History:
         for batch in await self._batches(workspace):
             survey.total += batch.size
             if workspace.reasoner.remote:
-                messages = batch.messages + await twins.unheard(batch.renumbered)
+                messages = await _unheard(workspace, twins, batch)
                 seen = await workspace.messages.seen(message.id for message in messages)
                 for message in messages:
                     if message.id not in seen and _would_be_read(workspace, message):
@@ -73,9 +74,9 @@ class History:
             await update_directory(
                 workspace, people=batch.people, channels=batch.channels, only_new=True
             )
-            unheard = await twins.unheard(batch.renumbered)
-            counts[ALREADY_STORED] += len(batch.renumbered) - len(unheard)
-            counts += batch.skipped + await receive_history(workspace, batch.messages + unheard)
+            unheard = await _unheard(workspace, twins, batch)
+            counts[ALREADY_STORED] += len(batch.messages) + len(batch.renumbered) - len(unheard)
+            counts += batch.skipped + await receive_history(workspace, unheard)
             advance(batch.size)
         return counts
 
@@ -83,6 +84,13 @@ class History:
         homes = {upgrade.id: upgrade.channel for upgrade in await workspace.documents.find(Upgrade)}
         entries = (_rehomed(entry, homes) for entry in self.entries())
         return _batched(_unerased(entries, await erased_until(workspace)))
+
+
+async def _unheard(workspace: Workspace, twins: Twins, batch: _Batch) -> list[Message]:
+    """The messages that are not stored under another id, worded as the bot would store them."""
+    people = await people_called(workspace, usernames_in(batch.messages + batch.renumbered))
+    messages = batch.messages + await twins.unheard(batch.renumbered, people)
+    return [with_names(message, people) for message in messages] if people else messages
 
 
 def _would_be_read(workspace: Workspace, message: Message) -> bool:
