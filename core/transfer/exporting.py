@@ -4,6 +4,7 @@ import time
 from collections.abc import AsyncIterator
 from enum import StrEnum
 
+from core.model.audience import Audience
 from core.model.errors import InputError
 from core.model.records import OPERATOR
 from core.store.changes import Changes
@@ -27,11 +28,11 @@ async def export(
     workspace: Workspace,
     format_: Format,
     *,
-    reader: str | None = None,
+    audience: Audience | None = None,
     pseudonymise: bool = False,
 ) -> AsyncIterator[str]:
-    """The export's text, in pieces. With `reader`, only the facts that this person may read."""
-    if format_ is Format.JSON and (pseudonymise or reader):
+    """The export's text, in pieces. Facts are those of `audience`, or else the public ones."""
+    if format_ is Format.JSON and (pseudonymise or audience):
         raise InputError(
             "The JSON export holds every message, so it can't be narrowed or pseudonymised. "
             "Choose --format csv, turtle or graphml."
@@ -48,7 +49,7 @@ async def export(
         return
     await workspace.sync()
     directory = workspace.directory
-    view = workspace.view(directory.of_person(reader) if reader else directory.everything())
+    view = workspace.view(audience or directory.public())
     rows = fact_rows(view, directory, time.time())
     if pseudonymise:
         rows = pseudonymised(rows, view, directory)

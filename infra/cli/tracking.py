@@ -9,6 +9,7 @@ import typer
 
 from infra.cli.common import WorkspaceOption, find_person, load_settings, opened_workspace, run
 from infra.cli.output import write_out
+from infra.cli.sharing import PrivateOption, ReaderOption, chosen_audience
 
 app = typer.Typer()
 
@@ -18,16 +19,13 @@ def map_(
     output: Annotated[
         Path, typer.Option("--output", metavar="FILE", help="Where to write the page.")
     ] = Path("cairn-map.html"),
-    person: Annotated[
-        str | None,
-        typer.Option("--as", metavar="PERSON", help="Only the facts that this person may read."),
-    ] = None,
+    person: ReaderOption = None,
+    include_private: PrivateOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Write the graph as one HTML page with search and sources, private channels included."""
-    run(write_out(_page(person, workspace), output))
-    scope = "" if person else " It includes private channels and direct chats; `--as` narrows it."
-    typer.echo(f"Wrote {output}. Open it in a browser.{scope}", err=True)
+    """Write the facts of public channels as one HTML page, with search and sources."""
+    run(write_out(_page(person, workspace, private=include_private), output))
+    typer.echo(f"Wrote {output}. Open it in a browser.", err=True)
 
 
 @app.command()
@@ -36,15 +34,16 @@ def demo() -> None:
     run(_demo())
 
 
-async def _page(name: str | None, workspace_name: str | None) -> AsyncIterator[str]:
+async def _page(
+    name: str | None, workspace_name: str | None, *, private: bool
+) -> AsyncIterator[str]:
     from core.model.records import OPERATOR
     from core.store.changes import Changes
     from core.tools.maps.page import map_page
 
     async with opened_workspace(workspace_name) as workspace:
-        directory = workspace.directory
         reader = None if name is None else find_person(workspace, name).id
-        audience = directory.of_person(reader) if reader else directory.everything()
+        audience = chosen_audience(workspace, name, include_private=private)
         changes = Changes()
         changes.audit(OPERATOR, "exported", "map")
         await workspace.commit(changes)

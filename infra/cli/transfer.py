@@ -22,6 +22,7 @@ from infra.cli.common import (
     work_off,
 )
 from infra.cli.output import write_out
+from infra.cli.sharing import PrivateOption, ReaderOption, chosen_audience
 
 if TYPE_CHECKING:
     from core.transfer.loading.source import Source
@@ -69,17 +70,19 @@ def export(
         Path | None,
         typer.Option("--output", metavar="FILE", help="Write here, not to standard output."),
     ] = None,
-    person: Annotated[
-        str | None,
-        typer.Option("--as", metavar="PERSON", help="Only the facts that this person may read."),
-    ] = None,
+    person: ReaderOption = None,
+    include_private: PrivateOption = False,
     pseudonymise: Annotated[
         bool, typer.Option("--pseudonymise", help="Replace people in the facts with numbers.")
     ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Export a workspace, private channels included."""
-    run(_export(format_, output, person, workspace, pseudonymise=pseudonymise))
+    """Export a whole workspace as JSON, or the facts of its public channels."""
+    run(
+        _export(
+            format_, output, person, workspace, private=include_private, pseudonymise=pseudonymise
+        )
+    )
 
 
 @app.command()
@@ -179,14 +182,21 @@ async def _show_what_waits(workspace: "Workspace") -> None:
 
 
 async def _export(
-    format_: str, output: Path | None, person: str | None, name: str | None, *, pseudonymise: bool
+    format_: str,
+    output: Path | None,
+    person: str | None,
+    name: str | None,
+    *,
+    private: bool,
+    pseudonymise: bool,
 ) -> None:
     from core.transfer import exporting
 
     async with opened_workspace(name) as workspace:
-        reader = None if person is None else find_person(workspace, person).id
+        whole = format_ == exporting.Format.JSON and person is None
+        audience = None if whole else chosen_audience(workspace, person, include_private=private)
         pieces = exporting.export(
-            workspace, exporting.Format(format_), reader=reader, pseudonymise=pseudonymise
+            workspace, exporting.Format(format_), audience=audience, pseudonymise=pseudonymise
         )
         await write_out(pieces, output)
 

@@ -11,21 +11,31 @@ import pytest
 from tests.processes import cairn
 
 
-def test_the_map_is_a_private_file_and_can_be_narrowed_to_a_person():
-    said = {"type": "message", "at": "2026-03-02T09:00Z"}
-    lines = [
-        said | {"id": "1", "channel": "general", "user": "Ben", "text": "Bo | owns | Kelp"},
-        said | {"id": "2", "channel": None, "user": "Ana", "text": "Bo | owns | Merger"},
-    ]
-    cairn("chat", "--jsonl", stdin="\n".join(map(json.dumps, lines)))
-    assert "includes private channels" in cairn("map").stderr
-    assert "Bo owns Merger" in Path("cairn-map.html").read_text("utf-8")
+def say(channel, user, text):
+    said = {"type": "message", "at": "2026-03-02T09:00Z", "id": user, "channel": channel}
+    cairn("chat", "--jsonl", stdin=json.dumps(said | {"user": user, "text": text}))
+
+
+def mapped(*options):
+    return cairn("map", *options).stderr, Path("cairn-map.html").read_text("utf-8")
+
+
+def test_the_map_and_the_facts_are_the_public_ones_and_say_how_to_get_the_rest():
+    say(None, "Ana", "Bo | owns | Merger")
+    table = cairn("export", "--format", "csv")
+    for notice, text in (mapped(), (table.stderr, table.stdout)):
+        assert "is empty" in notice and "--include-private" in notice
+        assert "Merger" not in text
+    assert "Merger" in cairn("export", "--format", "csv", "--include-private").stdout
+
+    say("general", "Ben", "Bo | owns | Kelp")
+    notice, page = mapped()
+    assert "left out" in notice and "Bo owns Kelp" in page and "Merger" not in page
     assert Path("cairn-map.html").stat().st_mode & 0o077 == 0
-    assert cairn("map", "--as", "Ben", "--output", "ben.html").returncode == 0
-    page = Path("ben.html").read_text("utf-8")
-    assert "Bo owns Kelp" in page
-    assert "Merger" not in page
-    assert cairn("audit").stdout.count("operator  exported  map") == 2
+    assert "Bo owns Merger" in mapped("--include-private")[1]
+    assert "Bo owns Merger" in mapped("--as", "Ana")[1]
+    assert "Merger" not in mapped("--as", "Ben", "--include-private")[1]
+    assert cairn("audit").stdout.count("operator  exported  map") == 5
 
 
 @pytest.mark.models

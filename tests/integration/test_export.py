@@ -46,6 +46,11 @@ async def exported(workspace, format_=Format.JSON, **options):
     return "".join([piece async for piece in export(workspace, format_, **options)])
 
 
+async def exported_whole(workspace, format_):
+    audience = None if format_ is Format.JSON else workspace.directory.everything()
+    return await exported(workspace, format_, audience=audience)
+
+
 def rows_of(workspace):
     directory = workspace.directory
     return fact_rows(workspace.view(directory.everything()), directory, time.time())
@@ -153,7 +158,7 @@ async def test_another_workspaces_export_is_not_merged_into_facts(team):
 async def test_an_older_export_does_not_bring_back_the_erased(history, tmp_path):
     workspace = history.workspace
     paths = [
-        write(tmp_path / name, await exported(workspace, format_))
+        write(tmp_path / name, await exported_whole(workspace, format_))
         for name, format_ in (("a.json", Format.JSON), ("a.csv", Format.CSV))
     ]
     async with workspace.writing() as changes:
@@ -197,7 +202,7 @@ async def test_facts_come_back_from_csv_and_turtle(history, services, tmp_path, 
 
     copy = await services.workspace("copy")
     counts = await imported(
-        copy, write(tmp_path / name, await exported(history.workspace, format_))
+        copy, write(tmp_path / name, await exported_whole(history.workspace, format_))
     )
 
     assert essence(copy) == essence(history.workspace)
@@ -213,7 +218,7 @@ async def test_turtle_states_only_current_facts_as_plain_triples(history):
 
 async def test_graphml_has_an_edge_for_each_fact(history):
     await history.say("Ana", 'Kelp | motto | <b>"a"\x01 & b</b>')
-    graph = nx.parse_graphml(await exported(history.workspace, Format.GRAPHML))
+    graph = nx.parse_graphml(await exported_whole(history.workspace, Format.GRAPHML))
 
     label = dict(graph.nodes(data="label"))
     edges = {(label[a], e["label"], label[b], e["state"]) for a, b, e in graph.edges(data=True)}
@@ -239,8 +244,25 @@ async def test_csv_cells_never_run_as_formulas(team, services, tmp_path):
 
 
 async def test_an_export_for_one_person_leaves_out_what_they_may_not_read(history):
-    assert "150000" in await exported(history.workspace, Format.CSV, reader="test:Ana")
-    assert "150000" not in await exported(history.workspace, Format.CSV, reader="test:Bo")
+    ana, bo = map(history.workspace.directory.of_person, ("test:Ana", "test:Bo"))
+
+    assert "150000" in await exported(history.workspace, Format.CSV, audience=ana)
+    assert "150000" not in await exported(history.workspace, Format.CSV, audience=bo)
+
+
+@pytest.mark.parametrize("pseudonymise", [False, True])
+@pytest.mark.parametrize("format_", [Format.CSV, Format.TURTLE, Format.GRAPHML])
+async def test_facts_alone_are_the_public_ones_unless_more_is_asked_for(
+    history, format_, pseudonymise
+):
+    await history.say("Ana", "Merger | codeword | Heron ;; Kelp | status | cancelled", "@Ana")
+
+    text = await exported(history.workspace, format_, pseudonymise=pseudonymise)
+
+    assert "2026-04-01" in text
+    for private in ("150000", "Merger", "codeword", "cancelled"):
+        assert private not in text
+        assert private in await exported(history.workspace)
 
 
 @pytest.mark.parametrize("format_", [Format.CSV, Format.TURTLE, Format.GRAPHML])
