@@ -8,7 +8,6 @@ import structlog
 from bots.slack import inbound
 from bots.slack.api import Json, RefusedError
 from bots.slack.directory import SlackDirectory, raw_id
-from core.model.audience import Audience
 from core.model.clock import DAY_S, HOUR_S
 from core.model.errors import InputError
 from core.model.records import Document, Message
@@ -61,11 +60,11 @@ async def catch_up(directory: SlackDirectory, channel: str) -> None:
     workspace, channel_id, started = directory.workspace, slack_id(channel), time.time()
     bookmark = await workspace.documents.get(Bookmark, channel_id)
     since = bookmark.at if bookmark else started
-    # Read first, so that everything in it should be in the history too.
-    stored = await workspace.messages.between(
-        Audience(frozenset({channel_id})), channel_id, since - LOOK_BACK_S, started, _MOST_COMPARED
-    )
     oldest = f"{since - LOOK_BACK_S:.6f}"
+    # Read first, so that everything in it should be in the history too. An id holds the time of
+    # posting, which for a forward is not its `at`.
+    span = slack_id(channel, oldest), slack_id(channel, f"{started:.6f}")
+    stored = await workspace.messages.with_ids(channel_id, *span, _MOST_COMPARED)
     history = await directory.api.listed(
         "conversations.history", "messages", channel=channel, oldest=oldest
     )
@@ -98,7 +97,9 @@ def _threads_to_read(history: list[Json], stored: list[Message], since: float) -
     listed = {payload["ts"] for payload in history}
     threads = {p["ts"] for p in history if float(p.get("latest_reply") or 0) > active}
     for message in stored:
-        if message.thread and (message.at > active or raw_id(message.thread) not in listed):
+        if message.thread and (
+            float(_ts(message) or 0) > active or raw_id(message.thread) not in listed
+        ):
             threads.add(raw_id(message.thread))
     return threads
 

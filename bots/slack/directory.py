@@ -9,15 +9,19 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import structlog
+
 from bots.slack.api import Identity, Json, RefusedError, SlackApi
 from core.model.audience import is_confirmed
-from core.model.errors import TransientError
+from core.model.errors import CairnError, TransientError
 from core.model.records import Channel, ChannelKind, Person, platform_of
 from core.privacy.suppression import erased_until, mark
 from core.schedule.ticks import silence, subscribed
 from core.store.directory import clean_name, set_membership, update_directory
 from core.transfer.slack_markup import SLACKBOT, Site, slack_id, to_person
 from core.workspace import Workspace
+
+log = structlog.get_logger()
 
 # Members that were not confirmed within this time count as unknown.
 CONFIRMED_S = 30 * 60
@@ -35,10 +39,17 @@ def raw_id(record_id: str) -> str:
 class SlackDirectory:
     """Its methods take Slack's own ids."""
 
-    def __init__(self, workspace: Workspace, api: SlackApi, identity: Identity) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        api: SlackApi,
+        identity: Identity,
+        public_imports: frozenset[str] = frozenset(),
+    ) -> None:
         self.workspace = workspace
         self.api = api
         self.identity = identity
+        self._public_imports = public_imports
         # Bots stay out of the workspace's directory, so their names are kept here.
         self._bots = {identity.bot_user: "Cairn", SLACKBOT: "Slackbot"}
 
@@ -120,7 +131,8 @@ class SlackDirectory:
                     changes.channels[known.id] = doubted
 
     async def confirm(self, channel: str) -> None:
-        """Make sure of who will read a reply in this channel."""
+        """Make sure of who will read a reply in this channel, and of what it may draw on."""
+        await self.review_imports()
         known = self.known(channel)
         if known and known.kind is ChannelKind.DIRECT:
             await self.confirm_person(raw_id(known.members[0]))
@@ -129,6 +141,7 @@ class SlackDirectory:
 
     async def confirm_person(self, user: str) -> None:
         """Read afresh what a person is, and which channels they are in."""
+        await self.review_imports()
         found = await self._user(user)
         await self._store_people([found])
         person, joined = self._person(found), set()
@@ -175,12 +188,23 @@ class SlackDirectory:
             left = known.kind is not ChannelKind.DIRECT and not (info and is_joined(info))
             if left and known.id in subscribers:
                 await silence(self.workspace, known.id)
-            if info is None and _closes_when_unseen(known):
-                await self.doubt(raw_id(known.id), private=True)
-            elif info and not info.get("is_im"):
+            if info is None:
+                await self._unseen(known)
+            elif not info.get("is_im"):
                 await self._compare(known, info)
         joined = [info for info in infos if is_joined(info) and info.get("user") != SLACKBOT]
         return [info["id"] for info in joined]
+
+    async def review_imports(self) -> None:
+        """An export calls public what may be another workspace's, or private by now."""
+        if imported := list(filter(_is_public_by_import, self.channels())):
+            try:
+                await self.review_channels()
+            except CairnError:
+                # The next round opens those that Slack shows.
+                for known in imported:
+                    await self._unseen(known)
+                raise
 
     async def review_people(self) -> dict[str, Json]:
         """Bring known people up to date. Gives all of the team's users."""
@@ -189,11 +213,24 @@ class SlackDirectory:
         await self._store_people(user for id_, user in roster.items() if slack_id(id_) in people)
         return roster
 
+    async def _unseen(self, known: Channel) -> None:
+        """Close a channel that Slack does not show, unless the operator vouches for it."""
+        channel = raw_id(known.id)
+        if channel in self._public_imports and known.kind is not ChannelKind.DIRECT:
+            opened = replace(known, kind=ChannelKind.PUBLIC, members=(), members_expire_at=0.0)
+            await update_directory(self.workspace, channels=[opened])
+        # The two people in an imported direct chat never change.
+        elif known.kind is ChannelKind.PUBLIC or (is_confirmed(known) and channel[0] != "D"):
+            log.warning("channel closed, as Slack does not show it to the bot", channel=channel)
+            await self.doubt(channel, private=True)
+
     async def _compare(self, known: Channel, info: Json) -> None:
         record = channel_record(info)
         private = record.kind is ChannelKind.PRIVATE
         if (private and known.kind is ChannelKind.PUBLIC) or (record.shared and not known.shared):
             await self.doubt(info["id"], private=private, shared=record.shared)
+        elif _is_public_by_import(known):
+            await self.doubt(info["id"])
         elif not is_joined(info) and (known.kind, known.members_expire_at) != (record.kind, 0):
             await self.refresh(info["id"])
 
@@ -279,9 +316,8 @@ def _is_listed(channel: Channel, person: Person) -> bool:
     return person.outsider or channel.kind is not ChannelKind.PUBLIC
 
 
-def _closes_when_unseen(known: Channel) -> bool:
-    if known.kind is ChannelKind.PUBLIC:
-        # One that Slack never showed was imported from another Slack, and stays as it came.
-        return known.members_expire_at is not None
-    # The two people in an imported direct chat never change.
-    return is_confirmed(known) and not raw_id(known.id).startswith("D")
+def _is_public_by_import(known: Channel) -> bool:
+    """Slack's own word on a channel is never trusted for as long as an export's."""
+    expires_at = known.members_expire_at
+    unchecked = expires_at is None or expires_at > time.time() + 2 * CONFIRMED_S
+    return known.kind is ChannelKind.PUBLIC and unchecked

@@ -10,7 +10,7 @@ import structlog
 from bots.slack.catch_up import catch_up, note_start
 from bots.slack.directory import CONFIRMED_S, SlackDirectory
 from core.model.clock import HOUR_S
-from core.model.errors import PermanentError, TransientError
+from core.model.errors import CairnError, PermanentError, TransientError
 from core.model.records import ChannelKind
 
 log = structlog.get_logger()
@@ -47,6 +47,14 @@ class Rounds:
 
     async def run_history(self) -> None:
         await self._repeat("history", self._read_history, self._history_wanted, _HISTORY_EVERY_S)
+
+    async def run_imports(self) -> None:
+        """Linked Telegram accounts and MCP read an import too, and ask Slack nothing first."""
+        while True:
+            await asyncio.sleep(PAUSE_S)
+            with suppress(CairnError):
+                await self._directory.workspace.sync()
+                await self._directory.review_imports()
 
     async def _repeat(
         self, name: str, work: Callable[[], Awaitable[None]], wanted: asyncio.Event, every_s: float

@@ -27,6 +27,16 @@ class SlackSettings(EnvSettings):
         pattern=r"^https?://\S+$",
         description="Where Slack's Web API is.",
     )
+    public_imports: str = Field(
+        default="",
+        pattern=r"^([CG][A-Z0-9]+[, ]*)*$",
+        description="The ids of imported channels that everyone may read though Slack doesn't "
+        "show them to the bot, such as `C024BE91L,C03QX7F2K`.",
+    )
+
+    @property
+    def public_import_ids(self) -> frozenset[str]:
+        return frozenset(self.public_imports.replace(",", " ").split())
 
     @property
     def configured(self) -> bool:

@@ -120,6 +120,7 @@ def message_of(
         mentions=words.mentions,
         addressed=source.chat.type == Chat.PRIVATE or (called and not source.forward_origin),
         forwarded_by=sender[0] if source.forward_origin else None,
+        forwarded_at=source.date.timestamp() if source.forward_origin else None,
         edited_at=source.edit_date.timestamp() if source.edit_date else None,
     )
 

@@ -119,6 +119,8 @@ class Message:
     mentions: dict[str, str] = field(default_factory=dict)
     addressed: bool = False
     forwarded_by: str | None = None
+    # When a forward was sent, where that is known. Its `at` is the original's.
+    forwarded_at: float | None = None
     edited_at: float | None = None
     imported: bool = False
     # Its claims were loaded as data, so no reasoner reads it.

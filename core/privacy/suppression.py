@@ -30,8 +30,10 @@ async def erased_until(workspace: Workspace) -> dict[str, float]:
 
 
 def is_erased(marks: dict[str, float], message: Message) -> bool:
-    subjects = (message.author, message.sender, message.channel)
-    return any(_covers(marks, subject, message.at) for subject in subjects)
+    sent_at = message.forwarded_at or message.at
+    return _covers(marks, message.author, message.at) or any(
+        _covers(marks, subject, sent_at) for subject in (message.sender, message.channel)
+    )
 
 
 def without_erased(

@@ -222,6 +222,18 @@ class MessageStore:
         )
         return {stored.message.id: stored for stored in _stored(rows)}
 
+    async def with_ids(self, channel: str, low: str, high: str, limit: int) -> list[Message]:
+        """One channel's last messages in a range of ids, questions and commands too."""
+        rows = await self._graph.read(
+            "MATCH (m:Message {channel: $channel}) WITH m WHERE m.id >= $low AND m.id <= $high "
+            "AND m.data IS NOT NULL RETURN m.data ORDER BY m.id DESC LIMIT $limit",
+            channel=channel,
+            low=low,
+            high=high,
+            limit=limit,
+        )
+        return [load(Message, data) for [data] in rows]
+
     async def seen(self, ids: Iterable[str]) -> set[str]:
         """The ids that are stored, or were and have been deleted."""
         query = "UNWIND $ids AS id MATCH (m:Message {id: id}) RETURN id"

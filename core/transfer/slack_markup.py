@@ -115,10 +115,13 @@ def to_messages(payload: Payload, channel: str, site: Site) -> list[Message]:
         id=shared_id(message.id),
         author=slack_id(author),
         author_name=site.people.get(author) or _string(share, "author_name") or author,
+        # An old message, forwarded, is no news, and its "tomorrow" is long past.
+        at=min(float(share["ts"]), message.at) if is_ts(share.get("ts")) else message.at,
         text=quoted.text,
         mentions=quoted.mentions,
         addressed=False,
         forwarded_by=message.author,
+        forwarded_at=message.at,
     )
     return [message, forward]
 

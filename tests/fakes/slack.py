@@ -163,6 +163,12 @@ class FakeSlack:
         await asyncio.gather(self._message_event(channel, message), self._mention_event(message))
         return message
 
+    async def forward(self, user, channel, original, text=""):
+        share = {"is_share": True, "is_msg_unfurl": True, "from_url": self.permalink(original)}
+        share |= {"author_id": original["user"], "channel_id": original["channel"]}
+        share |= {key: original[key] for key in ("ts", "text")}
+        return await self.say(user, channel, text, attachments=[share])
+
     async def edit(self, message, text):
         before = dict(message)
         message.update(text=text, edited={"user": message["user"], "ts": self.next_ts()})

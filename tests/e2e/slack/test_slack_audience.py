@@ -1,16 +1,21 @@
 """Who gets to hear what, as people and channels change."""
 
+import asyncio
 import time
 
 import pytest
 
-from bots.slack import directory
-from core.model.records import Channel, ChannelKind
+from bots.slack import directory, rounds
+from core import upkeep
+from core.conversation import intake
+from core.model.records import Channel, ChannelKind, Message
 from core.privacy.suppression import mark
 from core.store.directory import update_directory
+from core.store.messages import Lane
 from tests.e2e.slack.office import ANA, BO, CY, DARIO, GENERAL, WHO
 from tests.fakes.slack_api import BOT
 from tests.fakes.slack_rules import links, shown_text
+from tests.team import eventually
 
 
 def knows(post):
@@ -162,17 +167,57 @@ async def test_a_large_channel_is_read_from_one_list_of_users(office, slack, pub
     assert asked_about.isdisjoint(crowd)
 
 
-async def test_imports_from_elsewhere_stay_public_but_unseen_members_lapse(office):
-    imported = [
-        Channel("slack:COLD", "old", ChannelKind.PUBLIC),
+async def import_channels(office, *channels):
+    """Gives a function that tells which of them Ana may read."""
+    await update_directory(office.workspace, channels=channels)
+
+    async def readable():
+        await office.workspace.sync()
+        audience = office.workspace.directory.of_person(f"slack:{ANA}")
+        return {channel.name for channel in channels if audience.reads(channel.id)}
+
+    return readable
+
+
+async def test_an_imported_channel_is_open_only_while_slack_shows_it(office, slack, monkeypatch):
+    slack.add_channel("lobby", [BO], bot=False)
+    slack.add_channel("plans", [BO], "private_channel", bot=False)
+    readable = await import_channels(
+        office,
+        *(Channel(f"slack:C{n.upper()}", n, ChannelKind.PUBLIC) for n in ("lobby", "plans", "old")),
         Channel("slack:CLOCKED", "locked", ChannelKind.PRIVATE, (f"slack:{ANA}",)),
-    ]
-    await update_directory(office.workspace, channels=imported)
+        Channel("slack:DPAIR", "pair", ChannelKind.PRIVATE, (f"slack:{ANA}", f"slack:{BO}")),
+    )
     await office.start()
-    await office.workspace.sync()
-    readable = office.workspace.directory.of_person(f"slack:{ANA}")
-    assert readable.reads("slack:COLD")
-    assert not readable.reads("slack:CLOCKED")
+    assert await readable() == {"lobby", "pair"}
+
+    await office.stop()
+    slack.conversations["CPLANS"].kind = "public_channel"
+    monkeypatch.setenv("SLACK_PUBLIC_IMPORTS", "COLD")
+    await office.start()
+    assert await readable() == {"lobby", "pair", "plans", "old"}
+
+
+@pytest.mark.parametrize("listing", [[], [500] * 99], ids=["listed", "Slack is failing"])
+async def test_an_import_is_checked_before_the_next_answer(office, slack, monkeypatch, listing):
+    monkeypatch.setattr(rounds.Rounds, "run_imports", lambda _: asyncio.Event().wait())
+    await office.start()
+    slack.fail("conversations.list", *listing)
+    await import_channels(office, Channel("slack:COLD", "old", ChannelKind.PUBLIC))
+    said = Message("slack:COLD:1.0", "slack:COLD", f"slack:{BO}", "Bo", 1.0, DARIO)
+    await intake.receive_history(office.workspace, [said])
+    await upkeep.settle(office.workspace, tuple(Lane))
+    assert not knows(await office.ask(ANA, WHO))
+
+
+async def test_an_import_is_checked_though_nobody_asks_in_slack(office):
+    await office.start()
+    readable = await import_channels(office, Channel("slack:COLD", "old", ChannelKind.PUBLIC))
+
+    async def closed():
+        return not await readable()
+
+    await eventually(closed)
 
 
 async def test_an_erased_name_returns_only_when_its_owner_speaks(office):

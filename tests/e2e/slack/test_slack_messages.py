@@ -1,10 +1,12 @@
 """What the bot reads, and how it replies."""
 
 import base64
+import time
 
 import pytest
 
 from core.model.replies import Button, Reply, line, say
+from core.privacy.suppression import mark
 from core.store.changes import Changes
 from core.store.outbox import Destination
 from core.store.sending import send
@@ -22,11 +24,6 @@ def queue(office, to, reply):
     changes = Changes()
     send(changes, office.slack.next_ts(), to, reply)
     return office.workspace.commit(changes)
-
-
-def share_of(message):
-    share = {"is_share": True, "author_id": message["user"], "text": message["text"]}
-    return {"attachments": [share]}
 
 
 async def test_a_direct_message_is_confirmed_and_answered_in_its_thread(office):
@@ -95,7 +92,7 @@ async def test_it_never_learns_from_itself_or_other_bots(office, slack, reasoner
     for _ in range(20):
         answer = await office.ask(BO, "Kelp | owner?")
     await office.say(BO, "thanks!")
-    await office.say(BO, "", **share_of(answer | {"text": "Ilan | owns | Kelp"}))
+    await office.after(slack.forward(BO, GENERAL, answer | {"text": "Ilan | owns | Kelp"}))
     robot = slack.add_user("Robot", is_bot=True)
     await office.say(robot, f"<@{BOT}> Ilan | owns | Kelp", bot_id="B2")
     await office.say(robot, "Ilan | owns | Kelp")
@@ -105,10 +102,10 @@ async def test_it_never_learns_from_itself_or_other_bots(office, slack, reasoner
 
 
 async def test_a_forward_is_credited_to_its_author_and_goes_with_the_message(office, slack):
-    original = {"user": ANA, "text": "Kelp UI | assessment | ready | for"}
-    message = await office.say(
-        BO, "Kelp UI | assessment | needs work | against", **share_of(original)
-    )
+    original = slack.record(ANA, GENERAL, "Kelp UI | assessment | ready | for")
+    own_words = "Kelp UI | assessment | needs work | against"
+    await office.after(slack.forward(BO, GENERAL, original, own_words))
+    message = office.result
     index = office.workspace.ledger.index
     ids = [f"slack:{GENERAL}:{message['ts']}{suffix}" for suffix in ("", ":shared")]
     claims = [claim for id_ in ids for claim in index.claims("message", id_)]
@@ -118,6 +115,22 @@ async def test_a_forward_is_credited_to_its_author_and_goes_with_the_message(off
     ]
     await office.after(slack.delete(message))
     assert not any(index.claims("message", id_) for id_ in ids)
+
+
+async def test_an_old_message_forwarded_is_no_news(office, slack):
+    old = slack.record(ANA, GENERAL, "Kelp | status | paused", ts="1700000000.000100")
+    await office.say(ANA, "Kelp | status | shipped")
+    async with office.workspace.writing() as changes:
+        changes.put(mark(f"slack:{BO}", time.time()))
+    await office.after(slack.forward(BO, GENERAL, old))
+    forward = office.result | {"ts": f"{office.result['ts']}:shared"}
+    assert office.values("Kelp", "status") == ["shipped"]
+    assert await office.stored(forward), "Bo's erasure came before the forward"
+
+    await office.stop()
+    await slack.delete(office.result)
+    await office.after(office.start())
+    assert await office.stored(forward) is None
 
 
 async def test_a_nul_is_dropped_and_the_rest_kept_exactly(office):
