@@ -66,6 +66,10 @@ class Settings(EnvSettings):
         description="A cross-encoder that reorders search results, such as "
         "cross-encoder/ms-marco-MiniLM-L6-v2. Slower, and off when empty.",
     )
+    conda_channel: str = Field(
+        "conda-forge",
+        description="Where the English parser is fetched from: conda-forge, or a mirror's address.",
+    )
     evidence_tokens: int = Field(
         2500, ge=200, description="How much evidence a reasoner is shown for one answer, in tokens."
     )

@@ -17,6 +17,14 @@ from core.model.errors import SetupError
 
 T = TypeVar("T")
 _BATCH = 16
+# A model's publisher can replace its weights, and stored vectors would then match no new ones.
+REVISIONS = {
+    "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
+}
 # transformers changes process-wide state while it loads a model.
 _loading = threading.Lock()
 
@@ -132,7 +140,8 @@ def _load(kind: str, name: str, variable: str) -> Any:
     def load(local: bool) -> Any:
         import sentence_transformers
 
-        return getattr(sentence_transformers, kind)(name, local_files_only=local).eval()
+        model = getattr(sentence_transformers, kind)
+        return model(name, revision=REVISIONS.get(name), local_files_only=local).eval()
 
     remedy = f"Check the network, or set {variable} to a model's name or folder."
     return load_model(name, load, remedy)

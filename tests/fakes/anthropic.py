@@ -6,14 +6,17 @@ Run it alone with `python -m tests.fakes.anthropic [PORT]`. `model_server` descr
 import json
 import sys
 
-from tests.fakes.model_server import KEY, FakeModelServer, require
+from tests.fakes.model_server import KEY, FakeModelServer, RefusedError, require
 
 MODELS = {
     "claude-haiku-5-5": "active",
     "claude-sonnet-5-6": "active",
     "claude-opus-5-6": "active",
+    "claude-haiku-4-5": "active",
     "claude-opus-4-5": "deprecated",
 }
+_LEVELS = ("low", "medium", "high", "xhigh", "max")
+_FEWER_LEVELS = {"claude-haiku-4-5": (), "claude-opus-4-5": _LEVELS[:3]}
 _FIELDS = {"model", "max_tokens", "system", "messages", "output_config"}
 _KEYWORDS = {"type", "enum", "required", "additionalProperties", "items", "properties"}
 _MOST_OPTIONAL_PROPERTIES = 24
@@ -30,18 +33,37 @@ _ERROR_TYPES = {
 
 class FakeAnthropic(FakeModelServer):
     COMPLETIONS = "/v1/messages"
+    ACCOUNT_FAULTS = {  # noqa: RUF012
+        "spend_limit": (429, "Monthly threshold crossed.", "enforced_spend_limit_reached"),
+        "own_limit": (400, "You have reached your specified workspace API usage limits."),
+        "no_credit": (400, "Your credit balance is too low to access the Anthropic API."),
+        "on_hold": (400, "This organization has been disabled.", "organization_on_hold"),
+        "key_disabled": (400, "The encryption key is disabled.", "cmek_key_disabled"),
+    }
 
     def __init__(self, port=0):
         super().__init__(port)
         self.environment = {"ANTHROPIC_BASE_URL": self.origin, "ANTHROPIC_API_KEY": KEY}
+        # With an id here, the key is one that can act in several workspaces.
+        self.workspace = None
         self._cached = set()
 
-    def get(self, path):
+    def get(self, path, headers):
+        self._check_workspace(headers)
         model = path.removeprefix("/v1/models/")
         require(model in MODELS, "no such model", 404)
-        return {"type": "model", "id": model, "display_name": model, "lifecycle": MODELS[model]}
+        levels = _FEWER_LEVELS.get(model, _LEVELS)
+        effort = {level: {"supported": level in levels} for level in _LEVELS}
+        found = {"type": "model", "id": model, "display_name": model, "lifecycle": MODELS[model]}
+        return found | {"capabilities": {"effort": effort | {"supported": bool(levels)}}}
+
+    def _check_workspace(self, headers):
+        if self.workspace and headers.get("anthropic-workspace-id") != self.workspace:
+            words = "anthropic-workspace-id is required when authenticating with this key"
+            raise RefusedError(400, words, violation=False)
 
     def prompt_of(self, request, headers):
+        self._check_workspace(headers)
         require(headers.get("anthropic-version"), "anthropic-version is required")
         require(request.get("model") in MODELS, "no such model", 404)
         require(set(request) <= _FIELDS, f"not supported: {set(request) - _FIELDS}")
@@ -49,16 +71,21 @@ class FakeAnthropic(FakeModelServer):
         last = request["messages"][-1]
         require(last["role"] == "user", "prefill is not supported")
         require(last["content"].strip(), "the message is empty")
-        require(sum("cache_control" in block for block in request["system"]) <= 4, "cache points")
-        form = request["output_config"]["format"]
-        require(form["type"] == "json_schema", "unknown format")
-        require(_optional_count(form["schema"]) <= _MOST_OPTIONAL_PROPERTIES, "too many optional")
+        points = sum("cache_control" in block for block in request.get("system", ()))
+        require(points <= 4, "too many cache points")
+        output, levels = request.get("output_config", {}), _FEWER_LEVELS.get(request["model"])
+        if "effort" in output:
+            require(output["effort"] in (_LEVELS if levels is None else levels), "no such effort")
+        if form := output.get("format"):
+            require(form["type"] == "json_schema", "unknown format")
+            require(_optional_count(form["schema"]) <= _MOST_OPTIONAL_PROPERTIES, "too optional")
         return last["content"]
 
     def completion(self, request, text, ending):
-        prefix = json.dumps([request["model"], request["system"]])
+        system = request.get("system") or [{}]
+        prefix = json.dumps([request["model"], system])
         usage = {"input_tokens": len(request["messages"][-1]["content"]) // 4}
-        if "cache_control" in request["system"][-1] and len(prefix) // 4 >= _LEAST_CACHED_TOKENS:
+        if "cache_control" in system[-1] and len(prefix) // 4 >= _LEAST_CACHED_TOKENS:
             kind = "read" if prefix in self._cached else "creation"
             usage[f"cache_{kind}_input_tokens"] = len(prefix) // 4
             self._cached.add(prefix)
@@ -77,10 +104,10 @@ class FakeAnthropic(FakeModelServer):
             "usage": usage | {"output_tokens": len(text) // 4},
         }
 
-    def error(self, status, message, spend_limit=False):
+    def error(self, status, message, code=None):
         error = {"type": _ERROR_TYPES.get(status, "api_error"), "message": message}
-        if spend_limit:
-            error["details"] = {"error_code": "enforced_spend_limit_reached"}
+        if code:
+            error["details"] = {"error_code": code}
         return {"type": "error", "error": error, "request_id": "req_fake"}
 
 

@@ -3,7 +3,7 @@
 `script` holds what to do with the next completion requests, one step each:
 
     429, 500, 529, ...   that HTTP status
-    "spend_limit"        the 429 that waiting does not clear
+    "spend_limit", ...   a refusal of the whole account, from the subclass's `ACCOUNT_FAULTS`
     "timeout"            no reply until the client gives up
     "drop"               the connection closes
     "html"               a 200 that is a proxy's page
@@ -35,9 +35,10 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 class RefusedError(Exception):
     """The real service would answer this request with an error."""
 
-    def __init__(self, status, message):
+    def __init__(self, status, message, *, violation=True):
         super().__init__(message)
         self.status = status
+        self.violation = violation and status == 400
 
 
 def require(condition, message, status=400):
@@ -90,12 +91,12 @@ class FakeModelServer:
         try:
             require(headers.get("Authorization") == f"Bearer {KEY}", "invalid key", 401)
             if method == "GET":
-                return 200, self.get(path)
+                return 200, self.get(path, headers)
             require(path == self.COMPLETIONS, "no such route", 404)
             request = json.loads(body)
             data = self.prompt_of(request, headers)
         except RefusedError as refusal:
-            if refusal.status == 400:
+            if refusal.violation:
                 self.violations.append(str(refusal))
             return refusal.status, self.error(refusal.status, str(refusal))
         self.requests.append(request)
@@ -105,8 +106,8 @@ class FakeModelServer:
         if isinstance(step, int):
             # Real servers' errors may quote the request.
             return step, self.error(step, f"failed on: {data}")
-        if step == "spend_limit":
-            return 429, self.error(429, "spend limit reached", spend_limit=True)
+        if isinstance(step, str) and step in self.ACCOUNT_FAULTS:
+            return self.ACCOUNT_FAULTS[step][0], self.error(*self.ACCOUNT_FAULTS[step])
         if step == "html":
             return 200, "<html>Sign in to continue</html>"
         if step in ("timeout", "drop"):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.runtime.settings import Settings
-from core.search.embedding import SentenceEmbedder
+from core.search.embedding import REVISIONS, SentenceEmbedder
 from core.search.fused_bert import fuse
 
 pytestmark = pytest.mark.models
@@ -19,7 +19,9 @@ def test_a_text_alone_or_in_a_batch_gets_the_librarys_own_vector():
     alone = np.concatenate([embedder.encode([text], queries=True) for text in texts])
     together = embedder.encode(texts, queries=True)
 
-    stock = SentenceTransformer(MODEL, local_files_only=True, device="cpu")
+    stock = SentenceTransformer(
+        MODEL, revision=REVISIONS[MODEL], local_files_only=True, device="cpu"
+    )
     wanted = stock.encode(texts, prompt="query: ", normalize_embeddings=True)
     np.testing.assert_allclose(alone, wanted, atol=1e-5)
     np.testing.assert_allclose(together, wanted, atol=1e-5)

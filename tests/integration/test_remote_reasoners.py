@@ -2,7 +2,8 @@
 
 import subprocess
 import sys
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import replace
 
 import pytest
 
@@ -15,17 +16,19 @@ from core.model.errors import PermanentError, RateLimitedError, SetupError, Tran
 from core.reasoners.choice import chosen_reasoner, model_server
 from core.reasoners.remote import doctor
 from core.reasoners.remote.reasoner import RemoteReasoner
-from core.reasoners.remote.server import BadReplyError
+from core.reasoners.remote.server import BadReplyError, Prompt
 from core.reasoners.remote.settings import RemoteSettings
 from core.runtime.settings import Settings
 from core.services import open_services
 from core.store.messages import Lane
 from core.store.usage import Usage
 from tests.fakes.anthropic import FakeAnthropic
+from tests.fakes.network import untrusted_server
 from tests.fakes.openai import FakeOpenAI
 from tests.team import Team, eventually
 
 both_servers = pytest.mark.parametrize("fake", [FakeAnthropic, FakeOpenAI], indirect=True)
+open_server = pytest.mark.parametrize("fake", [FakeOpenAI], indirect=True)
 
 
 @pytest.fixture
@@ -41,12 +44,13 @@ def fake(request, monkeypatch, clean_environment):
 async def use_model(fake, services, monkeypatch):
     """Puts the fake behind the services. The scripted reasoner stays as the fallback."""
     monkeypatch.setattr(consolidation, "_BACKOFF_S", (0.01, 0.01, 0.01))
-    remote = RemoteSettings.load()
-    async with aclosing(model_server(chosen_reasoner(Settings()), remote)) as server:
+    async with AsyncExitStack() as servers:
 
         def use(**changed):
-            usage = services.usage
-            services.reasoner = RemoteReasoner(server, remote.model_copy(update=changed), usage)
+            remote = RemoteSettings.load().model_copy(update=changed)
+            server = model_server(chosen_reasoner(Settings()), remote)
+            servers.push_async_callback(server.aclose)
+            services.reasoner = RemoteReasoner(server, remote, services.usage)
 
         use()
         yield use
@@ -308,13 +312,13 @@ async def findings(**settings):
 
 
 @both_servers
-async def test_the_doctor_checks_the_key_without_spending_tokens(fake, monkeypatch):
+async def test_the_doctor_checks_the_key_for_next_to_nothing(fake, monkeypatch):
     assert [outcome for outcome, _ in await findings()] == ["ok", "ok"]
     variable = next(name for name in fake.environment if name.endswith("KEY"))
     monkeypatch.setenv(variable, "wrong")
     outcome, text = (await findings())[0]
     assert (outcome, variable in text) == ("failed", True)
-    assert fake.requests == []
+    assert all(request["max_tokens"] == 1 for request in fake.requests)
 
 
 async def test_the_doctor_finds_unknown_and_retiring_models(fake, monkeypatch):
@@ -328,3 +332,102 @@ async def test_the_doctor_names_missing_settings():
     for kind, variable in (("claude", "ANTHROPIC_API_KEY"), ("openai", "OPENAI_BASE_URL")):
         [(outcome, text)] = await findings(reasoner=kind)
         assert (outcome, variable in text) == ("failed", True)
+
+
+async def paused_for(team):
+    """Why one message can't be read now. It must not be held against the message."""
+    await receive(team, "Tova | owns | Kelp")
+    await consolidation.consolidate(team.workspace, Lane.LIVE, "test:#general")
+    [waiting] = await team.workspace.messages.unread(Lane.LIVE, "test:#general", 9)
+    assert waiting.attempts == 0
+    return await team.workspace.coordination.paused(consolidation.EXTRACTION)
+
+
+@pytest.mark.parametrize(
+    ("fault", "hint"),
+    [
+        ("own_limit", "spend limit"),
+        ("no_credit", "credit"),
+        ("on_hold", "organization_on_hold"),
+        ("key_disabled", "cmek_key_disabled"),
+    ],
+)
+async def test_a_refused_account_pauses_reading_and_fails_the_doctor(
+    fake, use_model, idle_team, fault, hint
+):
+    fake.always = fault
+    assert hint in await paused_for(idle_team)
+    outcome, text = (await findings())[0]
+    assert (outcome, hint in text) == ("failed", True)
+
+
+async def test_a_key_for_several_workspaces_is_told_which(fake, use_model, idle_team, monkeypatch):
+    fake.workspace = "wrkspc_01"
+    assert "ANTHROPIC_WORKSPACE_ID" in await paused_for(idle_team)
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", fake.workspace)
+    use_model()
+    assert await extract_once(idle_team)
+    assert [outcome for outcome, _ in await findings()] == ["ok", "ok"]
+
+
+async def test_effort_goes_only_to_a_model_that_has_the_level(
+    fake, use_model, idle_team, monkeypatch
+):
+    await extract_once(idle_team)
+    monkeypatch.setenv("CAIRN_CLAUDE_EFFORT", "max")
+    for model in ("claude-sonnet-5-6", "claude-opus-4-5", "claude-haiku-4-5"):
+        use_model(extraction_model=model)
+        await extract_once(idle_team)
+    efforts = [request["output_config"].get("effort") for request in fake.requests]
+    assert efforts == ["medium", "max", None, None]
+
+
+@open_server
+async def test_a_long_message_fits_vllms_context_of_16_000(fake, use_model, idle_team):
+    fake.context = 16_000
+    await receive(idle_team, "Tova | owns | Kelp ;; " + "and so on " * 400)
+    await read_everything(idle_team)
+    assert idle_team.values("Kelp", "owner") == ["Tova"]
+
+
+@open_server
+@pytest.mark.parametrize(
+    ("server", "context"), [("ollama", 2050), ("ollama", 1500), ("vllm", 2048)]
+)
+async def test_a_small_context_pauses_reading(fake, use_model, idle_team, server, context):
+    fake.context, fake.behaves_like = context, server
+    assert "OLLAMA_CONTEXT_LENGTH" in await paused_for(idle_team)
+    assert ((await findings())[0][0] == "warning") == (server == "vllm")
+
+
+@open_server
+@pytest.mark.parametrize("server", ["ollama", "vllm"])
+async def test_a_message_too_long_for_a_fair_context_is_parked_alone(
+    fake, use_model, idle_team, server
+):
+    fake.context, fake.behaves_like = 8192, server
+    await receive(idle_team, "Tova | owns | Kelp ;; " + "and so on " * 2500, "Ilan | owns | Reef")
+
+    async def read():
+        await read_everything(idle_team)
+        return idle_team.values("Reef", "owner")
+
+    await eventually(read)
+    [(_, reason)] = await idle_team.workspace.messages.parked()
+    assert ("8,192 tokens" in reason, idle_team.values("Kelp", "owner")) == (True, [])
+
+
+@open_server
+async def test_a_whole_prompt_of_a_round_length_is_not_taken_for_a_cut_one(fake):
+    async with aclosing(model_server("openai", RemoteSettings.load())) as server:
+        short = Prompt("extract", "Read.", "", {"type": "object"}, 100)
+        used = (await server.complete("toy", short, 5)).usage.input_tokens
+        completion = await server.complete("toy", replace(short, data="abcd" * (4096 - used)), 5)
+    assert (completion.usage.input_tokens, completion.fault) == (4096, "")
+
+
+@both_servers
+async def test_an_untrusted_certificate_is_named(fake, monkeypatch, tmp_path):
+    async with untrusted_server(tmp_path) as url:
+        monkeypatch.setenv(next(name for name in fake.environment if name.endswith("URL")), url)
+        assert "SSL_CERT_FILE" in (await findings())[0][1]

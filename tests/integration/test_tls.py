@@ -15,6 +15,7 @@ from core.runtime.settings import Settings
 from core.search.indexing import check_index
 from core.store.connection import connect
 from core.store.maintenance import check_stores, compact, ping
+from tests.fakes.network import self_signed
 from tests.processes import QUESTION, RIVAL, STATEMENT, free_port, wait_until
 
 SERVER = shutil.which("redis-server", path=Path(sys.prefix) / "tools/bin")
@@ -48,9 +49,7 @@ def tls_server(folder, *options):
 @pytest.fixture(scope="module")
 def urls(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tls")
-    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
-    command = ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    self_signed(folder)
     with ExitStack() as servers:
         module = ("--loadmodule", falkordb_bin.get_falkordb_module())
         graph = servers.enter_context(tls_server(folder / "graph", *module))
@@ -90,6 +89,12 @@ async def test_a_server_that_cannot_be_verified_is_refused(urls, right, wrong, c
         with pytest.raises((StoreError, SetupError)):
             await ping(connections)
         assert all(cause in check.detail for check in await check_stores(connections))
+
+
+async def test_an_address_may_turn_the_certificate_check_off(urls):
+    graph, vectors = (f"{url.partition('?')[0]}?ssl_cert_reqs=none" for url in urls)
+    async with connect(graph, vectors) as connections:
+        assert [check.outcome for check in await check_stores(connections)] == ["ok"] * 2
 
 
 async def test_a_plain_redis_is_not_taken_for_falkordb(urls):

@@ -13,6 +13,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from core.model.errors import SetupError
+from core.runtime.settings import Settings
 
 _PACKAGE = "spacy-model-en_core_web_sm"
 _VERSION = "3.8.0"
@@ -47,6 +48,7 @@ def _load() -> Any:
 
 
 def _install(folder: Path) -> None:
+    channel = Settings.load().conda_channel
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
@@ -54,7 +56,7 @@ def _install(folder: Path) -> None:
                 return
             # A thread of its own, since the caller's may be running an event loop.
             with ThreadPoolExecutor(1) as pool:
-                pool.submit(asyncio.run, _download(Path(scratch))).result()
+                pool.submit(asyncio.run, _download(channel, Path(scratch))).result()
             next(Path(scratch).rglob("config.cfg")).parent.rename(folder)
     except OSError as error:
         raise SetupError(
@@ -63,7 +65,7 @@ def _install(folder: Path) -> None:
         ) from error
 
 
-async def _download(destination: Path) -> None:
+async def _download(channel: str, destination: Path) -> None:
     from rattler import Client, Gateway
     from rattler.package_streaming import download_and_extract
     from rich.console import Console
@@ -76,7 +78,7 @@ async def _download(destination: Path) -> None:
         with console.status(label):
             async with asyncio.timeout(_DOWNLOAD_TIMEOUT_S):
                 found = await Gateway(cache_dir=destination / "index").query(
-                    ["conda-forge"], ["noarch"], [f"{_PACKAGE} =={_VERSION}"], recursive=False
+                    [channel], ["noarch"], [f"{_PACKAGE} =={_VERSION}"], recursive=False
                 )
                 record = next(r for records in found for r in records if r.sha256)
                 await download_and_extract(
@@ -86,6 +88,6 @@ async def _download(destination: Path) -> None:
     except Exception as error:
         raise SetupError(
             f"spaCy's English parser ({_PACKAGE} {_VERSION}) could not be downloaded from "
-            "conda-forge. Check the network and try again, or copy its model folder to "
-            f"{english_folder()}."
+            "conda-forge. Check the network, name a mirror in CAIRN_CONDA_CHANNEL, or copy its "
+            f"model folder to {english_folder()}."
         ) from error

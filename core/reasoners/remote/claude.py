@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import anthropic
+from anthropic.types import ModelInfo, OutputConfigParam
 
-from core.model.errors import SetupError
+from core.model.errors import CairnError, SetupError
 from core.reasoners.remote.server import (
     CUT_OFF,
+    OTHER_MODEL,
     REFUSED,
     UNFINISHED,
     Completion,
@@ -23,6 +25,7 @@ from core.reasoners.remote.settings import (
 from core.store.usage import Usage
 
 _FAULTS = Faults("Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
+_LOOK_UP_S = 3.0
 # The JSON can be trusted on `end_turn` alone.
 _STOP_FAULTS = {
     "end_turn": "",
@@ -30,6 +33,16 @@ _STOP_FAULTS = {
     "model_context_window_exceeded": CUT_OFF,
     "refusal": REFUSED,
 }
+# These come as HTTP 400, though no request of the account's can succeed.
+_ACCOUNT_CODES = (
+    "organization_on_hold",
+    "organization_type_not_supported",
+    "inference_geo_required",
+    "claude_code_key_creator_not_member",
+    "cmek_key_disabled",
+    "cmek_key_network_blocked",
+    "cmek_not_approved",
+)
 
 
 class Claude:
@@ -39,16 +52,23 @@ class Claude:
         self.name = "claude"
         self.extraction_model = settings.extraction_model or CLAUDE_EXTRACTION_MODEL
         self.answer_model = settings.answer_model or CLAUDE_ANSWER_MODEL
+        self._effort = settings.claude_effort
+        self._takes_effort: dict[str, bool] = {}
+        workspace = settings.anthropic_workspace_id
         self._client = anthropic.AsyncAnthropic(
             api_key=settings.anthropic_api_key.get_secret_value(),
             base_url=str(settings.anthropic_base_url or "https://api.anthropic.com"),
+            default_headers={"anthropic-workspace-id": workspace} if workspace else None,
             # The SDK's own retries would sleep for as long as `retry-after` says, with no cap.
             max_retries=0,
         )
 
     async def complete(self, model: str, prompt: Prompt, timeout_s: float) -> Completion:
+        output: OutputConfigParam = {"format": {"type": "json_schema", "schema": prompt.schema}}
+        if await self._knows_effort(model):
+            output["effort"] = self._effort
         with _our_errors(model):
-            # No thinking, effort or sampling option is sent: each is refused by some model.
+            # No thinking or sampling option is sent: each is refused by some model.
             reply = await self._client.messages.create(
                 model=model,
                 max_tokens=prompt.max_tokens,
@@ -60,7 +80,7 @@ class Claude:
                     }
                 ],
                 messages=[{"role": "user", "content": prompt.data}],
-                output_config={"format": {"type": "json_schema", "schema": prompt.schema}},
+                output_config=output,
                 timeout=timeout_s,
             )
             spent = reply.usage
@@ -76,14 +96,54 @@ class Claude:
 
     async def check_model(self, model: str, timeout_s: float) -> str:
         with _our_errors(model):
-            found = await self._client.models.retrieve(model, timeout=timeout_s)
-            lifecycle = found.lifecycle
-        if lifecycle == "retired":
-            raise _FAULTS.unknown_model(model)
-        return f"Anthropic will retire {model}." if lifecycle == "deprecated" else ""
+            lifecycle = (await self._client.models.retrieve(model, timeout=timeout_s)).lifecycle
+            if lifecycle == "retired":
+                raise _FAULTS.unknown_model(model)
+            # Only a real request meets a spend limit or an empty balance.
+            await self._client.messages.create(
+                model=model,
+                max_tokens=1,
+                messages=[{"role": "user", "content": "Hello"}],
+                timeout=timeout_s,
+            )
+        return f"Anthropic will retire {model}. {OTHER_MODEL}" if lifecycle == "deprecated" else ""
 
     async def aclose(self) -> None:
         await self._client.close()
+
+    async def _knows_effort(self, model: str) -> bool:
+        """A model refuses a level that it lacks. A gateway may not say, and then none is sent."""
+        if model not in self._takes_effort:
+            try:
+                with _our_errors(model):
+                    found = await self._client.models.retrieve(model, timeout=_LOOK_UP_S)
+                    self._takes_effort[model] = _supports(found, self._effort)
+            except CairnError:
+                return False
+        return self._takes_effort[model]
+
+
+def _supports(model: ModelInfo, effort: str) -> bool:
+    level = getattr(getattr(model.capabilities, "effort", None), effort, None)
+    return bool(level and level.supported)
+
+
+def _account_fault(error: anthropic.APIStatusError) -> CairnError | None:
+    """Some have no code, and only the start of their words is safe: the rest may quote the chat."""
+    code, words = error.error_code or "", str(error.api_message)
+    if code.endswith("spend_limit_reached") or words.startswith("You have reached your specified"):
+        return _FAULTS.spend_limit()
+    if words.startswith("Your credit balance is too low"):
+        return _FAULTS.no_credit()
+    if words.startswith("anthropic-workspace-id"):
+        return SetupError(
+            "Anthropic must be told which workspace the key acts in. Set ANTHROPIC_WORKSPACE_ID "
+            "to its id, from Settings, Workspaces in the Claude Console."
+        )
+    if code in _ACCOUNT_CODES or words.startswith("This organization has been disabled"):
+        reason = code if code in _ACCOUNT_CODES else "disabled"
+        return SetupError(f"Anthropic refuses this account ({reason}). See the Claude Console.")
+    return None
 
 
 @contextmanager
@@ -91,8 +151,8 @@ def _our_errors(model: str) -> Iterator[None]:
     try:
         yield
     except anthropic.APIStatusError as error:
-        if "enforced_spend_limit_reached" in str(error.body):
-            raise _FAULTS.spend_limit() from None
+        if fault := _account_fault(error):
+            raise fault from None
         if error.status_code == 500:
             # Unlike a self-hosted server's, Anthropic's 500 says nothing about the request.
             raise OutageError("Anthropic is failing (HTTP 500).") from None

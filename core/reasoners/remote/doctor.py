@@ -1,4 +1,4 @@
-"""Check the chosen remote reasoner's key, server and models, spending no tokens."""
+"""Check the chosen remote reasoner's key, server and models."""
 
 from contextlib import aclosing
 
@@ -34,8 +34,8 @@ async def _check_model(server: ModelServer, name: str, model: str) -> Check:
     except CairnError as error:
         return _failed(name, error)
     if warning:
-        remedy = "Name another in CAIRN_EXTRACTION_MODEL or CAIRN_ANSWER_MODEL."
-        return Check(name, "warning", warning, remedy)
+        cause, _, remedy = warning.partition(". ")
+        return Check(name, "warning", f"{cause}.", remedy)
     return Check(name, "ok", f"{model} is available.")
 
 

@@ -1,19 +1,40 @@
 """Any server with OpenAI's chat completions API: Ollama, vLLM, llama.cpp."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import openai
 from openai.types import CompletionUsage
+from openai.types.chat import ChatCompletion
 
-from core.model.errors import SetupError
-from core.reasoners.remote.server import CUT_OFF, REFUSED, UNFINISHED, Completion, Faults, Prompt
+from core.model.errors import PermanentError, SetupError
+from core.reasoners.remote.server import (
+    CUT_OFF,
+    OTHER_MODEL,
+    REFUSED,
+    UNFINISHED,
+    Completion,
+    Faults,
+    Prompt,
+)
 from core.reasoners.remote.settings import RemoteSettings
 from core.store.usage import Usage
 
 _FAULTS = Faults("The model server", "OPENAI_API_KEY", "OPENAI_BASE_URL")
 _STOP_FAULTS = {"stop": "", "length": CUT_OFF, "content_filter": REFUSED}
 _MODELS_NAMED = 5
+_SPEND_CODES = {"insufficient_quota", "billing_hard_limit_reached"}
+# How vLLM and llama.cpp name their context when a request exceeds it.
+_CONTEXT = re.compile(r"(?:maximum context length is |max_model_len=\D*|context size \()(\d+)")
+_LEAST_CONTEXT = 8_000
+_ENOUGH_CONTEXT = 16_000
+_MORE_CONTEXT = (
+    f"Give it at least {_ENOUGH_CONTEXT:,}, or 40,000 for imports and long messages: "
+    "OLLAMA_CONTEXT_LENGTH for Ollama, --max-model-len for vLLM, --ctx-size for llama.cpp."
+)
+_MOST_CHARACTERS_PER_TOKEN = 6
 
 
 class OpenAICompatible:
@@ -37,21 +58,15 @@ class OpenAICompatible:
 
     async def complete(self, model: str, prompt: Prompt, timeout_s: float) -> Completion:
         with _our_errors(model):
-            reply = await self._client.chat.completions.create(
-                model=model,
-                # Its successor, `max_completion_tokens`, is ignored by some servers.
-                max_tokens=prompt.max_tokens,
-                temperature=0,
-                messages=[
-                    {"role": "system", "content": prompt.instructions},
-                    {"role": "user", "content": prompt.data},
-                ],
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": prompt.task, "schema": prompt.schema},
-                },
-                timeout=timeout_s,
-            )
+            try:
+                reply = await self._ask(model, prompt, prompt.max_tokens, timeout_s)
+            except openai.BadRequestError as error:
+                if not _CONTEXT.search(error.message):
+                    raise
+                # vLLM wants room for all of `max_tokens`. Without it, a reply gets what is left.
+                reply = await self._ask(model, prompt, openai.omit, timeout_s)
+            if read := await self._cut_at(model, prompt, reply, timeout_s):
+                raise _too_long(read)
             choice = reply.choices[0]
             fault = _STOP_FAULTS.get(choice.finish_reason, UNFINISHED)
             return Completion(
@@ -62,17 +77,64 @@ class OpenAICompatible:
 
     async def check_model(self, model: str, timeout_s: float) -> str:
         with _our_errors(model):
-            served = [
-                found.id for found in (await self._client.models.list(timeout=timeout_s)).data
-            ]
-        if model in served or f"{model}:latest" in served:
-            return ""
-        # Only a warning: llama.cpp serves its one model under any name.
-        listed = ", ".join(served[:_MODELS_NAMED]) or "none"
-        return f"The server does not list {model}. It lists: {listed}."
+            served = {m.id: m for m in (await self._client.models.list(timeout=timeout_s)).data}
+            found = served.get(model) or served.get(f"{model}:latest")
+            # Only vLLM says.
+            context = int(getattr(found, "max_model_len", None) or _ENOUGH_CONTEXT)
+        if found is None:
+            # Only a warning: llama.cpp serves its one model under any name.
+            listed = ", ".join(list(served)[:_MODELS_NAMED]) or "none"
+            return f"The server does not list {model}, but lists: {listed}. {OTHER_MODEL}"
+        small = context < _ENOUGH_CONTEXT
+        return f"{model} has a context of {context:,} tokens. {_MORE_CONTEXT}" if small else ""
 
     async def aclose(self) -> None:
         await self._client.close()
+
+    async def _ask(
+        self, model: str, prompt: Prompt, max_tokens: int | openai.Omit, timeout_s: float
+    ) -> ChatCompletion:
+        return await self._client.chat.completions.create(
+            model=model,
+            # Its successor, `max_completion_tokens`, is ignored by some servers.
+            max_tokens=max_tokens,
+            temperature=0,
+            messages=[
+                {"role": "system", "content": prompt.instructions},
+                {"role": "user", "content": prompt.data},
+            ],
+            response_format={
+                "type": "json_schema",
+                "json_schema": {"name": prompt.task, "schema": prompt.schema},
+            },
+            timeout=timeout_s,
+        )
+
+    async def _cut_at(
+        self, model: str, prompt: Prompt, reply: ChatCompletion, timeout_s: float
+    ) -> int | None:
+        """How many tokens the server read, if it silently dropped the rest, as Ollama does.
+
+        An odd count is only a sign. The proof is that a longer prompt counts no more.
+        """
+        read = _tokens_read(reply)
+        characters = len(prompt.instructions) + len(prompt.data)
+        # A cut leaves a round context or half of one, give or take a few tokens.
+        is_round = any((read + 1) % step <= 3 for step in (1000, 1024))
+        if not read or not (is_round or characters > read * _MOST_CHARACTERS_PER_TOKEN):
+            return None
+        longer = replace(prompt, data=f"{prompt.data}\nend of data")
+        return read if _tokens_read(await self._ask(model, longer, 1, timeout_s)) == read else None
+
+
+def _tokens_read(reply: ChatCompletion) -> int:
+    return (reply.usage.prompt_tokens if reply.usage else 0) or 0
+
+
+def _too_long(context: int) -> PermanentError:
+    """A context too small for ordinary work pauses reading. Otherwise this text is at fault."""
+    kind = SetupError if context < _LEAST_CONTEXT else PermanentError
+    return kind(f"The model server reads only {context:,} tokens of a prompt. {_MORE_CONTEXT}")
 
 
 def _usage(spent: CompletionUsage | None) -> Usage:
@@ -92,8 +154,10 @@ def _our_errors(model: str) -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as error:
-        if error.code == "insufficient_quota":
+        if {error.code, error.type} & _SPEND_CODES:
             raise _FAULTS.spend_limit() from None
+        if error.status_code == 400 and (context := _CONTEXT.search(error.message)):
+            raise _too_long(int(context[1])) from None
         raise _FAULTS.of_status(error.status_code, error.response.headers, model) from None
     except openai.APIConnectionError as error:
         raise _FAULTS.of_connection(error) from None

@@ -11,11 +11,13 @@ from core.model.errors import (
     SetupError,
     TransientError,
 )
+from core.runtime.certificates import CERTIFICATE_REMEDY, is_untrusted
 from core.store.usage import Usage
 
 CUT_OFF = "The model's reply was cut off before its end."
 REFUSED = "The model declined to read this text."
 UNFINISHED = "The model stopped without a finished reply."
+OTHER_MODEL = "Name another in CAIRN_EXTRACTION_MODEL or CAIRN_ANSWER_MODEL."
 _RATE_LIMIT_WAIT_S = 20.0
 _LONGEST_WAIT_S = 900.0
 
@@ -57,7 +59,7 @@ class ModelServer(Protocol):
     async def complete(self, model: str, prompt: Prompt, timeout_s: float) -> Completion: ...
 
     async def check_model(self, model: str, timeout_s: float) -> str:
-        """Raise unless the model can be used, spending no tokens. Gives a warning, or nothing."""
+        """Raise unless the model can be used. Gives a warning with its remedy, or nothing."""
 
     async def aclose(self) -> None: ...
 
@@ -74,7 +76,7 @@ class Faults:
         if status in (401, 403):
             return SetupError(f"{self.server} refused the key. Check {self.key_variable}.")
         if status == 402:
-            return SetupError(f"{self.server} wants payment. Add credit to the account.")
+            return self.no_credit()
         if status == 404:
             return self.unknown_model(model)
         if status == 429:
@@ -94,6 +96,9 @@ class Faults:
             f"CAIRN_ANSWER_MODEL and {self.url_variable}."
         )
 
+    def no_credit(self) -> SetupError:
+        return SetupError(f"{self.server} wants payment. Add credit to the account.")
+
     def spend_limit(self) -> RateLimitedError:
         return RateLimitedError(
             f"{self.server} says that the account's spend limit is reached. Raise it there.",
@@ -106,6 +111,8 @@ class Faults:
             return TransientError(
                 f"{self.server} took too long. If it is just slow, raise CAIRN_MODEL_TIMEOUT_S."
             )
+        if is_untrusted(error):
+            return OutageError(f"{self.server}'s certificate is not trusted. {CERTIFICATE_REMEDY}")
         return OutageError(
             f"{self.server} can't be reached. Check the network and {self.url_variable}."
         )

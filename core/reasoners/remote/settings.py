@@ -1,16 +1,25 @@
 """Settings of the remote reasoners."""
 
+from typing import Literal
+
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from core.runtime.settings import EnvSettings
 
 CLAUDE_EXTRACTION_MODEL = "claude-haiku-5-5"
 CLAUDE_ANSWER_MODEL = "claude-sonnet-5-6"
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 
 class RemoteSettings(EnvSettings):
     anthropic_api_key: SecretStr | None = Field(
         None, validation_alias="ANTHROPIC_API_KEY", description="Makes Claude the reasoner."
+    )
+    anthropic_workspace_id: str | None = Field(
+        None,
+        validation_alias="ANTHROPIC_WORKSPACE_ID",
+        pattern=r"^[A-Za-z0-9_-]+$",
+        description="The `wrkspc_` id to bill, for a key that isn't tied to one workspace.",
     )
     anthropic_base_url: HttpUrl | None = Field(
         None,
@@ -30,6 +39,9 @@ class RemoteSettings(EnvSettings):
     )
     answer_model: str | None = Field(
         None, description=f"The model that answers questions. For Claude, `{CLAUDE_ANSWER_MODEL}`."
+    )
+    claude_effort: Effort = Field(
+        "medium", description="How long Claude thinks. A model that lacks the level uses its own."
     )
     model_timeout_s: float = Field(
         120,

@@ -14,6 +14,7 @@ from core.search.embedding import load_model
 log = structlog.get_logger()
 
 MODEL = "deepset/tinyroberta-squad2"
+_REVISION = "12b287c9df677e28b07f0a023850dba68c997dbf"
 _RETRY_S = 3600.0
 _MOST_TOKENS = 384
 _LONGEST_QUESTION = 300
@@ -80,9 +81,10 @@ def _load() -> tuple[Any, Any]:
     def fetch(local: bool) -> tuple[Any, Any]:
         from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
+        source: dict[str, Any] = {"revision": _REVISION, "local_files_only": local}
         return (
-            AutoTokenizer.from_pretrained(MODEL, local_files_only=local),
-            AutoModelForQuestionAnswering.from_pretrained(MODEL, local_files_only=local).eval(),
+            AutoTokenizer.from_pretrained(MODEL, **source),
+            AutoModelForQuestionAnswering.from_pretrained(MODEL, **source).eval(),
         )
 
     remedy = "Check the network, or copy the model into the Hugging Face cache."
