@@ -9,7 +9,8 @@ from pathlib import Path
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from core.privacy.masking import MASK, mask_secrets
+from core.model.placeholders import MASK
+from core.privacy.masking import mask_secrets
 from core.runtime.settings import Settings
 
 # Telegram's token is part of every URL that it serves.

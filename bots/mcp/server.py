@@ -58,6 +58,7 @@ class Entry(BaseModel):
 class Receipt(BaseModel):
     read: bool = Field(description="False if the note is stored and will be read later.")
     facts: list[KnownFact]
+    notice: str = Field(description="What was masked or left out, if anything. Pass it on.")
 
 
 def build_server(assistant: Assistant) -> MCPServer:
@@ -102,7 +103,7 @@ def build_server(assistant: Assistant) -> MCPServer:
         """
         with _as_tool_errors():
             note = await assistant.remember(await assistant.admit(), text, share=share)
-        return Receipt(read=note.read, facts=_facts(assistant.view, note.facts))
+        return Receipt(read=note.read, facts=_facts(assistant.view, note.facts), notice=note.notice)
 
     return server
 

@@ -13,6 +13,7 @@ from core.learning.consolidation import consolidate, is_held_back
 from core.model import limits
 from core.model.errors import InputError
 from core.model.records import Channel, ChannelKind, Message, Person, derived_id
+from core.privacy.sealing import notice_of
 from core.search.indexing import index_batch
 from core.store.changes import Changes
 from core.store.directory import update_directory
@@ -37,6 +38,8 @@ class Remembered:
     # False if it is stored and still waits for a reasoner.
     read: bool
     facts: list[Fact]
+    # What was masked or left out, in words. Empty if nothing was.
+    notice: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +87,9 @@ class Assistant:
             raise InputError(_REFUSALS.get(next(iter(counts)), "Nothing was stored."))
         read = await self._read_now(message)
         await workspace.sync()
-        return Remembered(read, self.view.facts_from(message.id))
+        stored = (await workspace.messages.stored([message.id])).get(message.id)
+        notice = stored and notice_of(stored.message)
+        return Remembered(read, self.view.facts_from(message.id), notice.text if notice else "")
 
     async def _read_now(self, message: Message) -> bool:
         """No worker may be running, so do its job here. One that is may get there first."""

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from core.model import limits
+from core.model.placeholders import MASK
 from core.model.text import name_key, shorten, storable
 from core.reasoners.interface import AnswerRequest, Composition
 
@@ -31,6 +32,13 @@ def checked(composition: Composition, request: AnswerRequest) -> Composition:
     text = storable(composition.text).strip()[:_LONGEST_TEXT] or ", ".join(values)
     if not (composition.known and text and (facts or messages)):
         return unknown
+    if (
+        values
+        and {name_key(value) for value in values} == {name_key(MASK)}
+        and any(MASK in message.text for message in request.messages)
+    ):
+        # The value is gone, but whoever said it still knows it.
+        return replace(unknown, messages=tuple(messages[:1]))
     fact_texts = [f"{f.holder} {f.relation} {f.value.text} {f.author_name}" for f in request.facts]
     message_texts = [f"{message.author_name} {message.text}" for message in request.messages]
     for value in values:

@@ -12,6 +12,7 @@ from core.cards.drawing import render
 from core.model.audience import Audience
 from core.model.errors import PermanentError, RateLimitedError, StoreError, TransientError
 from core.model.replies import Reply
+from core.privacy.sealing import unsealed
 from core.store.outbox import Destination, Outgoing
 from core.workspace import Workspace
 
@@ -100,7 +101,7 @@ class Delivery:
         # A card that was settled before it was ever shown is not worth a message.
         if shown == outgoing.shown or not (outgoing.posted or outgoing.reply or reply.buttons):
             return outgoing
-        posted = outgoing.posted
+        posted, reply = outgoing.posted, await unsealed(self._workspace, outgoing.to, reply)
         if posted is None:
             posted = await self._courier.post(outgoing.to, reply)
         else:

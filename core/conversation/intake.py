@@ -11,16 +11,20 @@ from core.conversation.worded_presses import worded_answer
 from core.learning.corrections import is_correction
 from core.memory.exchanges import FRESH_S, last_exchange
 from core.model import limits
+from core.model.audience import Audience
 from core.model.clock import is_showable
 from core.model.errors import InputError
 from core.model.records import DecisionKind, Message, Role
 from core.model.text import storable
 from core.privacy.deletion import stage_deletion, withdraw_claims
-from core.privacy.masking import mask_secrets
+from core.privacy.sealing import conceal, notice_of
+from core.privacy.secrets.labels import may_be_bare_reply
 from core.privacy.suppression import erased_until, is_erased, is_past_retention, tombstones_of
 from core.store.changes import Changes
 from core.store.directory import check_id, clean_name
 from core.store.messages import Lane, Progress
+from core.store.outbox import Destination
+from core.store.sending import send
 from core.workspace import Workspace
 
 
@@ -30,7 +34,7 @@ async def receive(workspace: Workspace, message: Message) -> bool:
     A redelivery changes nothing.
     """
     await workspace.sync()
-    message = cleaned(workspace, message)
+    message = await cleaned(workspace, message)
     if not message.addressed and await _answers_the_bot(workspace, message):
         message = replace(message, addressed=True)
     if not message.text or is_erased(await erased_until(workspace), message):
@@ -54,11 +58,15 @@ async def receive_history(workspace: Workspace, messages: Sequence[Message]) -> 
     marks = await erased_until(workspace)
     counts: Counter[str] = Counter()
     rows = []
+    previous: dict[str, Message] = {}
     for raw in messages:
         if len(raw.text) > limits.MESSAGE_CHARACTERS:
             counts["too_long"] += 1
             continue
-        message = cleaned(workspace, replace(raw, addressed=False, imported=True))
+        message = _checked(workspace, replace(raw, addressed=False, imported=True))
+        earlier = previous.get(message.thread or message.channel)
+        message = await conceal(workspace, message, [earlier] if earlier else [])
+        previous[message.id] = previous[message.thread or message.channel] = message
         reason = "erased" if is_erased(marks, message) else refusal(workspace, message)
         if is_past_retention(workspace, message):
             reason = "past_retention"
@@ -74,7 +82,7 @@ async def receive_history(workspace: Workspace, messages: Sequence[Message]) -> 
 async def edit(workspace: Workspace, edited: Message) -> None:
     """Apply a message's new text. It keeps its time; `edited_at` orders competing edits."""
     await workspace.sync()
-    edited = cleaned(workspace, edited)
+    edited = await cleaned(workspace, edited)
     if not await workspace.messages.seen([edited.id]):
         # The edit overtook its message, or the message was sent while the bot was away.
         await receive(workspace, edited)
@@ -84,7 +92,12 @@ async def edit(workspace: Workspace, edited: Message) -> None:
             return
         old = stored.message
         message = replace(
-            old, text=edited.text, mentions=edited.mentions, edited_at=edited.edited_at
+            old,
+            text=edited.text,
+            mentions=edited.mentions,
+            edited_at=edited.edited_at,
+            sealed=edited.sealed,
+            masked=edited.masked,
         )
         reworded = stored.learnable and message.text != old.text
         if not message.text or (reworded and refusal(workspace, message)):
@@ -93,6 +106,9 @@ async def edit(workspace: Workspace, edited: Message) -> None:
             return
         if message != old:
             changes.messages[old.id] = message
+        if old.addressed and (notice := notice_of(message, since=old)):
+            to = Destination(old.channel, old.thread, old.id, old.sender)
+            send(changes, f"concealed:{old.id}:{stored.revision}", to, notice)
         if reworded:
             withdraw_claims(workspace, changes, old.id)
             changes.progress[old.id] = Progress.unread(message, Lane.LIVE)
@@ -134,7 +150,30 @@ async def _answers_the_bot(workspace: Workspace, message: Message) -> bool:
     )
 
 
-def cleaned(workspace: Workspace, message: Message) -> Message:
+async def cleaned(workspace: Workspace, message: Message) -> Message:
+    """The message as it may be stored. Cleaning it twice changes nothing more."""
+    message = _checked(workspace, message)
+    earlier = await _said_before(workspace, message) if may_be_bare_reply(message.text) else []
+    return await conceal(workspace, message, earlier)
+
+
+async def _said_before(workspace: Workspace, message: Message) -> list[Message]:
+    """What it may be a reply to: what it quotes, the last word here, and its sender's question."""
+    store, audience = workspace.messages, Audience(frozenset({message.channel}))
+    if message.thread:
+        recent = await store.in_thread(audience, message.thread, message.at, 2)
+    else:
+        recent = await store.between(audience, message.channel, message.at - FRESH_S, message.at, 2)
+    exchange = await last_exchange(workspace, message.channel, message.sender)
+    ids = [message.reply_to, message.thread, exchange.question_id if exchange else None]
+    pointed_at = await store.stored(filter(None, ids))
+    said = [*recent, *(stored.message for stored in pointed_at.values())]
+    said = [m for m in said if m.channel == message.channel and m.order < message.order]
+    last = sorted(said, key=lambda m: m.order)[-1:]
+    return [m for m in said if m.id in (message.reply_to, message.thread)] + last
+
+
+def _checked(workspace: Workspace, message: Message) -> Message:
     for id_ in (message.id, message.author, message.thread, message.reply_to):
         if id_ is not None:
             check_id(id_)
@@ -148,7 +187,7 @@ def cleaned(workspace: Workspace, message: Message) -> Message:
         )
     return replace(
         message,
-        text=mask_secrets(storable(message.text)).strip(),
+        text=storable(message.text).strip(),
         author_name=clean_name(message.author_name),
         mentions={clean_name(name): person for name, person in message.mentions.items()},
     )

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from dataclasses import replace
 
 from core.conversation.answers import answer_question
 from core.model import limits
@@ -10,7 +11,7 @@ from core.model.errors import InputError
 from core.model.records import Channel, ChannelKind, Message, Person
 from core.model.replies import Reply
 from core.model.text import storable
-from core.privacy.masking import mask_secrets
+from core.privacy.sealing import conceal, filled, notice_of
 from core.store.changes import Changes
 from core.tools.definition import NotUnderstoodError
 from core.tools.registry import parse
@@ -24,14 +25,18 @@ _CHANGES_THINGS = f"Asking changes nothing. {_IN_A_CHAT}"
 async def answer_once(
     workspace: Workspace, question: str, person: Person, audience: Audience
 ) -> list[Reply]:
-    text = mask_secrets(storable(question)).strip()
+    text = storable(question).strip()
     if not 0 < len(text) <= limits.MESSAGE_CHARACTERS:
         raise InputError(f"A question must have 1 to {limits.MESSAGE_CHARACTERS:,} characters.")
     place = f"once:{uuid.uuid4().hex}"
     channel = Channel(place, person.name, ChannelKind.DIRECT, (person.id,), opted_out=True)
     message = Message(place, place, person.id, person.name, time.time(), text, addressed=True)
+    message = await conceal(workspace, message)
     request = Request(workspace, message, person, channel, audience, Changes())
-    return await _run_command(request) or [await answer_question(request)]
+    *replies, last = await _run_command(request) or [await answer_question(request)]
+    if notice := notice_of(message):
+        last = replace(last, lines=(*last.lines, *notice.lines))
+    return [filled(reply, {}) for reply in (*replies, last)]
 
 
 async def _run_command(request: Request) -> list[Reply]:

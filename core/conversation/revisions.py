@@ -24,7 +24,7 @@ class Revision(Document):
 async def note_edit(workspace: Workspace, edited: Message) -> list[Revision]:
     """When it returns it is safe to acknowledge. Then pass what it gives to `apply`."""
     await workspace.sync()
-    edited = intake.cleaned(workspace, edited)
+    edited = await intake.cleaned(workspace, edited)
     if intake.refusal(workspace, edited) or not await workspace.messages.stored([edited.id]):
         # These may be words that must not be stored, even for a moment.
         await intake.edit(workspace, edited)

@@ -20,6 +20,7 @@ from core.model.records import Message, Person
 from core.model.replies import Reply, say
 from core.model.text import is_chatter
 from core.privacy import erasure
+from core.privacy.sealing import notice_of
 from core.privacy.suppression import tombstones_of
 from core.reasoners.interface import Intent, Interpretation, Question
 from core.runtime import metrics
@@ -141,11 +142,14 @@ async def _handle(
     person = directory.people.get(message.sender) or Person(message.sender, message.author_name)
     audience = directory.of_channel(channel.id)
     replies = await handler(Request(workspace, message, person, channel, audience, changes))
+    is_dropped = refusal(workspace, message) == "opted_out"
+    if not is_dropped and (notice := notice_of(message)):
+        replies = [*replies, notice]
     asked = message.id if is_typed(message) else message.reply_to
     to = Destination(channel.id, message.thread, asked, person.id)
     for position, reply in enumerate(replies):
         send(changes, f"reply:{message.id}:{position}", to, reply)
-    if refusal(workspace, message) == "opted_out":
+    if is_dropped:
         changes.deleted_messages |= tombstones_of(message)
 
 

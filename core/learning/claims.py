@@ -7,7 +7,8 @@ from core.consistency.entities import Entity
 from core.consistency.index import RecordIndex
 from core.consistency.view import View
 from core.learning.entity_resolution import Linker
-from core.model.records import Claim, DecisionKind, Message, Statement, Term, TermKind
+from core.learning.sealed_facts import is_sealed
+from core.model.records import Claim, DecisionKind, Message, Statement, Term, TermKind, entity_id
 from core.model.text import name_key
 from core.privacy.review import needs_review
 from core.workspace import Workspace
@@ -41,7 +42,10 @@ async def resolve(
         ends = []
         for term in (statement.subject, statement.object):
             key = name_key(term.text)
-            if term.kind is TermKind.ENTITY and key not in linked:
+            if is_sealed(statement.object) and term.kind is TermKind.ENTITY and not term.type:
+                # `sealed_facts` has chosen the name: the guest wifi is not the wifi.
+                linked[key] = replace(term, entity=entity_id(view.namespace, term.text))
+            elif term.kind is TermKind.ENTITY and key not in linked:
                 link = await linker.link(term)
                 linked[key] = link.term
                 # Two names in one message are meant as two things.

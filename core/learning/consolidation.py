@@ -11,8 +11,10 @@ from core.learning.claims import resolve
 from core.learning.context import build_request
 from core.learning.corrections import read_correction
 from core.learning.reporting import report
+from core.learning.sealed_facts import read_sealed
 from core.learning.validation import validate
 from core.model.errors import CairnError, RateLimitedError, SetupError, StoreError
+from core.model.placeholders import has_stand_in
 from core.model.records import Message, Statement
 from core.model.text import is_chatter
 from core.privacy.suppression import erased_until, without_erased
@@ -77,10 +79,16 @@ def _take(waiting: list[Stored]) -> list[Stored]:
 
 async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
     await workspace.sync()
-    messages = [stored.message for stored in batch]
+    messages = [stored.message.without_sealed() for stored in batch]
     request = await build_request(workspace, messages)
     statements = await _extract(workspace, request)
-    sound = validate(statements, request, workspace.view_from(messages[0].channel))
+    view = workspace.view_from(messages[0].channel)
+    # What a reasoner makes of a placeholder is a guess.
+    statements = [
+        s for s in statements if not any(has_stand_in(t.text) for t in (s.subject, s.object))
+    ]
+    statements += read_sealed(view, [stored.message for stored in batch])
+    sound = validate(statements, request, view)
     await commit_statements(workspace, batch, sound, request.context, quiet=lane is Lane.IMPORT)
     log.info("consolidated", messages=len(batch), claims=sum(map(len, sound.values())))
 

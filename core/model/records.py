@@ -5,7 +5,7 @@ scope is its channel; who may read a channel is worked out at each read, in `cor
 """
 
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import ClassVar
 
@@ -101,6 +101,21 @@ class Channel:
 
 
 @dataclass(frozen=True, slots=True)
+class Sealed:
+    """A password or code told in a direct chat. Its message's text holds a placeholder for it."""
+
+    tag: str
+    value: str = field(repr=False)
+    # "password", "PIN" or "access code".
+    kind: str
+    # What it opens, as written. Empty when that wasn't said.
+    opens: str = ""
+    # It was said to be a new one, or one that has been replaced.
+    new: bool = False
+    former: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     id: str
     channel: str
@@ -128,6 +143,14 @@ class Message:
     # Set when it answers the bot: the entity, and perhaps the relation, that was asked about.
     topic: str | None = None
     topic_relation: str | None = None
+    # They are part of the record, so that whatever deletes, exports or restores it takes them too.
+    sealed: tuple[Sealed, ...] = ()
+    # The kinds of secret that were masked in its text.
+    masked: tuple[str, ...] = ()
+
+    def without_sealed(self) -> "Message":
+        """As evidence, and as a reasoner is given it."""
+        return replace(self, sealed=()) if self.sealed else self
 
     @property
     def sender(self) -> str:

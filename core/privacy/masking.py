@@ -1,54 +1,40 @@
-"""Mask pasted keys and passwords before a message is stored or shown to a model."""
+"""Find the keys, card numbers and passwords in a text, and put something else in their place."""
 
-import re
+from collections.abc import Callable
 
-MASK = "[masked]"
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{1,50}-----|\Z)",
-    re.DOTALL,
-)
-_TOKENS = re.compile(
-    r"""(?<![\w-])(?:
-    (?:xox[a-z]|xapp)-[\w.-]{10,}                   # Slack
-    |\d{6,12}:[\w-]{30,}                            # Telegram
-    |sk-[\w-]{20,}|[srp]k_(?:live|test)_\w{10,}     # Anthropic, OpenAI, Stripe
-    |gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}
-    |(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}       # AWS, Google
-    |(?:hf|npm|whsec)_\w{20,}|pypi-[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,}
-    |eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}             # JSON web tokens
-    |https://hooks\.slack\.com/\S+
-    )""",
-    re.VERBOSE,
-)
-_URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)")
-_BEARER = re.compile(r"(\bBearer\s+)[\w.~+/=-]{16,}")
-_LABELLED = re.compile(
-    r"""(?P<label>(?:pass(?:word|phrase|code|wd)|\bpwd?\b|\bpin\b|secret(?!ar)|token(?!i)
-    |(?:api|access)[ _-]?key)\w{0,20}["']?(?:\ (?:for|to|on|of)(?:\ [\w.-]{1,30}){1,4}?)?
-    (?:\s{0,3}(?P<assigned>[:=])|\ is(?:\ now)?:?(?=\s))\s{0,3})
-    (?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|\S{4,})""",
-    re.IGNORECASE | re.VERBOSE,
-)
-# Words that follow "the password is" without being the password.
-_DESCRIPTIONS = re.compile(
-    r"(?:\w+(?:ed|ing)|wrong|weak|strong|same|different|still|there|here|with|empty|blank"
-    r"|invalid|incorrect|correct|fine|also|just|only|what|broken|under|kept|written)\W*",
-    re.IGNORECASE,
-)
+from core.model.placeholders import MASK, PLACEHOLDER
+from core.model.records import Message
+from core.privacy.secrets.found import Secret
+from core.privacy.secrets.labels import by_label, by_question
+from core.privacy.secrets.shapes import by_shape
+
+
+def find_secrets(text: str, earlier: str = "") -> list[Secret]:
+    """In order, and none inside another. `earlier` is what the text may be a reply to."""
+    found = [*by_shape(text), *by_label(text), *by_question(text, earlier)]
+    # A key stays a key, even when it is called a password.
+    found.sort(key=lambda s: (s.start, s.kind.is_sealable, -s.end, s.doubtful))
+    apart: list[Secret] = []
+    for secret in found:
+        if not apart or secret.start >= apart[-1].end:
+            apart.append(secret)
+    return apart
+
+
+def replace_secrets(text: str, secrets: list[Secret], stand_in: Callable[[Secret], str]) -> str:
+    pieces, done = [], 0
+    for secret in secrets:
+        pieces += [text[done : secret.start], stand_in(secret)]
+        done = secret.end
+    return "".join([*pieces, text[done:]])
 
 
 def mask_secrets(text: str) -> str:
-    text = _TOKENS.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
-    text = _BEARER.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}", text))
-    return _LABELLED.sub(_mask_labelled, text)
+    certain = [secret for secret in find_secrets(text) if not secret.doubtful]
+    return replace_secrets(text, certain, lambda _: MASK)
 
 
-def _mask_labelled(match: re.Match[str]) -> str:
-    label, value = match["label"], match["value"]
-    is_word = value.rstrip(".,!?;").isalpha()
-    if label.casefold().startswith(("pass", "pw")):
-        secret = not is_word or bool(match["assigned"]) or not _DESCRIPTIONS.fullmatch(value)
-    else:
-        # "The secret is patience" gives nothing away.
-        secret = not is_word or len(value) >= 16
-    return label + MASK if secret else match[0]
+def text_as_told(message: Message) -> str:
+    """With its sealed values back in place: to compare, never to store or show."""
+    values = {sealed.tag: sealed.value for sealed in message.sealed}
+    return PLACEHOLDER.sub(lambda match: values.get(match["tag"], match[0]), message.text)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from core.model.clock import DAY_S
 from core.model.records import Document, Message, Statement, Term, TermKind, derived_id, platform_of
 from core.model.text import name_key
+from core.privacy.masking import mask_secrets, text_as_told
 from core.workspace import Workspace
 
 _LONGEST_NAME_WORDS = 4
@@ -93,7 +94,8 @@ def forward_id(message: Message) -> str:
 
     Mentions are left out: the bot is given a name where an export has an @username.
     """
-    words = message.text
+    # Masked afresh, since an export's copy has no placeholders.
+    words = mask_secrets(text_as_told(message))
     for name in sorted(message.mentions, key=len, reverse=True):
         words = re.sub(rf"(?<![\w@]){re.escape(name)}(?!\w)", "", words)
     words = re.sub(r"@\w+|[\s,:]", "", words)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from core.model.audience import Audience
+from core.model.placeholders import TAGGED
 from core.model.records import Message
 from core.store.connection import PAGE, Graph, Rows, dump, load
 
@@ -208,6 +209,16 @@ class MessageStore:
             if page := [s for s in _stored(rows) if audience.reads(s.message.channel)]:
                 yield page
 
+    async def sealed_in(self, channel: str) -> dict[str, str]:
+        """The values that were sealed in a direct chat, by tag. Show them nowhere else."""
+        rows = await self._graph.read(
+            "MATCH (m:Message {channel: $channel}) WITH m WHERE m.data CONTAINS $tagged "
+            "RETURN collect(m.data)",
+            channel=channel,
+            tagged=TAGGED,
+        )
+        return {s.tag: s.value for data in rows[0][0] for s in load(Message, data).sealed}
+
     async def count(self) -> int:
         rows = await self._graph.read("MATCH (m:Message) WHERE m.data IS NOT NULL RETURN count(m)")
         return int(rows[0][0])
@@ -335,4 +346,4 @@ def _stored(rows: Rows) -> list[Stored]:
 
 def _messages(audience: Audience, rows: Rows) -> list[Message]:
     messages = (load(Message, row[0]) for row in rows)
-    return [message for message in messages if audience.reads(message.channel)]
+    return [message.without_sealed() for message in messages if audience.reads(message.channel)]

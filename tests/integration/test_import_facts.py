@@ -107,7 +107,7 @@ async def test_a_secret_in_a_fact_is_masked(workspace, tmp_path):
         workspace, write(tmp_path / "a.csv", "subject,relation,object\nNAS,password,h4x0r!")
     )
 
-    assert public_facts(workspace) == {"NAS password [masked]"}
+    assert public_facts(workspace) == {"NAS password is [masked]"}
     assert "h4x0r" not in (await stored_messages(workspace))[0].text
 
 

@@ -83,7 +83,8 @@ async def test_a_note_is_read_with_no_worker_running_or_else_kept(workspace, rea
     async with acting_for(workspace, "Bo") as bo:
         assert len((await bo("remember", text="Kelp | status | done"))["facts"]) == 1
         reasoner.failures.append(RateLimitedError("The budget is spent.", 60))
-        assert await bo("remember", text="Reef | status | done") == {"read": False, "facts": []}
+        kept = await bo("remember", text="Reef | status | done")
+        assert kept == {"read": False, "facts": [], "notice": ""}
 
     assert await workspace.messages.count() == 2
 

@@ -10,7 +10,7 @@ from core.model import limits
 from core.model.audience import Directory
 from core.model.records import Message, Person, derived_id
 from core.model.text import storable
-from core.privacy.masking import mask_secrets
+from core.privacy.masking import mask_secrets, text_as_told
 from core.privacy.suppression import forward_id, moment_id
 from core.store.history import forwards_in, said_at_times
 from core.transfer.telegram_usernames import usernames_in, with_names
@@ -48,7 +48,7 @@ class Twins:
         for message in messages:
             rivals = others.get((message.channel, message.sender, message.at), [])
             text = _as_stored(with_names(message, people)).text
-            same = [rival for rival in rivals if rival.text == text]
+            same = [rival for rival in rivals if mask_secrets(text_as_told(rival)) == text]
             # The bot's copy may lack a mention of itself, or a later edit.
             if twins := same or [rival for rival in rivals if not rival.imported]:
                 rivals.remove(twins[0])

@@ -40,6 +40,9 @@ description refers to, and news that has not become a fact yet. In one marked "s
 least one statement was since replaced or rejected, so it overrules nothing. A question or a joke \
 in a message is no evidence.
 
+[sealed-xxxxxxx] stands for a password or a code. It is an answer like any other: copy it exactly, \
+and the value is put in for the asker. [masked] stands for a secret that was not kept, and is none.
+
 # Working it out
 
 - "I" and "my" are the asker. A follow-up takes its missing parts from <previous_exchange>: \

@@ -1,0 +1,1 @@
+"""Finding the secrets in a text: by their own shape, or by the words around them."""
