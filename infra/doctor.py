@@ -8,14 +8,12 @@ from difflib import get_close_matches
 from os import environ
 from pathlib import Path
 
-from dotenv import dotenv_values
-
 from core.model.errors import CairnError
 from core.reasoners.choice import chosen_reasoner
 from core.reasoners.local.reasoner import LocalReasoner
 from core.reasoners.remote import doctor as remote_doctor
 from core.runtime.checks import Check
-from core.runtime.settings import Settings
+from core.runtime.settings import ENV_FILE, Settings, env_file_values
 from core.search.embedding import SentenceEmbedder, embed
 from core.search.indexing import check_index
 from core.services import Services, open_services
@@ -27,7 +25,6 @@ from infra.reference import SETTINGS_GROUPS
 from infra.store.embedded import is_embedded, store_for
 
 _LOW_DISK_BYTES = 500 * 2**20
-_ENV_FILE = Path(".env")
 
 
 async def examine(workspace: str | None) -> AsyncIterator[Check]:
@@ -62,9 +59,10 @@ def _check_settings() -> list[Check]:
         except CairnError as error:
             faults.append(Check("Settings", "failed", str(error)))
     if faults:
-        return faults
+        # A file that can't be read fails every group alike.
+        return list(dict.fromkeys(faults))
     known = [g.variable(field) for g in SETTINGS_GROUPS.values() for field in g.model_fields]
-    in_file = dotenv_values(_ENV_FILE, encoding="utf-8-sig") if _ENV_FILE.is_file() else {}
+    in_file = env_file_values()
     for name in sorted({*in_file, *environ} - set(known)):
         ours = name.startswith("CAIRN_") or (
             name in in_file and name.startswith(("SLACK_", "TELEGRAM_"))
@@ -73,7 +71,7 @@ def _check_settings() -> list[Check]:
             near = get_close_matches(name, known, 1)
             remedy = f"Did you mean {near[0]}?" if near else "docs/reference.md lists them."
             faults.append(Check("Settings", "warning", f"{name} is not a setting.", remedy))
-    if any(in_file.values()) and stat.S_IMODE(_ENV_FILE.stat().st_mode) & 0o077:
+    if any(in_file.values()) and stat.S_IMODE(ENV_FILE.stat().st_mode) & 0o077:
         detail = "other users of this machine can read .env."
         faults.append(Check("Settings", "warning", detail, "Run `chmod 600 .env`."))
     return faults

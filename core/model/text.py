@@ -7,6 +7,8 @@ from functools import lru_cache
 from core.model import limits
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# Marks of direction, soft hyphens and spaces of no width. The joiners change how words look.
+_INVISIBLE = re.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _NAME_WORD = re.compile(r"[^\s!-/:-@\[-`{-~‘’“”«»–—…]+(?:[+#]+|(?:\.\d+)*)")
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
@@ -18,13 +20,18 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("", text)
 
 
+def visible(text: str) -> str:
+    """Drop the marks that phones and editors put around names, and that nobody sees."""
+    return _INVISIBLE.sub("", text)
+
+
 def name_key(name: str) -> str:
     """A name without its case, Latin accents, punctuation or leading article, in any script."""
     return _short_key(name) if len(name) <= limits.NAME_CHARACTERS else _key(name)
 
 
 def _key(name: str) -> str:
-    plain = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", name.casefold()))
+    plain = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", visible(name).casefold()))
     plain = unicodedata.normalize("NFC", plain)
     words = _NAME_WORD.findall(_POSSESSIVE.sub("s", plain))
     if len(words) > 1 and words[0] in _ARTICLES:

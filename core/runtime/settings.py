@@ -1,26 +1,65 @@
 """Settings, read from the environment or `.env`. Adapters and reasoners add their own groups."""
 
+import io
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
 
+from dotenv import dotenv_values
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
 
 from core.model.clock import check_zone
-from core.model.errors import SetupError
+from core.model.errors import InputError, SetupError
+from core.runtime.decoding import decoded
+
+ENV_FILE = Path(".env")
+
+
+def env_file_values() -> dict[str, str | None]:
+    if not (ENV_FILE.is_file() or ENV_FILE.is_fifo()):
+        return {}
+    try:
+        text = "".join(decoded([ENV_FILE.read_bytes()], ENV_FILE.name, remedy="Save it as UTF-8"))
+    except OSError as error:
+        raise SetupError(f"{ENV_FILE} can't be read: {error.strerror}.") from None
+    except InputError as error:
+        raise SetupError(str(error)) from None
+    return dotenv_values(stream=io.StringIO(text, newline=None))
+
+
+class _EnvFile(EnvSettingsSource):
+    """Pydantic's own reader of `.env` must be told the encoding beforehand."""
+
+    def _load_env_vars(self) -> Mapping[str, str | None]:
+        return {name.lower(): value for name, value in env_file_values().items() if value}
 
 
 class EnvSettings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="CAIRN_",
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
         frozen=True,
         populate_by_name=True,
     )
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, _EnvFile(settings_cls)
 
     @classmethod
     def load(cls) -> Self:

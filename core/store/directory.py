@@ -6,7 +6,7 @@ from dataclasses import replace
 from core.model import limits
 from core.model.errors import InputError
 from core.model.records import Channel, Person
-from core.model.text import shorten, storable
+from core.model.text import shorten, storable, visible
 from core.store.changes import Changes
 from core.store.workspace import WorkspaceStore
 
@@ -18,7 +18,7 @@ def check_id(record_id: str) -> None:
 
 
 def clean_name(name: str) -> str:
-    return shorten(storable(name), limits.NAME_CHARACTERS) or "someone"
+    return shorten(visible(storable(name)), limits.NAME_CHARACTERS) or "someone"
 
 
 async def update_directory(

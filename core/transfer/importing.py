@@ -13,7 +13,8 @@ from core.transfer.exports.snapshot import BACKUP_MANIFEST, FORMAT_NAME
 from core.transfer.loading.history import History
 from core.transfer.loading.knowledge import FactsFile
 from core.transfer.loading.source import IMPORTED, Advance, Source
-from core.transfer.reading.files import InputFile, mended_name, open_files
+from core.transfer.reading.archives import open_files
+from core.transfer.reading.files import InputFile
 from core.transfer.reading.json_stream import open_json
 from core.transfer.sources.notes.folder import NOTE_SUFFIXES, note_entries
 from core.transfer.sources.slack import SlackExport, is_slack_export
@@ -32,11 +33,16 @@ _KNOWN = (
 
 @contextmanager
 def open_source(
-    path: Path, *, chats: Sequence[str] = (), zone: str = "UTC", telegram_bot: int | None = None
+    path: Path,
+    *,
+    chats: Sequence[str] = (),
+    zone: str = "UTC",
+    telegram_bot: int | None = None,
+    encoding: str = "utf-8",
 ) -> Iterator[Source]:
     """`chats` chooses among a Telegram account's, and `telegram_bot` is Cairn's own id there."""
-    with open_files(path) as files:
-        name = mended_name(path.resolve().name)
+    with open_files(path, encoding) as listing:
+        name, files = listing.name, listing.files
         if any(file.name == BACKUP_MANIFEST for file in files):
             raise InputError(f"{name} is a backup. Load it with `cairn restore`.")
         if (document := _main_json(files)) and not _is_snapshot(document):

@@ -15,6 +15,9 @@ JSON_DEPTH = 64
 JSON_RECORD_BYTES = 8 * MB
 JSON_RECORD_VALUES = 500_000
 
+# Chats in text or HTML are streamed too.
+LINE_CHARACTERS = 1_000_000
+
 # Notes, CSV and Turtle are read whole.
 DOCUMENT_BYTES = 10 * MB
 TRIPLES = 300_000

@@ -26,6 +26,10 @@ WorkspaceOption = Annotated[
     str | None,
     typer.Option("--workspace", metavar="NAME", help=WORKSPACE_HELP),
 ]
+EncodingOption = Annotated[
+    str,
+    typer.Option("--encoding", metavar="NAME", help="That of text with no byte-order mark."),
+]
 YesOption = Annotated[bool, typer.Option("--yes", help="Go ahead without asking.")]
 
 _INTERRUPTED = 130

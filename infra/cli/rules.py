@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 from core.consistency.facts import CardinalityPolicy
-from core.model.errors import InputError
 from core.model.records import OPERATOR, Role
-from infra.cli.common import WorkspaceOption, find_person, opened_workspace, run
+from infra.cli.common import EncodingOption, WorkspaceOption, find_person, opened_workspace, run
 
 app = typer.Typer()
 
@@ -42,20 +41,20 @@ def rules(
             metavar="FILE", exists=True, dir_okay=False, help="A TOML file of relations to load."
         ),
     ] = None,
+    encoding: EncodingOption = "utf-8",
     workspace: WorkspaceOption = None,
 ) -> None:
     """Print the relations and their constraints as TOML, or load an edited copy."""
-    run(_rules(file.read_bytes() if file else None, workspace))
+    run(_rules(file.read_bytes() if file else None, encoding, workspace))
 
 
-async def _rules(file: bytes | None, name: str | None) -> None:
+async def _rules(file: bytes | None, encoding: str, name: str | None) -> None:
     from core.cards import governance
     from core.consistency.ontology import Ontology, parse_relations, write_relations
+    from core.runtime.decoding import decoded
 
-    try:
-        relations = parse_relations(file.decode("utf-8-sig")) if file else ()
-    except UnicodeDecodeError:
-        raise InputError("The rules are not UTF-8 text. Save the file as UTF-8.") from None
+    text = "".join(decoded([file], "The rules file", encoding)) if file else ""
+    relations = parse_relations(text)
     async with opened_workspace(name, create=file is not None) as workspace:
         present = Ontology(workspace.ledger.config.relations).relations.values()
         if file is None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from infra.cli.common import (
+    EncodingOption,
     WorkspaceOption,
     YesOption,
     confirm,
@@ -47,6 +48,7 @@ def import_(
             help="A chat of a Telegram account's export, by name or id, or `all`. May be repeated.",
         ),
     ] = None,
+    encoding: EncodingOption = "utf-8",
     as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
     yes: YesOption = False,
     workspace: WorkspaceOption = None,
@@ -57,7 +59,7 @@ def import_(
     """
     # A bot on the same machine has three seconds to acknowledge; an import can wait.
     os.nice(_IMPORT_NICENESS)
-    run(_import(path, chats or [], workspace, as_json=as_json, yes=yes))
+    run(_import(path, chats or [], encoding, workspace, as_json=as_json, yes=yes))
 
 
 @app.command()
@@ -97,7 +99,7 @@ def mcp(
 
 
 async def _import(
-    path: Path, chats: list[str], name: str | None, *, as_json: bool, yes: bool
+    path: Path, chats: list[str], encoding: str, name: str | None, *, as_json: bool, yes: bool
 ) -> None:
     from core.store.messages import Lane
     from core.transfer.importing import open_source
@@ -107,7 +109,7 @@ async def _import(
     with ExitStack() as files:
         with _checking():
             source = files.enter_context(
-                open_source(path, chats=chats, zone=zone, telegram_bot=bot)
+                open_source(path, chats=chats, zone=zone, telegram_bot=bot, encoding=encoding)
             )
         async with opened_workspace(name, create=True) as workspace:
             counts = await _store(workspace, source, yes=yes)

@@ -7,6 +7,7 @@ from core.consistency.ontology import Policy
 from core.consistency.wording import sentence
 from core.model.errors import InputError
 from core.model.records import DecisionKind, Term, TermKind
+from core.model.text import name_key
 from core.store.messages import Lane
 from core.transfer.reading.values import read_value
 from tests.exports import imported, stored_messages, write
@@ -92,7 +93,7 @@ async def test_a_spreadsheets_csv_is_read(workspace, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("欢扼躇败欢扼躇败", "utf-8"), ("Zoë Müller", "utf-8-sig"), ("Zoë Müller", "cp1252")],
+    [("欢扼躇败欢扼躇败", "utf-8"), ("Zoë Müller", "utf-8-sig"), ("Zoë Müller", "utf-16")],
 )
 async def test_names_survive_the_files_encoding(workspace, tmp_path, name, encoding):
     sheet = f"subject,relation,object\nCafé launch,owner,{name}\n"
@@ -100,6 +101,29 @@ async def test_names_survive_the_files_encoding(workspace, tmp_path, name, encod
     await imported(workspace, write(tmp_path / "a.csv", sheet.encode(encoding)))
 
     assert public_facts(workspace) == {f"{name} owns Café launch"}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "latin-1", "cp850"])
+async def test_another_encoding_is_never_guessed(workspace, tmp_path, encoding):
+    sheet = "subject;relation;object\nCrème launch;manager;Hélène Lefèvre\n"
+    path = write(tmp_path / "a.csv", sheet.encode(encoding))
+
+    with pytest.raises(InputError, match=r"a\.csv is not UTF-8 text: see line 2.*--encoding"):
+        await imported(workspace, path)
+    with pytest.raises(InputError, match="'base64' is not an encoding"):
+        await imported(workspace, path, encoding="base64")
+    await imported(workspace, path, encoding=encoding)
+
+    assert public_facts(workspace) == {"Hélène Lefèvre manages Crème launch"}
+
+
+async def test_direction_marks_do_not_split_a_name(workspace, tmp_path):
+    rows = "\u200eKelp,owner,\u202aAna Reis\u202c\nKelp\u200f,owner,Ana\u200e Reis"
+
+    await imported(workspace, write(tmp_path / "a.csv", f"subject,relation,object\n{rows}"))
+
+    assert public_facts(workspace) == {"Ana Reis owns Kelp"}
+    assert name_key("Ana\u2069 Re\u200eis") == name_key("Ana Reis")
 
 
 async def test_a_secret_in_a_fact_is_masked(workspace, tmp_path):
@@ -116,6 +140,7 @@ async def test_a_secret_in_a_fact_is_masked(workspace, tmp_path):
     [
         ("a.csv", "name,owner\nKelp,Ana", "columns subject, relation, object"),
         ("a.csv", "subject,relation,object\na,uses,b\nKelp,due,01/02/2026", "line 3.*day or month"),
+        ("a.csv", "subject,relation,object\nVega,deadline,Apr-26", "line 2.*a month or a day"),
         ("a.csv", "subject;relation;object\nKelp;budget;1.200", "line 2.*two ways"),
         ("a.csv", "subject,relation,object\nKelp,budget,1,200", "line 2.*more cells"),
         ("a.csv", "subject,relation,object\nKelp,,Ana", "line 2: its relation is empty"),

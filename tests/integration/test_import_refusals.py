@@ -55,7 +55,8 @@ ODD_VALUES = (
         ("channels.json", b"[]", "one file of a Slack export"),
         ("messages.html", b"<html>", "Machine-readable JSON"),
         ("a.pdf", b"%PDF-1.7", "not something that Cairn can import"),
-        ("a.txt", bytes(range(256)) * 4, "is not text"),
+        ("a.txt", bytes(range(256)) * 4, "is not UTF-8 text"),
+        ("a.txt", "Kelp is late".encode("utf-16-le"), "line 1.*--encoding"),
     ],
     ids=lambda value: str(value)[:24],
 )

@@ -1,10 +1,8 @@
 """Walk a JSON file of any size, holding one record at a time, within limits on depth and size."""
 
-import codecs
-import json
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO, Any
+from contextlib import closing, contextmanager
+from typing import Any
 
 import ijson
 
@@ -19,34 +17,26 @@ _CLOSERS = ("end_map", "end_array")
 class _Meter:
     """Gives the parser UTF-8, and refuses to feed it one endless record."""
 
-    def __init__(self, file: InputFile, stream: IO[bytes]) -> None:
+    def __init__(self, file: InputFile, pieces: Iterator[str]) -> None:
         self._file = file
-        self._stream = stream
-        self._decoder: codecs.IncrementalDecoder | None = None
+        self._pieces = filter(None, pieces)
         self.record_bytes = 0
 
     def read(self, size: int) -> bytes:
-        if not size:
-            return b""
-        chunk = self._stream.read(size)
+        chunk = next(self._pieces, "").encode() if size else b""
         self.record_bytes += len(chunk)
         if self.record_bytes > limits.JSON_RECORD_BYTES:
             megabytes = limits.JSON_RECORD_BYTES // limits.MB
             raise self._file.fault(f"holds one record of over {megabytes} MB, which no export does")
-        if self._decoder is None:
-            self._decoder = codecs.getincrementaldecoder(json.detect_encoding(chunk))()
-        try:
-            return self._decoder.decode(chunk, final=not chunk).encode()
-        except UnicodeError:
-            raise self._file.fault("is not UTF-8 text. Export it again, unedited") from None
+        return chunk
 
 
 class JsonStream:
     """A cursor. `fields` and `items` stop at each value in turn, and skip those left unread."""
 
-    def __init__(self, file: InputFile, stream: IO[bytes]) -> None:
+    def __init__(self, file: InputFile, pieces: Iterator[str]) -> None:
         self._file = file
-        self._meter = _Meter(file, stream)
+        self._meter = _Meter(file, pieces)
         self._events = self._checked_events()
         self._moves = 0
         self._event, self._value = next(self._events)
@@ -151,8 +141,8 @@ def _describe(error: Exception) -> str:
 
 @contextmanager
 def open_json(file: InputFile) -> Iterator[JsonStream]:
-    with file.open() as stream:
-        yield JsonStream(file, stream)
+    with closing(file.pieces()) as pieces:
+        yield JsonStream(file, pieces)
 
 
 def read_list(file: InputFile) -> Iterator[Any]:

@@ -13,6 +13,8 @@ from core.reasoners.english.literals import parse_amount
 
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
 _YEARLESS = re.compile(r"(?:--)?(\d\d-\d\d)")
+# How a spreadsheet shows April 2026, and also how some people write 26 April.
+_MONTH_AND_NUMBER = re.compile(r"[^\W\d]{3,9}\.? ?[-/'’] ?\d\d")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 _NUMBER = re.compile(r"\d(?:[\d.,]|[\s'’](?=\d{3}))*(?<=\d)")
 _LONGEST_NAME_WORDS = 6
@@ -60,6 +62,10 @@ def _date(text: str) -> str | None:
     moments = _readings(text)
     if not moments or (moments[0].month, moments[0].day) != (moments[1].month, moments[1].day):
         return None
+    if _MONTH_AND_NUMBER.fullmatch(text):
+        raise InputError(
+            f"{text!r} could be a month or a day; write it like April 2026 or 2026-04-26"
+        )
     if moments[0].year != moments[1].year:
         return f"{moments[0]:%m-%d}"
     return moments[0].replace(tzinfo=None).isoformat(timespec="minutes").removesuffix("T00:00")
