@@ -3,6 +3,7 @@
 The author and the channel must be in the directory first: see `core.store.directory`.
 """
 
+import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,13 +17,14 @@ from core.model.clock import is_showable
 from core.model.errors import InputError
 from core.model.records import DecisionKind, Message, Role
 from core.model.text import storable
+from core.privacy.abridging import abridged, still_named
 from core.privacy.deletion import stage_deletion, withdraw_claims
 from core.privacy.sealing import conceal, notice_of
 from core.privacy.secrets.labels import may_be_bare_reply
 from core.privacy.suppression import erased_until, is_erased, is_past_retention, tombstones_of
 from core.store.changes import Changes
 from core.store.directory import check_id, clean_name
-from core.store.messages import Lane, Progress
+from core.store.messages import Lane, Progress, Stored
 from core.store.outbox import Destination
 from core.store.sending import send
 from core.workspace import Workspace
@@ -91,31 +93,62 @@ async def edit(workspace: Workspace, edited: Message) -> None:
         if stored is None or (edited.edited_at or 0) < (stored.message.edited_at or 0):
             return
         old = stored.message
-        message = replace(
-            old,
-            text=edited.text,
-            mentions=edited.mentions,
-            edited_at=edited.edited_at,
-            sealed=edited.sealed,
-            masked=edited.masked,
-        )
-        reworded = stored.learnable and message.text != old.text
-        if not message.text or (reworded and refusal(workspace, message)):
-            stage_deletion(workspace, changes, old.id, old.channel)
-            changes.deleted_messages |= tombstones_of(old)
-            return
-        if message != old:
-            changes.messages[old.id] = message
-        if old.addressed and (notice := notice_of(message, since=old)):
-            to = Destination(old.channel, old.thread, old.id, old.sender)
-            send(changes, f"concealed:{old.id}:{stored.revision}", to, notice)
-        if reworded:
-            withdraw_claims(workspace, changes, old.id)
-            changes.progress[old.id] = Progress.unread(message, Lane.LIVE)
-            # An approval was for the old words.
-            for decision in workspace.ledger.index.decisions("message", old.id):
-                if decision.kind is DecisionKind.REVIEW:
-                    changes.decisions[decision.id] = None
+        if edited.text and refusal(workspace, old):
+            await _abridge(workspace, changes, stored, edited)
+        # An edit from a pause may be delivered again after it.
+        elif not (old.abridged and edited.edited_at == old.edited_at):
+            _reword(workspace, changes, stored, edited)
+
+
+def _reword(workspace: Workspace, changes: Changes, stored: Stored, edited: Message) -> None:
+    old = stored.message
+    if not edited.text:
+        _drop(workspace, changes, old)
+        return
+    message = replace(
+        old,
+        text=edited.text,
+        mentions=edited.mentions,
+        edited_at=edited.edited_at,
+        sealed=edited.sealed,
+        masked=edited.masked,
+        abridged=False,
+    )
+    if message != old:
+        changes.messages[old.id] = message
+    if old.addressed and (notice := notice_of(message, since=old)):
+        to = Destination(old.channel, old.thread, old.id, old.sender)
+        send(changes, f"concealed:{old.id}:{stored.revision}", to, notice)
+    if stored.learnable and message.text != old.text:
+        withdraw_claims(workspace, changes, old.id)
+        changes.progress[old.id] = Progress.unread(message, Lane.LIVE)
+        # An approval was for the old words.
+        for decision in workspace.ledger.index.decisions("message", old.id):
+            if decision.kind is DecisionKind.REVIEW:
+                changes.decisions[decision.id] = None
+
+
+async def _abridge(workspace: Workspace, changes: Changes, stored: Stored, edited: Message) -> None:
+    """Store none of the new words. What the edit removed goes, and what it left stays."""
+    old = stored.message
+    if edited.text == old.text:
+        return
+    claims = workspace.ledger.index.claims("message", old.id)
+    message = await asyncio.to_thread(abridged, old, edited, claims)
+    if not message.text:
+        _drop(workspace, changes, old)
+        return
+    changes.messages[old.id] = message
+    if stored.learnable and message.text != old.text:
+        withdraw_claims(workspace, changes, old.id)
+        changes.claims[old.id] = still_named(claims, old.text, message.text)
+        was_read = stored.todo is None or stored.reread
+        changes.progress[old.id] = replace(Progress.unread(message, Lane.LIVE), reread=was_read)
+
+
+def _drop(workspace: Workspace, changes: Changes, message: Message) -> None:
+    stage_deletion(workspace, changes, message.id, message.channel)
+    changes.deleted_messages |= tombstones_of(message)
 
 
 async def delete(workspace: Workspace, message_id: str, channel: str) -> None:

@@ -17,6 +17,7 @@ from core.model.errors import CairnError, RateLimitedError, SetupError, StoreErr
 from core.model.placeholders import has_stand_in
 from core.model.records import Message, Statement
 from core.model.text import is_chatter
+from core.privacy.abridging import restated
 from core.privacy.suppression import erased_until, without_erased
 from core.reasoners.interface import ExtractionRequest
 from core.store.changes import Changes
@@ -153,6 +154,8 @@ async def _stage(
 ) -> None:
     message = stored.message
     old = workspace.ledger.index.claims("message", message.id)
+    if message.abridged and stored.reread:
+        statements = restated(statements, old)
     reading = await resolve(workspace, draft, message, statements)
     if old or reading.claims:
         changes.claims[message.id] = reading.claims

@@ -147,6 +147,8 @@ class Message:
     sealed: tuple[Sealed, ...] = ()
     # The kinds of secret that were masked in its text.
     masked: tuple[str, ...] = ()
+    # Its last edit came when nothing new could be stored, so the text is what that left of the old.
+    abridged: bool = False
 
     def without_sealed(self) -> "Message":
         """As evidence, and as a reasoner is given it."""

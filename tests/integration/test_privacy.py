@@ -215,13 +215,3 @@ async def test_forwarding_to_the_bot_keeps_no_words_of_someone_who_opted_out(tea
     await team.tell("Ana", "opt out")
     await team.tell("Ana", "Kelp | status | secret", "@Bo", forwarded_by="test:Bo")
     assert await stored_texts(team) == ["opt out"]
-
-
-async def test_only_an_edit_of_its_words_deletes_a_message_from_before_a_pause(team):
-    await team.say("Ana", "Kelp | status | paused")
-    said = team.last
-    await team.tell("Ana", "pause")
-    await team.edit(said, said.text)
-    assert names(team) == ["Kelp"]
-    await team.edit(said, "Kelp | status | secret")
-    assert names(team) == []
