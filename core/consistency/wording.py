@@ -5,11 +5,10 @@ from datetime import date
 from core.consistency.facts import Fact, State
 from core.consistency.ontology import Policy
 from core.consistency.view import View
+from core.model.amount import Amount
 from core.model.clock import local_time, show_day
 from core.model.records import Claim, Message, Term, TermKind
 from core.model.replies import Line, Span, line
-
-_CURRENCY_SIGNS = {"USD": "$", "GBP": "£", "EUR": "€", "JPY": "¥", "INR": "₹"}
 
 
 def show_term(term: Term) -> str:
@@ -18,7 +17,7 @@ def show_term(term: Term) -> str:
         if term.kind is TermKind.DATE:
             return _show_date(term.text)
         if term.kind is TermKind.AMOUNT:
-            return _show_amount(term.text, term.type)
+            return str(Amount.of(term))
     except ValueError:
         pass
     return term.text
@@ -29,15 +28,6 @@ def _show_date(text: str) -> str:
         day = date.fromisoformat(f"2000-{text}")
         return f"{day.day} {day:%B}"
     return f"{show_day(date.fromisoformat(text[:10]))} {text[11:16]}".rstrip()
-
-
-def _show_amount(text: str, unit: str) -> str:
-    whole, point, fraction = text.partition(".")
-    sign = _CURRENCY_SIGNS.get(unit.upper(), unit if unit in _CURRENCY_SIGNS.values() else "")
-    if sign:
-        return f"{sign}{int(whole):,}{point}{fraction.ljust(2, '0') if point else ''}"
-    number = f"{int(whole):,}{point}{fraction}" if len(whole) > 4 else text
-    return f"{number}{unit}" if unit == "%" else f"{number} {unit}".rstrip()
 
 
 def value_of(view: View, fact: Fact) -> Term:
@@ -57,11 +47,6 @@ def sentence(view: View, fact: Fact) -> str:
         text = f"it is {'no longer' if fact.sources[0].change else 'not'} so that {text}"
     doubtful = fact.standing in (State.UNCERTAIN, State.HYPOTHETICAL)
     return f"{text} ({fact.standing.value})" if doubtful else text
-
-
-def listed(names: list[str], conjunction: str = "and") -> str:
-    """Such as "Ana, Bo and Cy"."""
-    return f" {conjunction} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def bulleted(heading: str, items: list[str], most: int = 6) -> list[str]:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from core.consistency.confidence import confidence
 from core.consistency.facts import Fact, Slot, State
 from core.consistency.ontology import Policy
-from core.consistency.wording import listed, sentence, source, sourced
+from core.consistency.wording import sentence, source, sourced
 from core.memory.follow_ups import with_name
 from core.model.clock import DAY_S, local_time, show_day
 from core.model.records import DecisionKind, Message
 from core.model.replies import Button, Line, Reply, Span, line, say
-from core.model.text import name_key, shorten
+from core.model.text import listed, name_key, shorten
 from core.search.terms import terms_of
 from core.tools.arguments import near_names
 from core.tools.request import Request

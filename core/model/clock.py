@@ -1,10 +1,17 @@
-"""Times are stored as epoch seconds, and shown in a person's zone."""
+"""Moments are stored as epoch seconds, and shown in a person's zone."""
 
-from datetime import date, datetime
+import re
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from core.model.errors import TimeError
+from core.model.text import shorten
 
 HOUR_S = 3600.0
 DAY_S = 24 * HOUR_S
+
+_FIXED_ZONE = re.compile(r"UTC([+-])(0?\d|1[0-4])(?::([0-5]\d))?", re.ASCII)
 
 
 def is_showable(at: float) -> bool:
@@ -12,17 +19,69 @@ def is_showable(at: float) -> bool:
     return -60_000_000_000 < at < 253_000_000_000
 
 
-def check_zone(name: str) -> str:
+@lru_cache(maxsize=1024)
+def zone_info(zone: str) -> tzinfo:
+    """A zone is a name in the tz database, or hours ahead of UTC, as in `UTC+5:30`."""
+    if fixed := _FIXED_ZONE.fullmatch(zone):
+        ahead = timedelta(hours=int(fixed[2]), minutes=int(fixed[3] or 0))
+        return timezone(ahead if fixed[1] == "+" else -ahead)
     try:
-        ZoneInfo(name)
+        return ZoneInfo(zone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f"{name!r} is not a time zone; use a name such as Europe/Lisbon") from None
+        raise TimeError(
+            f"{shorten(zone, 60)!r} is not a time zone; use a name such as Europe/Lisbon"
+        ) from None
+
+
+def check_zone(name: str) -> str:
+    zone_info(name)
     return name
 
 
+def fixed_zone(ahead: timedelta) -> str:
+    hours, minutes = divmod(abs(ahead) // timedelta(minutes=1), 60)
+    sign = "-" if ahead < timedelta() else "+"
+    return f"UTC{sign}{hours}:{minutes:02}".removesuffix(":00") if ahead else "UTC"
+
+
+def show_zone(zone: str) -> str:
+    """The tz database's `Etc/GMT+3` is three hours behind, which nobody would guess."""
+    is_fixed = zone.startswith("Etc/")
+    return fixed_zone(local_time(0, zone).utcoffset() or timedelta()) if is_fixed else zone
+
+
 def local_time(at: float, zone: str) -> datetime:
-    return datetime.fromtimestamp(at, ZoneInfo(zone))
+    return datetime.fromtimestamp(at, zone_info(zone))
+
+
+def wall_time(at: float, zone: str) -> datetime:
+    """What a clock in the zone shows, to the second."""
+    return local_time(at, zone).replace(tzinfo=None, microsecond=0)
+
+
+def moment_at(wall: datetime, zone: str) -> float:
+    """A time that the clocks skip counts as that much later."""
+    return wall.replace(tzinfo=zone_info(zone)).timestamp()
+
+
+def first_minute(day: date) -> datetime:
+    return datetime.combine(day, time())
+
+
+def midnight(day: date, zone: str) -> float:
+    """The moment at which a day begins."""
+    return moment_at(first_minute(day), zone)
 
 
 def show_day(day: date) -> str:
     return f"{day.day} {day:%b} {day.year}"
+
+
+def short_day(day: date, today: date) -> str:
+    """Such as "Fri 6 Mar", with the year if it is another."""
+    return f"{day:%a} {day.day} {day:%b}" + (f" {day.year}" if day.year != today.year else "")
+
+
+def near_day(day: date, today: date) -> str:
+    near = {-1: "yesterday", 0: "today", 1: "tomorrow"}
+    return near.get((day - today).days) or short_day(day, today)

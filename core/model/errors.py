@@ -29,5 +29,9 @@ class InputError(PermanentError):
     """A person's command, file or message was refused."""
 
 
+class TimeError(InputError, ValueError):
+    """A time, a zone or a repeat makes no sense. Validators report it, as it is a `ValueError`."""
+
+
 class SetupError(PermanentError):
     """A setting, a token or the stored format needs the operator's attention."""

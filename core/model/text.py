@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from core.model import limits
@@ -46,6 +47,12 @@ def shorten(text: str, limit: int) -> str:
     """One line of at most `limit` characters."""
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def listed(names: Iterable[str], conjunction: str = "and") -> str:
+    """Such as "Ana, Bo and Cy"."""
+    *others, last = list(names) or [""]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def is_chatter(text: str) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from core.consistency.wording import listed
 from core.model.audience import Directory
 from core.model.placeholders import MASK, PLACEHOLDER, SEALED, new_tag, placeholder
 from core.model.records import ChannelKind, Message, Sealed
 from core.model.replies import Reply, line, say
+from core.model.text import listed
 from core.privacy.masking import find_secrets, replace_secrets
 from core.privacy.secrets.found import Kind, Secret
 from core.privacy.secrets.labels import may_be_bare_reply

@@ -9,7 +9,7 @@ from dateutil.relativedelta import relativedelta
 
 from core.consistency.facts import Fact
 from core.consistency.wording import source
-from core.model.clock import HOUR_S, local_time
+from core.model.clock import HOUR_S, local_time, near_day
 from core.model.errors import InputError
 from core.model.records import Claim, Role, derived_id
 from core.model.replies import Line, Reply, line, say
@@ -171,7 +171,7 @@ def _next_birthday(fact: Fact, first: date) -> date | None:
 
 
 def _birthday_line(projects: Projects, fact: Fact, day: date) -> Line:
-    when = f"{'was' if day < projects.today else 'is'} {lines.near_day(day, projects.today)}"
+    when = f"{'was' if day < projects.today else 'is'} {near_day(day, projects.today)}"
     words = f"• {projects.name(fact.slot.holder)}'s birthday {when} — "
     return line(words, source(fact.sources[0], projects.zone))
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from core.cards.drawing import build_card
 from core.cards.waiting import open_decisions, waiting_for
 from core.model.audience import Audience
-from core.model.clock import DAY_S, local_time
+from core.model.clock import DAY_S, local_time, near_day, short_day
 from core.model.errors import InputError
 from core.model.records import Decision, Role
 from core.model.replies import Line, Reply, bold, line, say
@@ -112,7 +112,7 @@ def _compose(
         *section("Awaiting a decision", waiting, partial(_question_line, workspace, audience)),
         *[line("Say `pending` to decide.")] * bool(waiting),
     ]
-    return say(line(bold(f"Digest for {lines.short_day(today, today)}")), *body) if body else None
+    return say(line(bold(f"Digest for {short_day(today, today)}")), *body) if body else None
 
 
 def _question_line(workspace: Workspace, audience: Audience, decision: Decision) -> Line:
@@ -164,7 +164,7 @@ def _read_schedule(text: str, known: Digest | None) -> tuple[tuple[int, ...], ti
 def _setting(request: Request, digest: Digest) -> str:
     zone = request.workspace.zone_of(digest.set_by)
     day = local_time(digest.next_at(zone), zone).date()
-    first = lines.near_day(day, local_time(request.now, zone).date())
+    first = near_day(day, local_time(request.now, zone).date())
     return (
         f"I send a digest here {times.show_days(digest.days)} at {digest.clock} ({zone}), "
         f"when there is something to say. The next is {first}."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import time as time_of_day
 
 from core.model import limits
-from core.model.clock import DAY_S, HOUR_S, local_time
+from core.model.clock import DAY_S, HOUR_S, local_time, near_day
 from core.model.errors import InputError
 from core.model.records import Channel, ChannelKind, Document, derived_id, platform_of
 from core.model.replies import Button, Reply, bold, line, say
@@ -15,7 +15,6 @@ from core.reasoners.english import times
 from core.schedule.subscriptions import turn_of
 from core.store.outbox import Destination
 from core.store.sending import send
-from core.tools import lines
 from core.tools.definition import Command, NotUnderstoodError
 from core.tools.request import Request
 from core.workspace import Workspace
@@ -235,7 +234,7 @@ def _is_overheard(request: Request) -> bool:
 
 def _show(at: float, now: float, zone: str, repeats: tuple[int, ...] = ()) -> str:
     then = local_time(at, zone)
-    day = lines.near_day(then.date(), local_time(now, zone).date())
+    day = near_day(then.date(), local_time(now, zone).date())
     return f"{times.show_days(repeats) if repeats else day} at {then:%H:%M}"
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from core.cards.waiting import waiting_for
 from core.consistency.facts import Fact
-from core.model.clock import DAY_S, HOUR_S, local_time
+from core.model.clock import DAY_S, HOUR_S, local_time, near_day, short_day
 from core.model.replies import Line, Reply, line, say
 from core.reasoners.english.times import moment, whole_date
 from core.tools import lines
@@ -86,11 +86,11 @@ def _period(projects: Projects, when: str) -> tuple[date, date, str]:
         raise NotUnderstoodError("Say when, as in `due this week` or `due by Friday`.")
     if bound:
         last = found.day - timedelta(1) if bound[1].casefold() == "before" else found.last_day
-        return today, last, f"by {lines.near_day(last, today)}"
+        return today, last, f"by {near_day(last, today)}"
     first, last = found.day, found.last_day
     if first == last:
-        return first, last, lines.near_day(first, today)
-    return first, last, f"{lines.short_day(first, today)} to {lines.short_day(last, today)}"
+        return first, last, near_day(first, today)
+    return first, last, f"{short_day(first, today)} to {short_day(last, today)}"
 
 
 async def _overdue(request: Request, _: str) -> list[Reply]:
@@ -146,7 +146,7 @@ async def _missed(request: Request, _: str) -> list[Reply]:
 
 def _changes_between(request: Request, projects: Projects, start: float, end: float) -> list[Reply]:
     events = events_between(request.view, start, end)[::-1]
-    since = lines.near_day(local_time(start, request.zone).date(), projects.today)
+    since = near_day(local_time(start, request.zone).date(), projects.today)
     since = "today" if since == "today" else f"since {since}"
     show = partial(lines.event_line, projects, request.workspace.directory)
     listed = lines.section(f"Changes {since}, newest first", events, show, most=25)

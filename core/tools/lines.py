@@ -1,13 +1,12 @@
 """Deadlines, events and warnings as lines of a reply, each with its source."""
 
 from collections.abc import Callable, Sequence
-from datetime import date
 from typing import TypeVar
 
 from core.consistency.facts import Fact, State
 from core.consistency.wording import sentence, show_term, source, sourced, value_of
 from core.model.audience import Directory
-from core.model.clock import local_time, show_day
+from core.model.clock import local_time, near_day, show_day
 from core.model.replies import Line, Span, bold, line
 from core.tools.changes import Event
 from core.tools.projects import DEPENDS_ON, Dated, Projects, Slip
@@ -25,16 +24,6 @@ def section(
         return []
     rest = [line(f"…and {len(items) - most:,} more.")] if len(items) > most else []
     return [line(bold(heading)), *map(show, items[:most]), *rest]
-
-
-def short_day(day: date, today: date) -> str:
-    """Such as "Fri 6 Mar", with the year if it is another."""
-    return f"{day:%a} {day.day} {day:%b}" + (f" {day.year}" if day.year != today.year else "")
-
-
-def near_day(day: date, today: date) -> str:
-    near = {-1: "yesterday", 0: "today", 1: "tomorrow"}
-    return near.get((day - today).days) or short_day(day, today)
 
 
 def value_text(projects: Projects, fact: Fact) -> str:

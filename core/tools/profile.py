@@ -10,6 +10,7 @@ from core.consistency.entities import Entity
 from core.consistency.facts import Fact, State
 from core.consistency.ontology import RESPONSIBILITY, Policy
 from core.consistency.wording import sentence, source, sourced, value_of
+from core.model.clock import short_day
 from core.model.records import Role
 from core.model.replies import Button, Line, Reply, bold, line, say
 from core.tools import lines
@@ -102,7 +103,7 @@ def _title(entity: Entity) -> Line:
 def _key_line(projects: Projects, fact: Fact) -> Line:
     value, dated = lines.value_text(projects, fact), projects.date_of(fact.slot.holder)
     if day := day_of(fact):
-        value = lines.short_day(day, projects.today)
+        value = short_day(day, projects.today)
     if dated and dated.fact == fact and dated.is_deadline and dated.day < projects.today:
         value += ", overdue"
     label = bold(f"{fact.slot.relation.capitalize()}:")

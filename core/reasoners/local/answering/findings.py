@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from core.consistency.facts import State
-from core.consistency.wording import listed, show_term
+from core.consistency.wording import show_term
 from core.model.records import TermKind
+from core.model.text import listed
 from core.reasoners.interface import Composition
 from core.reasoners.local.answering.matching import Matcher
 from core.reasoners.local.answering.paths import Chain

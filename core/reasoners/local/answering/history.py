@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 
-from core.consistency.wording import listed, show_term
+from core.consistency.wording import show_term
 from core.model.clock import local_time, show_day
 from core.model.records import TermKind
+from core.model.text import listed
 from core.reasoners.interface import Composition
 from core.reasoners.local.answering import timing
 from core.reasoners.local.answering.findings import capitalised, citing

@@ -1,9 +1,8 @@
 """Questions that ask for the talk itself: "what did Ana say about it?", "what happened today?"."""
 
-from core.consistency.wording import listed
 from core.model.clock import local_time
 from core.model.records import Message
-from core.model.text import name_key
+from core.model.text import listed, name_key
 from core.reasoners.interface import AnswerRequest, Composition
 from core.reasoners.local.answering.meaning import roots_of
 from core.reasoners.local.answering.question_forms import Ask, Role, Wanted

@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import date
 
 from core.consistency.facts import State
-from core.consistency.wording import listed, show_term
+from core.consistency.wording import show_term
 from core.model.records import TermKind
+from core.model.text import listed
 from core.reasoners.interface import Composition
 from core.reasoners.local.answering import findings, timing
 from core.reasoners.local.answering.findings import best_of, composed, sentence_of
