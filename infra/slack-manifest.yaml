@@ -33,6 +33,7 @@ oauth_config:
       - im:write
       - mpim:history
       - mpim:read
+      - usergroups:read
       - users:read
 settings:
   event_subscriptions:
@@ -45,8 +46,10 @@ settings:
       - channel_left
       - channel_shared
       - channel_unshared
+      - group_archive
       - group_deleted
       - group_left
+      - group_unarchive
       - member_joined_channel
       - member_left_channel
       - message.channels

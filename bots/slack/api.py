@@ -19,6 +19,7 @@ from core.model.errors import (
     SetupError,
     TransientError,
 )
+from core.runtime.certificates import CERTIFICATE_REMEDY, is_untrusted
 
 Json = dict[str, Any]
 
@@ -52,6 +53,14 @@ class RefusedError(PermanentError):
         self.code = code
 
 
+class MissingScopeError(SetupError):
+    """The app was installed without a scope that the request needs."""
+
+
+class UntrustedError(TransientError):
+    """Something between here and Slack shows a certificate that can't be verified."""
+
+
 @dataclass(frozen=True, slots=True)
 class Identity:
     team_id: str
@@ -60,6 +69,8 @@ class Identity:
     url: str
     # None when Slack did not say.
     scopes: frozenset[str] | None
+    # The organisation, on Enterprise Grid.
+    enterprise_id: str | None
 
 
 class SlackApi:
@@ -100,8 +111,8 @@ class SlackApi:
             raise SetupError(f"SLACK_BOT_TOKEN is not a bot's token. {BOT_TOKEN_REMEDY}")
         header = response.headers.get("x-oauth-scopes")
         scopes = None if header is None else frozenset(map(str.strip, header.split(",")))
-        team_id, team_name = response["team_id"], response["team"]
-        return Identity(team_id, team_name, response["user_id"], response["url"], scopes)
+        team, bot_user = (response["team_id"], response["team"]), response["user_id"]
+        return Identity(*team, bot_user, response["url"], scopes, response["enterprise_id"])
 
     async def socket_url(self, app_token: str) -> str:
         try:
@@ -128,6 +139,9 @@ def slack_errors() -> Iterator[None]:
     except SlackApiError as error:
         raise _translated(error.response) from error
     except (aiohttp.ClientError, OSError, SlackRequestError) as error:
+        if is_untrusted(error):
+            fault = f"Slack's certificate is not trusted. {CERTIFICATE_REMEDY}"
+            raise UntrustedError(fault) from error
         raise TransientError("Slack could not be reached.") from error
 
 
@@ -144,5 +158,6 @@ def _translated(response: object) -> CairnError:
     if code in _BAD_TOKEN:
         return SetupError(f"Slack refused SLACK_BOT_TOKEN ({code}). {BOT_TOKEN_REMEDY}")
     if code == "missing_scope":
-        return SetupError(f"The Slack app lacks the scope {body.get('needed')}. See cairn doctor.")
+        scope = body.get("needed")
+        return MissingScopeError(f"The Slack app lacks the scope {scope}. See cairn doctor.")
     return RefusedError(code)

@@ -45,6 +45,7 @@ async def run(services: Services, settings: SlackSettings) -> None:
         tasks = Tasks()
         tasks.start(rounds.run_members())
         tasks.start(rounds.run_history())
+        tasks.start(rounds.run_watch())
         tasks.start(rounds.run_imports())
         tasks.start(Delivery(workspace, SlackCourier(directory)).run())
         tasks.start(_Listener(directory, rounds, tasks).listen(settings))

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from operator import itemgetter
 
 import structlog
 
@@ -9,8 +10,8 @@ from bots.slack import inbound
 from bots.slack.api import Json, RefusedError
 from bots.slack.directory import SlackDirectory, raw_id
 from core.model.clock import DAY_S, HOUR_S
-from core.model.errors import InputError
-from core.model.records import Document, Message
+from core.model.errors import InputError, TransientError
+from core.model.records import ChannelKind, Document, Message
 from core.store.changes import Changes
 from core.tools.help import introduce
 from core.transfer.slack_markup import is_ts, slack_id
@@ -25,6 +26,9 @@ LOOK_BACK_S = 14 * DAY_S
 ACTIVE_THREAD_S = DAY_S
 # Slack's clock is not ours.
 _OVERLAP_S = 300
+_RECENT_S = 2 * HOUR_S
+# A message this new may still be on its way.
+IN_FLIGHT_S = 60
 _MOST_COMPARED = 5_000
 _ALL_CHANNELS = "slack"
 
@@ -56,50 +60,100 @@ async def note_start(workspace: Workspace, channels: list[str], listed_at: float
     await workspace.commit(changes)
 
 
-async def catch_up(directory: SlackDirectory, channel: str) -> None:
-    workspace, channel_id, started = directory.workspace, slack_id(channel), time.time()
-    bookmark = await workspace.documents.get(Bookmark, channel_id)
-    since = bookmark.at if bookmark else started
-    oldest = f"{since - LOOK_BACK_S:.6f}"
-    # Read first, so that everything in it should be in the history too. An id holds the time of
-    # posting, which for a forward is not its `at`.
-    span = slack_id(channel, oldest), slack_id(channel, f"{started:.6f}")
-    stored = await workspace.messages.with_ids(channel_id, *span, _MOST_COMPARED)
-    history = await directory.api.listed(
-        "conversations.history", "messages", channel=channel, oldest=oldest
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """What one conversation's history holds that the store does not."""
+
+    channel: str
+    read_at: float
+    # New and edited messages, each with the time at which that happened.
+    missed: list[tuple[float, Json]]
+    # Their `ts`.
+    deleted: list[str]
+
+
+async def shows_a_gap(directory: SlackDirectory, channel: str) -> bool:
+    """A cheap look for a recent message that no event brought, as when a socket dies unnoticed."""
+    workspace, known, now = directory.workspace, directory.known(channel), time.time()
+    bookmark = await workspace.documents.get(Bookmark, slack_id(channel))
+    direct = known is not None and known.kind is ChannelKind.DIRECT
+    if bookmark is None or (direct and not await _stored(workspace, channel, now, now, 1)):
+        return False
+    span = {"oldest": max(bookmark.at, now - _RECENT_S), "latest": now - IN_FLIGHT_S}
+    page = await directory.api.get(
+        "conversations.history", channel=channel, **{k: f"{at:.6f}" for k, at in span.items()}
     )
-    threads = _threads_to_read(history, stored, since)
+    spoken = {
+        slack_id(channel, payload["ts"])
+        for payload in page["messages"]
+        if payload.get("text") and not await inbound.reason_to_skip(directory, payload)
+    }
+    return bool(spoken - await workspace.messages.seen(spoken))
+
+
+async def find_gap(directory: SlackDirectory, channel: str, *, every_thread: bool) -> Gap:
+    workspace, started = directory.workspace, time.time()
+    bookmark = await workspace.documents.get(Bookmark, slack_id(channel))
+    since = bookmark.at if bookmark else started
+    # Read first, so that everything in it should be in the history too.
+    stored = await _stored(workspace, channel, since, started, _MOST_COMPARED)
+    history = await directory.api.listed(
+        "conversations.history", "messages", channel=channel, oldest=f"{since - LOOK_BACK_S:.6f}"
+    )
+    threads = _threads_to_read(history, stored, since, every_thread=every_thread)
     found = {payload["ts"]: payload for payload in history}
     for thread in sorted(threads):
         found |= {payload["ts"]: payload for payload in await _replies(directory, channel, thread)}
     if (joined_at := _joined_at(history, directory.identity.bot_user)) > since:
         await note_joining(workspace, channel, joined_at)
         since = joined_at
-    # In the order said, so that a `pause` holds for what came after it.
-    for payload in await _missed(workspace, channel, found, stored, since):
+    covered = {_ts(m) for m in stored if m.thread is None or raw_id(m.thread) in threads}
+    absent = sorted(filter(None, covered - found.keys()))
+    deleted = [ts for ts in absent if await _was_deleted(directory, channel, ts)]
+    return Gap(channel, started, await _missed(workspace, channel, found, stored, since), deleted)
+
+
+async def fill(directory: SlackDirectory, gaps: list[Gap]) -> None:
+    """In the order said, across conversations, so that an `opt out` holds for what came after."""
+    missed = [(at, gap.channel, payload) for gap in gaps for at, payload in gap.missed]
+    unfinished = set()
+    for _, channel, payload in sorted(missed, key=itemgetter(0)):
         try:
             taken = await inbound.take_message(directory, channel, payload)
+            await inbound.finish(directory, channel, taken)
+        except TransientError:
+            raise
         except InputError:
             log.warning("message refused", message=slack_id(channel, payload["ts"]))
-        else:
-            await inbound.finish(directory, channel, taken)
-    for message in stored:
-        ts = _ts(message)
-        covered = message.thread is None or raw_id(message.thread) in threads
-        if ts and covered and ts not in found and await _was_deleted(directory, channel, ts):
-            taken = await inbound.take_deletion(directory, channel, ts)
-            await inbound.finish(directory, channel, taken)
-    await _advance(workspace, channel_id, started - _OVERLAP_S)
+        except Exception as error:
+            # It holds up no other, and the next round tries it again.
+            log.error("message failed", message=slack_id(channel, payload["ts"]), exc_info=error)
+            unfinished.add(channel)
+    for gap in gaps:
+        for ts in gap.deleted:
+            taken = await inbound.take_deletion(directory, gap.channel, ts)
+            await inbound.finish(directory, gap.channel, taken)
+        if gap.channel not in unfinished:
+            await _advance(directory.workspace, slack_id(gap.channel), gap.read_at - _OVERLAP_S)
 
 
-def _threads_to_read(history: list[Json], stored: list[Message], since: float) -> set[str]:
+async def _stored(
+    workspace: Workspace, channel: str, since: float, until: float, limit: int
+) -> list[Message]:
+    """By id, which holds the time of posting. A forward's `at` is its original's."""
+    low, high = (slack_id(channel, f"{at:.6f}") for at in (since - LOOK_BACK_S, until))
+    return await workspace.messages.with_ids(slack_id(channel), low, high, limit)
+
+
+def _threads_to_read(
+    history: list[Json], stored: list[Message], since: float, *, every_thread: bool
+) -> set[str]:
     active = since - ACTIVE_THREAD_S
     listed = {payload["ts"] for payload in history}
     threads = {p["ts"] for p in history if float(p.get("latest_reply") or 0) > active}
     for message in stored:
-        if message.thread and (
-            float(_ts(message) or 0) > active or raw_id(message.thread) not in listed
-        ):
+        is_active = every_thread or float(_ts(message) or 0) > active
+        if message.thread and (is_active or raw_id(message.thread) not in listed):
             threads.add(raw_id(message.thread))
     return threads
 
@@ -122,19 +176,16 @@ def _joined_at(history: list[Json], bot_user: str) -> float:
 
 async def _missed(
     workspace: Workspace, channel: str, found: dict[str, Json], stored: list[Message], since: float
-) -> list[Json]:
-    held = set(map(_ts, stored))
+) -> list[tuple[float, Json]]:
     recent = [slack_id(channel, ts) for ts in found if float(ts) > since]
-    unseen = set(map(raw_id, set(recent) - await workspace.messages.seen(recent)))
-
-    def changed(payload: Json) -> bool:
-        edited_at = float((payload.get("edited") or {}).get("ts") or 0)
-        return edited_at > since or payload.get("subtype") == "tombstone"
-
-    missed = [
-        ts for ts, payload in found.items() if ts in unseen or (ts in held and changed(payload))
-    ]
-    return [found[ts] for ts in sorted(missed, key=float)]
+    unseen = map(raw_id, set(recent) - await workspace.messages.seen(recent))
+    missed = {ts: float(ts) for ts in unseen}
+    for message in stored:
+        if payload := found.get(_ts(message) or ""):
+            edited_at = float((payload.get("edited") or {}).get("ts") or 0)
+            if edited_at > (message.edited_at or 0) or payload.get("subtype") == "tombstone":
+                missed.setdefault(payload["ts"], edited_at)
+    return [(at, found[ts]) for ts, at in missed.items()]
 
 
 async def _was_deleted(directory: SlackDirectory, channel: str, ts: str) -> bool:

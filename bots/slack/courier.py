@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from bots.slack import render
@@ -13,12 +13,14 @@ from bots.slack.interactions import is_slash_command
 from core.model.clock import DAY_S
 from core.model.errors import CairnError, RateLimitedError
 from core.model.records import ChannelKind, derived_id
-from core.model.replies import Reply, say
+from core.model.replies import Reply, line, say
 from core.store.outbox import Destination
 from core.transfer.slack_markup import is_ts
 
 # Slack allows about one message a second in each channel.
 SEND_INTERVAL_S = 1.0
+# Only some people may post in the channel, or the thread is locked.
+_RESTRICTED = ("restricted_action", "cannot_reply_to_message")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,17 @@ class SlackCourier:
         return SEND_INTERVAL_S
 
     async def post(self, to: Destination, reply: Reply) -> str:
+        try:
+            return await self._post(to, reply)
+        except RefusedError as error:
+            known = self._workspace.directory.channels.get(to.channel)
+            in_a_channel = known is not None and known.kind is not ChannelKind.DIRECT
+            if not (error.code.startswith(_RESTRICTED) and in_a_channel and _may_go_direct(to)):
+                raise
+        why = line("Slack doesn't let me post that where it belongs, so here it is.")
+        return await self._post(replace(to, direct=True), replace(reply, lines=(why, *reply.lines)))
+
+    async def _post(self, to: Destination, reply: Reply) -> str:
         await self._workspace.sync()
         is_card = bool(self._workspace.ledger.index.decisions("id", reply.prompt_id or ""))
         place = await self._place(to, reply, is_card=is_card)
@@ -126,6 +139,10 @@ class SlackCourier:
                 place = _Place(raw_id(to.channel), thread, only_for=raw_id(to.person or ""))
                 note = render.one_message(say("I've replied in our direct chat."))
                 await self._post_message(place, note)
+
+
+def _may_go_direct(to: Destination) -> bool:
+    return not to.direct and (to.person or "").startswith("slack:")
 
 
 def _thread(to: Destination) -> str | None:

@@ -12,13 +12,22 @@ from dataclasses import replace
 import structlog
 
 from bots.slack.api import Identity, Json, RefusedError, SlackApi
+from bots.slack.user_groups import UserGroups
 from core.model.audience import is_confirmed
 from core.model.errors import CairnError, TransientError
 from core.model.records import Channel, ChannelKind, Person, platform_of
 from core.privacy.suppression import erased_until, mark
 from core.schedule.ticks import silence, subscribed
 from core.store.directory import clean_name, set_membership, update_directory
-from core.transfer.slack_markup import SLACKBOT, Site, slack_id, to_person
+from core.transfer.slack_markup import (
+    SYSTEM_USERS,
+    Payload,
+    Site,
+    needs_groups,
+    slack_id,
+    to_person,
+    user_ids,
+)
 from core.workspace import Workspace
 
 log = structlog.get_logger()
@@ -51,11 +60,22 @@ class SlackDirectory:
         self.identity = identity
         self._public_imports = public_imports
         # Bots stay out of the workspace's directory, so their names are kept here.
-        self._bots = {identity.bot_user: "Cairn", SLACKBOT: "Slackbot"}
+        self._bots = {identity.bot_user: "Cairn", **SYSTEM_USERS}
+        self._groups = UserGroups(workspace, api)
 
     def is_bot(self, user: str) -> bool:
         """Reliable once `site` has been asked about the user."""
         return user in self._bots
+
+    async def is_person(self, user: str) -> bool:
+        """Only Slack's word makes one: an account that it won't describe may be a bot."""
+        known = self.workspace.directory.people.get(slack_id(user))
+        if self.is_bot(user) or (known and not known.outsider):
+            return not self.is_bot(user)
+        found = await self._user(user)
+        if found.get("is_bot"):
+            self._bots[user] = self._person(found).name
+        return "profile" in found and not self.is_bot(user)
 
     def known(self, channel: str) -> Channel | None:
         return self.workspace.directory.channels.get(slack_id(channel))
@@ -64,8 +84,9 @@ class SlackDirectory:
         every = self.workspace.directory.channels.values()
         return [channel for channel in every if platform_of(channel.id) == "slack"]
 
-    async def site(self, users: set[str], speaker: str, at: float) -> Site:
+    async def site(self, message: Payload, at: float) -> Site:
         """The names that one message needs. People who are new are stored."""
+        users, speaker = user_ids(message), message["user"]
         people = self.workspace.directory.people
         known = {user: people[slack_id(user)].name for user in users if slack_id(user) in people}
         names = {user: name for user, name in known.items() if name != _NAMELESS}
@@ -73,11 +94,12 @@ class SlackDirectory:
         await self._store_people(found.values(), spoke={speaker: at})
         names |= {user: self._person(found[user]).name for user in found} | self._bots
         public = {raw_id(c.id): c.name for c in self.channels() if c.kind is ChannelKind.PUBLIC}
-        return Site(names, public, self.identity.url, self.identity.bot_user)
+        groups = await self._groups.handles(slack_id(speaker)) if needs_groups(message) else {}
+        return Site(names, public, self.identity.url, self.identity.bot_user, groups)
 
     async def channel(self, channel: str) -> Channel | None:
-        """None when Slack shows the bot no such channel."""
-        return self.known(channel) or await self.refresh(channel)
+        """None when Slack shows the bot no such channel. An acknowledgement can wait for it."""
+        return self.known(channel) or await self.refresh(channel, hurried=True)
 
     async def direct_chat(self, user: str) -> str:
         for known in self.channels():
@@ -89,16 +111,20 @@ class SlackDirectory:
 
     async def describe(self, channel: str) -> Json | None:
         try:
-            return dict((await self.api.get("conversations.info", channel=channel))["channel"])
+            found = await self.api.get("conversations.info", channel=channel, include_num_members=1)
+            return dict(found["channel"])
         except RefusedError as error:
             if error.code != "channel_not_found":
                 raise
             return None
 
     async def refresh(
-        self, channel: str, roster: Mapping[str, Json] | None = None
+        self, channel: str, roster: Mapping[str, Json] | None = None, *, hurried: bool = False
     ) -> Channel | None:
-        """Read a channel and its members afresh. `roster` saves asking about each member."""
+        """Read a channel and its members afresh. `roster` saves asking about each member.
+
+        In a hurry, a large channel's members are left unconfirmed.
+        """
         # One reader at a time, or an older answer could overwrite a newer one.
         async with self.workspace.coordination.lease(slack_id(channel), wait_s=30) as granted:
             if not granted:
@@ -109,9 +135,10 @@ class SlackDirectory:
             if info is None:
                 await self.doubt(channel, private=True)
                 return None
+            too_slow = hurried and info.get("num_members", 0) > _MOST_SINGLE_LOOKUPS
             if info.get("is_im"):
                 record = _direct_chat(channel, info["user"])
-            elif is_joined(info):
+            elif is_joined(info) and not too_slow:
                 record = await self._with_members(channel_record(info), roster or {})
             else:
                 record = channel_record(info)
@@ -122,7 +149,7 @@ class SlackDirectory:
         """Count a channel's members as unconfirmed until `refresh` has read them."""
         async with self.workspace.writing() as changes:
             known = self.known(channel)
-            if known and known.kind is not ChannelKind.DIRECT:
+            if known and known.kind is not ChannelKind.DIRECT and not known.archived:
                 kind = ChannelKind.PRIVATE if private else known.kind
                 doubted = replace(
                     known, kind=kind, shared=shared or known.shared, members_expire_at=0.0
@@ -192,7 +219,9 @@ class SlackDirectory:
                 await self._unseen(known)
             elif not info.get("is_im"):
                 await self._compare(known, info)
-        joined = [info for info in infos if is_joined(info) and info.get("user") != SLACKBOT]
+        joined = [
+            info for info in infos if is_joined(info) and info.get("user") not in SYSTEM_USERS
+        ]
         return [info["id"] for info in joined]
 
     async def review_imports(self) -> None:
@@ -219,8 +248,7 @@ class SlackDirectory:
         if channel in self._public_imports and known.kind is not ChannelKind.DIRECT:
             opened = replace(known, kind=ChannelKind.PUBLIC, members=(), members_expire_at=0.0)
             await update_directory(self.workspace, channels=[opened])
-        # The two people in an imported direct chat never change.
-        elif known.kind is ChannelKind.PUBLIC or (is_confirmed(known) and channel[0] != "D"):
+        elif _closes_when_unseen(known):
             log.warning("channel closed, as Slack does not show it to the bot", channel=channel)
             await self.doubt(channel, private=True)
 
@@ -289,6 +317,10 @@ class SlackDirectory:
             people.append(person)
         if people:
             await update_directory(self.workspace, people=people)
+        outsiders = {person.id for person in people if person.outsider}
+        for archive in (c for c in self.channels() if c.archived) if outsiders else ():
+            for person_id in outsiders.intersection(archive.members):
+                await set_membership(self.workspace, archive.id, person_id, member=False)
 
 
 def is_joined(info: Json) -> bool:
@@ -314,6 +346,12 @@ def _direct_chat(channel: str, user: str) -> Channel:
 
 def _is_listed(channel: Channel, person: Person) -> bool:
     return person.outsider or channel.kind is not ChannelKind.PUBLIC
+
+
+def _closes_when_unseen(known: Channel) -> bool:
+    # The people in an archive, or in an imported direct chat, never change.
+    settled = known.archived or raw_id(known.id).startswith("D")
+    return known.kind is ChannelKind.PUBLIC or (is_confirmed(known) and not settled)
 
 
 def _is_public_by_import(known: Channel) -> bool:

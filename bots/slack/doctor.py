@@ -1,23 +1,21 @@
 """Check Slack's tokens and scopes, and say how to mend each."""
 
+from bots.slack import scopes
 from bots.slack.api import (
     APP_TOKEN_REMEDY,
     BOT_TOKEN_REMEDY,
     TRANSPORT_REMEDY,
     Identity,
     SlackApi,
+    UntrustedError,
     open_api,
 )
 from bots.slack.settings import SlackSettings
 from bots.slack.transports import EVENTS_PATH
 from core.model.errors import CairnError, TransientError
+from core.runtime.certificates import CERTIFICATE_REMEDY
 from core.runtime.checks import Check
 
-_KINDS = ("channels", "groups", "im", "mpim")
-SCOPES = frozenset(
-    {"app_mentions:read", "chat:write", "commands", "files:write", "im:write", "users:read"}
-    | {f"{kind}:{access}" for kind in _KINDS for access in ("history", "read")}
-)
 _NETWORK_REMEDY = "Check the network and SLACK_API_URL, then try again."
 
 
@@ -41,12 +39,16 @@ async def check(settings: SlackSettings) -> list[Check]:
 
 def _scopes(identity: Identity) -> Check:
     name = "Slack scopes"
-    remedy = "Paste infra/slack-manifest.yaml under App Manifest, then reinstall the app."
     if identity.scopes is None:
-        return Check(name, "warning", "Slack did not say which are granted.", remedy)
-    if missing := sorted(SCOPES - identity.scopes):
-        return Check(name, "failed", f"Missing: {', '.join(missing)}.", remedy)
-    return Check(name, "ok", f"All {len(SCOPES)} are granted.")
+        return Check(name, "warning", "Slack did not say which are granted.", scopes.REMEDY)
+    wanted = scopes.REQUIRED | scopes.OPTIONAL.keys()
+    missing = sorted(wanted - identity.scopes)
+    if not missing:
+        return Check(name, "ok", f"All {len(wanted)} are granted.")
+    if not scopes.REQUIRED.isdisjoint(missing):
+        return Check(name, "failed", f"Missing: {', '.join(missing)}.", scopes.REMEDY)
+    uses = "; ".join(f"{scope}, to {scopes.OPTIONAL[scope]}" for scope in missing)
+    return Check(name, "warning", f"Missing, and optional: {uses}.", scopes.REMEDY)
 
 
 async def _transport(api: SlackApi, settings: SlackSettings) -> Check:
@@ -76,6 +78,8 @@ async def _channels(api: SlackApi) -> Check:
 
 
 def _failure(name: str, error: CairnError, remedy: str) -> Check:
-    if isinstance(error, TransientError):
+    if isinstance(error, UntrustedError):
+        remedy = CERTIFICATE_REMEDY
+    elif isinstance(error, TransientError):
         return Check(name, "failed", str(error), _NETWORK_REMEDY)
     return Check(name, "failed", str(error).removesuffix(remedy).strip(), remedy)

@@ -1,23 +1,27 @@
 """What each event of the Events API means. When `take_event` returns, it may be acknowledged."""
 
+import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 import structlog
 
-from bots.slack import inbound
+from bots.slack import inbound, lifecycle
 from bots.slack.api import Json
 from bots.slack.catch_up import note_joining
 from bots.slack.directory import SlackDirectory
 from bots.slack.interactions import FollowUp, publish_home
+from core.model.audience import is_confirmed
 from core.model.errors import InputError
 from core.model.records import ChannelKind
 from core.store.directory import set_membership
-from core.transfer.slack_markup import is_id, is_ts, slack_id
+from core.transfer.slack_markup import SYSTEM_USERS, is_id, is_ts, markup_of, slack_id
 
 log = structlog.get_logger()
 
 _CHANNEL_NOTICES = ("channel_convert_to_public", "channel_name", "group_name")
+_ARCHIVE_NOTICES = ("channel_archive", "group_archive")
+_CHANNEL_LINK = re.compile(r"<#(\w+)")
 
 
 async def take_event(directory: SlackDirectory, body: Json) -> FollowUp | None:
@@ -53,10 +57,15 @@ async def _message(directory: SlackDirectory, event: Json) -> FollowUp | None:
         return partial(inbound.finish, directory, channel, taken)
     if subtype in _CHANNEL_NOTICES:
         return partial(directory.refresh, channel)
+    if subtype in _ARCHIVE_NOTICES:
+        # Slack may tell the bot in a direct message instead.
+        link = _CHANNEL_LINK.search(markup_of(event)) if event.get("user") in SYSTEM_USERS else None
+        await lifecycle.note_archiving(directory, link[1] if link else channel)
+        return None
     if subtype == "message_changed":
         event, before = event["message"], event.get("previous_message") or {}
         # A link's preview, or a new reply, also counts as a change.
-        edited = event.get("edited") and event.get("text") != before.get("text")
+        edited = event.get("edited") and markup_of(event) != markup_of(before)
         if not edited and event.get("subtype") != "tombstone":
             return None
     taken = await inbound.take_message(directory, channel, event)
@@ -66,9 +75,10 @@ async def _message(directory: SlackDirectory, event: Json) -> FollowUp | None:
 async def _member_joined(directory: SlackDirectory, event: Json) -> FollowUp | None:
     channel, user = _id(event, "channel"), _id(event, "user")
     if user == directory.identity.bot_user:
-        if await directory.refresh(channel):
+        known = await directory.refresh(channel, hurried=True)
+        if known:
             await note_joining(directory.workspace, channel, float(_ts(event, "event_ts")))
-        return None
+        return partial(directory.refresh, channel) if known and not is_confirmed(known) else None
     known, person = (
         directory.known(channel),
         directory.workspace.directory.people.get(slack_id(user)),
@@ -92,11 +102,26 @@ async def _member_left(directory: SlackDirectory, event: Json) -> FollowUp | Non
 
 
 async def _channel_changed(directory: SlackDirectory, event: Json) -> FollowUp | None:
-    channel = _id(event, "old_channel_id" if "old_channel_id" in event else "channel")
+    channel = _id(event, "channel")
     if directory.known(channel) is None:
         return None
+    if event["type"] in ("channel_deleted", "group_deleted", "group_unarchive"):
+        await lifecycle.note_archive_ended(directory, channel)
     await directory.doubt(channel, private=event["type"] in ("channel_deleted", "group_deleted"))
     return partial(directory.refresh, channel)
+
+
+async def _archived(directory: SlackDirectory, event: Json) -> None:
+    await lifecycle.note_archiving(directory, _id(event, "channel"))
+
+
+async def _id_changed(directory: SlackDirectory, event: Json) -> FollowUp | None:
+    old, new = _id(event, "old_channel_id"), _id(event, "new_channel_id")
+    if directory.known(old) is None:
+        return None
+    await directory.doubt(old, private=True)
+    await lifecycle.note_new_id(directory, old, new)
+    return partial(directory.refresh, new)
 
 
 async def _user_changed(directory: SlackDirectory, event: Json) -> FollowUp | None:
@@ -135,7 +160,9 @@ HANDLERS: dict[str, Callable[[SlackDirectory, Json], Awaitable[FollowUp | None]]
     "group_left": _channel_changed,
     "channel_deleted": _channel_changed,
     "group_deleted": _channel_changed,
-    "channel_id_changed": _channel_changed,
+    "group_archive": _archived,
+    "group_unarchive": _channel_changed,
+    "channel_id_changed": _id_changed,
     "channel_shared": _channel_changed,
     "channel_unshared": _channel_changed,
     "user_change": _user_changed,

@@ -8,10 +8,15 @@ from bots.slack.directory import SlackDirectory, raw_id
 from core.conversation import intake, revisions
 from core.conversation.revisions import Revision
 from core.conversation.turn import respond
+from core.model import limits
 from core.model.audience import is_confirmed
 from core.model.errors import CairnError
-from core.model.records import ChannelKind
-from core.transfer.slack_markup import shared_id, skip_reason, slack_id, to_messages, user_ids
+from core.model.records import ChannelKind, Message
+from core.model.replies import say
+from core.store.changes import Changes
+from core.store.outbox import Destination
+from core.store.sending import send
+from core.transfer.slack_markup import shared_id, skip_reason, slack_id, to_messages
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +29,18 @@ class Taken:
 
 async def take_message(directory: SlackDirectory, channel: str, payload: Json) -> Taken:
     """Store a message or its edit."""
-    reason = skip_reason(payload)
+    reason = await reason_to_skip(directory, payload)
     if reason == "deleted":
         return await take_deletion(directory, channel, payload["ts"])
     if reason or (known := await directory.channel(channel)) is None:
         return Taken()
-    site = await directory.site(user_ids(payload), payload["user"], float(payload["ts"]))
+    site = await directory.site(payload, float(payload["ts"]))
     taken = Taken()
-    for message in to_messages(payload, channel, site):
+    for message in to_messages(payload, await _home(directory, channel, payload["ts"]), site):
         if directory.is_bot(raw_id(message.author)) or directory.is_bot(raw_id(message.sender)):
+            continue
+        if len(message.text) > limits.MESSAGE_CHARACTERS:
+            await _refuse_as_too_long(directory, message)
             continue
         if message.addressed and not message.text and message.edited_at is None:
             message = replace(message, text="help")
@@ -48,8 +56,15 @@ async def take_message(directory: SlackDirectory, channel: str, payload: Json) -
     return taken
 
 
+async def reason_to_skip(directory: SlackDirectory, payload: Json) -> str | None:
+    user = str(payload.get("user"))
+    through_an_app = payload.get("bot_id") and skip_reason(payload, [user]) is None
+    return None if through_an_app and await directory.is_person(user) else skip_reason(payload)
+
+
 async def take_deletion(directory: SlackDirectory, channel: str, ts: str) -> Taken:
     """Of a message, and of whatever it forwarded."""
+    channel = await _home(directory, channel, ts)
     ids = [slack_id(channel, ts), shared_id(slack_id(channel, ts))]
     return Taken(await revisions.note_deletion(directory.workspace, ids, slack_id(channel)))
 
@@ -68,3 +83,23 @@ async def reply(directory: SlackDirectory, channel: str, message_ids: list[str])
             await directory.confirm(channel)
     for message_id in message_ids:
         await respond(directory.workspace, message_id)
+
+
+async def _home(directory: SlackDirectory, channel: str, ts: str) -> str:
+    """The id that the channel had when this message was stored."""
+    known = directory.known(channel)
+    for former in known.formerly if known else ():
+        if await directory.workspace.messages.seen([f"{former}:{ts}", shared_id(f"{former}:{ts}")]):
+            return raw_id(former)
+    return channel
+
+
+async def _refuse_as_too_long(directory: SlackDirectory, message: Message) -> None:
+    """Slack's own limit leaves out pasted tables, and the names that mentions become."""
+    if intake.refusal(directory.workspace, message):
+        return
+    words = f"I haven't kept that. Send it in parts of {limits.MESSAGE_CHARACTERS:,} characters."
+    to = Destination(message.channel, message.thread, message.id, message.sender)
+    changes = Changes()
+    send(changes, f"too-long:{message.id}:{message.edited_at}", to, say(words))
+    await directory.workspace.commit(changes)

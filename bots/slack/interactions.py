@@ -15,7 +15,7 @@ from core.model.errors import CairnError
 from core.model.records import Message, derived_id
 from core.model.replies import bold, line, say
 from core.tools.home import home
-from core.transfer.slack_markup import is_id, slack_id, to_plain, user_ids
+from core.transfer.slack_markup import is_id, slack_id, to_plain
 
 # Work that can wait until its request has been acknowledged.
 FollowUp = Callable[[], Awaitable[object]]
@@ -30,11 +30,16 @@ def is_slash_command(message_id: str | None) -> bool:
 async def take_command(directory: SlackDirectory, body: Json) -> tuple[str, FollowUp | None]:
     """Store `/cairn …` as a message to the bot. Gives words for the acknowledgement, too."""
     user, channel, markup = body.get("user_id", ""), body.get("channel_id", ""), body.get("text")
-    if body.get("team_id") != directory.identity.team_id or not (is_id(user) and is_id(channel)):
+    identity = directory.identity
+    # On Enterprise Grid, `team_id` is that of the workspace that the person has open.
+    sibling = identity.enterprise_id and body.get("enterprise_id") == identity.enterprise_id
+    if not (
+        (sibling or body.get("team_id") == identity.team_id) and is_id(user) and is_id(channel)
+    ):
         return "This Cairn serves another Slack workspace.", None
     await directory.workspace.sync()
     now = time.time()
-    site = await directory.site(user_ids({"user": user, "text": markup}), user, now)
+    site = await directory.site({"user": user, "text": markup}, now)
     info = await directory.describe(channel)
     here = info is not None and is_joined(info) and await directory.channel(channel) is not None
     if not here:
@@ -62,7 +67,7 @@ async def take_press(directory: SlackDirectory, body: Json) -> FollowUp | None:
     channel = (body.get("channel") or {}).get("id")
     await directory.workspace.sync()
     now = time.time()
-    await directory.site({user}, user, now)
+    await directory.site({"user": user}, now)
     where = slack_id(channel) if channel else None
     prompt_id = action.get("value", "")
     workspace, press_id = directory.workspace, action.get("action_ts")
@@ -100,7 +105,7 @@ async def whisper(
 
 async def publish_home(directory: SlackDirectory, user: str, notice: str = "") -> None:
     now = time.time()
-    await directory.site({user}, user, now)
+    await directory.site({"user": user}, now)
     with suppress(CairnError):
         # The replies to its buttons go to the direct chat.
         await directory.direct_chat(user)

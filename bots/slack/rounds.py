@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import structlog
 
-from bots.slack.catch_up import catch_up, note_start
+from bots.slack.catch_up import Gap, fill, find_gap, note_start, shows_a_gap
 from bots.slack.directory import CONFIRMED_S, SlackDirectory
-from core.model.clock import HOUR_S
+from core.model.clock import DAY_S, HOUR_S
 from core.model.errors import CairnError, PermanentError, TransientError
 from core.model.records import ChannelKind
 
@@ -20,7 +20,10 @@ PAUSE_S = 2.0
 _LONGEST_PAUSE_S = 120.0
 _CHECK_S = 60.0
 _MEMBERS_EVERY_S = CONFIRMED_S / 3
-_HISTORY_EVERY_S = HOUR_S
+_WATCH_EVERY_S = HOUR_S
+_HISTORY_EVERY_S = DAY_S
+# While this pause lasts, quiet threads are not read again.
+QUIET_THREADS = "slack:threads"
 
 
 class Rounds:
@@ -47,6 +50,16 @@ class Rounds:
 
     async def run_history(self) -> None:
         await self._repeat("history", self._read_history, self._history_wanted, _HISTORY_EVERY_S)
+
+    async def run_watch(self) -> None:
+        await self._repeat("watch", self.look_for_gaps, asyncio.Event(), _WATCH_EVERY_S)
+
+    async def look_for_gaps(self) -> None:
+        async def look(channel: str) -> None:
+            if not self._history_wanted.is_set() and await shows_a_gap(self._directory, channel):
+                self.note_gap()
+
+        await _for_each(await self._survey(), look)
 
     async def run_imports(self) -> None:
         """Linked Telegram accounts and MCP read an import too, and ask Slack nothing first."""
@@ -95,11 +108,22 @@ class Rounds:
         self.confirmed.set()
 
     async def _read_history(self) -> None:
-        async def read(channel: str) -> None:
-            if await self._directory.channel(channel):
-                await catch_up(self._directory, channel)
+        directory, coordination = self._directory, self._directory.workspace.coordination
+        every_thread = await coordination.paused(QUIET_THREADS) is None
+        gaps: list[Gap] = []
 
-        await _for_each(await self._survey(), read)
+        async def read(channel: str) -> None:
+            if await directory.channel(channel):
+                gaps.append(await find_gap(directory, channel, every_thread=every_thread))
+
+        try:
+            await _for_each(await self._survey(), read)
+        except TransientError:
+            await fill(directory, gaps)
+            raise
+        await fill(directory, gaps)
+        if every_thread:
+            await coordination.pause(QUIET_THREADS, DAY_S - HOUR_S)
 
     async def _survey(self) -> list[str]:
         listed_at = time.time()

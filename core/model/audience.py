@@ -33,7 +33,7 @@ class Directory:
         channel = self.channels.get(channel_id)
         if channel is None:
             return Audience(frozenset())
-        own = frozenset({channel_id})
+        own = _audience([channel]).channels
         if channel.kind is ChannelKind.DIRECT and len(channel.members) == 1:
             return Audience(own | self.of_person(channel.members[0]).channels)
         if self.has_outsiders(channel):
@@ -79,4 +79,4 @@ def is_confirmed(channel: Channel) -> bool:
 
 
 def _audience(channels: Iterable[Channel]) -> Audience:
-    return Audience(frozenset(channel.id for channel in channels))
+    return Audience(frozenset(id_ for c in channels for id_ in (c.id, *c.formerly)))

@@ -98,6 +98,10 @@ class Channel:
     # Nothing said here is remembered.
     opted_out: bool = False
     review: Review = Review.OFF
+    # The platform no longer shows it to the bot, and `members` are those that it last had.
+    archived: bool = False
+    # Its earlier ids. Whoever reads it reads what is stored under those.
+    formerly: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -87,6 +87,8 @@ def _merge(
         members = tuple(sorted(set(channel.members)))
         channel = replace(channel, name=clean_name(channel.name), members=members)
         if before := directory.channels.get(channel.id):
-            channel = replace(channel, opted_out=before.opted_out, review=before.review)
+            channel = replace(
+                channel, opted_out=before.opted_out, review=before.review, formerly=before.formerly
+            )
         if channel != before and not (before and only_new):
             changes.channels[channel.id] = channel

@@ -1,7 +1,7 @@
 """Slack's markup, messages and users as plain records, alike for the live bot and for exports."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,6 +12,8 @@ from core.model.records import Message, Person
 Payload = Mapping[str, Any]
 
 SLACKBOT = "USLACKBOT"
+# Slack's own notices come from these, which no list of users calls bots.
+SYSTEM_USERS = {SLACKBOT: "Slackbot", "USLACK": "Slack"}
 _SPOKEN = (None, "", "thread_broadcast", "file_share", "me_message")
 _TS = re.compile(r"[0-9]{1,11}\.[0-9]{1,9}")
 _ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
@@ -23,6 +25,9 @@ _EMPHASIS = [
 ]
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _ENTITY = re.compile("|".join(_ENTITIES))
+_GROUP = "!subteam^"
+_QUOTING = ("is_share", "from_url", "original_url")
+_TABLES = ("table", "data_table")
 _DEEPEST_BLOCK = 8
 
 
@@ -35,6 +40,8 @@ class Site:
     channels: Mapping[str, str] = field(default_factory=dict)
     url: str | None = None
     bot_user: str | None = None
+    # The handles of user groups.
+    groups: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,12 +70,16 @@ def is_ts(value: object) -> bool:
     return isinstance(value, str) and _TS.fullmatch(value) is not None
 
 
-def skip_reason(payload: Payload) -> str | None:
-    """Why a message is not a person's words: `deleted`, `bot`, `notice` or `malformed`."""
-    subtype = payload.get("subtype")
+def skip_reason(payload: Payload, people: Container[str] = ()) -> str | None:
+    """Why a message is not a person's words: `deleted`, `bot`, `notice` or `malformed`.
+
+    What a person posts through an app has a `bot_id` too. It counts for the users in `people`.
+    """
+    subtype, user = payload.get("subtype"), _string(payload, "user")
     if subtype == "tombstone":
         return "deleted"
-    if payload.get("bot_id") or subtype == "bot_message" or payload.get("user") == SLACKBOT:
+    by_a_bot = payload.get("bot_id") and user not in people
+    if by_a_bot or subtype == "bot_message" or user in SYSTEM_USERS:
         return "bot"
     if subtype not in _SPOKEN:
         return "notice"
@@ -77,10 +88,18 @@ def skip_reason(payload: Payload) -> str | None:
 
 def user_ids(payload: Payload) -> set[str]:
     """Everyone whose name `to_messages` may need."""
-    share = _share(payload)
-    markup = f"{_markup(payload)} {_markup(share)}"
-    mentioned = (target[1:] for target, _ in _TOKEN.findall(markup) if target[0] == "@")
-    return set(filter(is_id, (payload.get("user", ""), share.get("author_id", ""), *mentioned)))
+    authors = payload.get("user", ""), _share(payload).get("author_id", "")
+    mentioned = (target[1:] for target, _ in _tokens(payload) if target[0] == "@")
+    return set(filter(is_id, (*authors, *mentioned)))
+
+
+def needs_groups(payload: Payload) -> bool:
+    """Whether it mentions a user group without naming it."""
+    return any(target.startswith(_GROUP) and not label for target, label in _tokens(payload))
+
+
+def _tokens(payload: Payload) -> list[tuple[str, str]]:
+    return _TOKEN.findall(f"{markup_of(payload)} {markup_of(_share(payload))}")
 
 
 def to_messages(payload: Payload, channel: str, site: Site) -> list[Message]:
@@ -92,7 +111,7 @@ def to_messages(payload: Payload, channel: str, site: Site) -> list[Message]:
     parent = payload.get("thread_ts")
     parent = parent if is_ts(parent) and parent != ts else None
     edited = _mapping(payload.get("edited")).get("ts", "")
-    plain = to_plain(_markup(payload), site)
+    plain = to_plain(markup_of(payload), site)
     message = Message(
         id=slack_id(channel, ts),
         channel=slack_id(channel),
@@ -109,7 +128,7 @@ def to_messages(payload: Payload, channel: str, site: Site) -> list[Message]:
     share = _share(payload)
     if not share or share["author_id"] == site.bot_user:
         return [message]
-    author, quoted = share["author_id"], to_plain(_markup(share), site)
+    author, quoted = share["author_id"], to_plain(markup_of(share), site)
     forward = replace(
         message,
         id=shared_id(message.id),
@@ -184,6 +203,10 @@ def _mention(user: str, label: str, site: Site, mentions: dict[str, str]) -> str
 def _token_text(target: str, label: str, site: Site) -> str:
     if target[0] == "#":
         return f"#{label or site.channels.get(target[1:]) or target[1:]}"
+    if target.startswith(_GROUP):
+        group = target.removeprefix(_GROUP)
+        # With no handle to go by, two groups still stay two.
+        return label or f"@{site.groups.get(group) or f'group-{group}'}"
     if target[0] == "!":
         return label or f"@{target[1:].partition('^')[0]}"
     # Slack itself links bare domains, addresses and phone numbers.
@@ -208,8 +231,25 @@ def _unescaped(text: str) -> str:
     return _ENTITY.sub(lambda match: _ENTITIES[match[0]], text)
 
 
-def _markup(payload: Payload) -> str:
-    return _string(payload, "text") or "".join(_block_markup(payload.get("blocks"), 0))
+def markup_of(payload: Payload) -> str:
+    """A message's words, then its pasted tables, which `text` leaves out."""
+    words = _string(payload, "text") or "".join(_block_markup(payload.get("blocks"), 0))
+    # A forward's tables are its author's, and a link's preview is nobody's.
+    own = [a for a in _mappings(payload, "attachments") if not any(map(a.get, _QUOTING))]
+    blocks = (block for holder in (payload, *own) for block in _mappings(holder, "blocks"))
+    tables = (block.get("rows") for block in blocks if block.get("type") in _TABLES)
+    rows = (row for table in tables if isinstance(table, list) for row in table)
+    lines = (" | ".join(map(_cell_markup, row)) for row in rows if isinstance(row, list))
+    return "\n".join((words, *lines))
+
+
+def _cell_markup(cell: object) -> str:
+    found = _mapping(cell)
+    if found.get("type") in ("raw_text", "raw_number"):
+        markup = escaped(_string(found, "text") or str(found.get("value", "")))
+    else:
+        markup = "".join(_block_markup(cell, 0))
+    return " ".join(markup.split())
 
 
 def _block_markup(node: object, depth: int) -> Iterator[str]:
@@ -219,17 +259,21 @@ def _block_markup(node: object, depth: int) -> Iterator[str]:
     if isinstance(node, list):
         for child in node:
             yield from _block_markup(child, depth)
-    elif isinstance(node, dict):
+    elif isinstance(node, dict) and not _mapping(node.get("style")).get("strike"):
         kind, text = node.get("type"), _string(node, "text") or _string(node, "url")
         if kind == "user":
             yield f"<@{_string(node, 'user_id')}>"
         elif kind == "channel":
             yield f"<#{_string(node, 'channel_id')}>"
+        elif kind == "usergroup":
+            yield f"<{_GROUP}{_string(node, 'usergroup_id')}>"
+        elif kind == "emoji":
+            yield f":{_string(node, 'name')}:"
         elif kind == "mrkdwn":
             yield f"{text}\n"
         elif kind in ("text", "link", "plain_text"):
             yield escaped(text)
-        elif kind != "actions":
+        elif kind not in ("actions", *_TABLES):
             children = [node.get(key) for key in ("text", "fields", "elements")]
             yield from _block_markup(children, depth + 1)
             yield "\n"
@@ -241,8 +285,7 @@ def escaped(text: str) -> str:
 
 def _share(payload: Payload) -> Payload:
     """The person's message that this one forwards. A link's preview is not one."""
-    attachments = payload.get("attachments")
-    for share in map(_mapping, attachments if isinstance(attachments, list) else ()):
+    for share in _mappings(payload, "attachments"):
         if share.get("is_share") and is_id(share.get("author_id")) and not share.get("bot_id"):
             return share
     return {}
@@ -260,3 +303,8 @@ def _string(payload: Payload, key: str) -> str:
 
 def _mapping(value: object) -> Payload:
     return value if isinstance(value, dict) else {}
+
+
+def _mappings(payload: Payload, key: str) -> list[Payload]:
+    value = payload.get(key)
+    return list(map(_mapping, value)) if isinstance(value, list) else []

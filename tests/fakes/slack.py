@@ -54,7 +54,10 @@ class FakeSlack:
         # With an address here, requests go there, signed, and not to a socket.
         self.request_url = None
         self.scopes = list(MANIFEST["oauth_config"]["scopes"]["bot"])
-        self.users, self.conversations = {}, {}
+        self.events = list(MANIFEST["settings"]["event_subscriptions"]["bot_events"])
+        self.enterprise_id = None
+        # User groups are their handles, by id.
+        self.users, self.conversations, self.groups = {}, {}, {}
         self.posts, self.ephemerals, self.homes, self.files = [], [], {}, {}
         self.calls, self.violations = [], []
         self.acknowledged, self.unacknowledged = [], []
@@ -169,9 +172,9 @@ class FakeSlack:
         share |= {key: original[key] for key in ("ts", "text")}
         return await self.say(user, channel, text, attachments=[share])
 
-    async def edit(self, message, text):
+    async def edit(self, message, text, **fields):
         before = dict(message)
-        message.update(text=text, edited={"user": message["user"], "ts": self.next_ts()})
+        message.update(fields, text=text, edited={"user": message["user"], "ts": self.next_ts()})
         await asyncio.gather(self._changed(message, before), self._mention_event(message))
 
     async def delete(self, message):
@@ -205,6 +208,26 @@ class FakeSlack:
         self.conversations[channel].kind = "private_channel"
         await self.say(user, channel, "made this private", subtype="channel_convert_to_private")
 
+    async def archive(self, user, channel, *, told):
+        """It ejects the bot. `told` is how the bot hears why: `notice`, `event` or `direct`."""
+        if told == "notice":
+            await self.say(user, channel, "archived the channel", subtype="channel_archive")
+        await self.leave(BOT, channel)
+        if told == "event":
+            await self.send_event({"type": "group_archive", "channel": channel})
+        if told == "direct":
+            words = f"<@{user}> archived the channel <#{channel}>"
+            await self.say("USLACK", self.direct_chat("USLACK"), words, subtype="channel_archive")
+
+    async def change_id(self, old, new):
+        """As when a private channel is first shared with another company."""
+        found = self.conversations[new] = self.conversations.pop(old)
+        found.id = new
+        for message in found.messages.values():
+            message["channel"] = new
+        ids = {"old_channel_id": old, "new_channel_id": new}
+        await self.send_event({"type": "channel_id_changed"} | ids)
+
     async def share(self, channel):
         self.conversations[channel].shared = True
         await self.send_event({"type": "channel_shared", "channel": channel})
@@ -236,11 +259,11 @@ class FakeSlack:
         body |= {"container": container, "channel": {"id": shown["channel"]}}
         return await self.send("interactive", body)
 
-    async def command(self, user, channel, text):
+    async def command(self, user, channel, text, **fields):
         """`/cairn`. Gives the acknowledgement's payload, or None if there was none."""
         body = {"command": "/cairn", "text": text, "team_id": TEAM, "user_id": user}
         body |= {"channel_id": channel, "trigger_id": uuid.uuid4().hex}
-        return await self.send("slash_commands", body)
+        return await self.send("slash_commands", body | fields)
 
     # The bot's own messages come back to it as events too.
 
@@ -283,7 +306,7 @@ class FakeSlack:
         name = event["type"]
         if name == "message":
             name += f".{_SUBSCRIPTIONS[event['channel_type']]}"
-        if name not in MANIFEST["settings"]["event_subscriptions"]["bot_events"]:
+        if name not in self.events:
             return
         found = self.conversations.get(event.get("channel"))
         body = {

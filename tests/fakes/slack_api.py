@@ -34,6 +34,7 @@ _METHODS = {
     "conversations.replies": (50, "channels:history"),
     "files.completeUploadExternal": (100, "files:write"),
     "files.getUploadURLExternal": (100, "files:write"),
+    "usergroups.list": (20, "usergroups:read"),
     "users.conversations": (50, "channels:read"),
     "users.info": (100, "users:read"),
     "users.list": (20, "users:read"),
@@ -60,6 +61,8 @@ class Conversation:
     kind: str
     members: set[str]
     shared: bool = False
+    # The error that the bot's posts get, where only some people may post.
+    restriction: str | None = None
     messages: dict[str, dict] = field(default_factory=dict)
 
     @property
@@ -200,7 +203,9 @@ class WebApi:
         return self.slack.users[user]
 
     def _auth_test(self, _):
-        return {"url": SITE, "team": "Tidewater", "team_id": TEAM, "user_id": BOT, "bot_id": BOT_ID}
+        grid = {"enterprise_id": self.slack.enterprise_id} if self.slack.enterprise_id else {}
+        team = {"url": SITE, "team": "Tidewater", "team_id": TEAM}
+        return team | {"user_id": BOT, "bot_id": BOT_ID} | grid
 
     def _apps_connections_open(self, _):
         ticket = uuid.uuid4().hex
@@ -214,6 +219,10 @@ class WebApi:
         own = [user for user in self.slack.users.values() if user["team_id"] == TEAM]
         return self._page("members", own, arguments)
 
+    def _usergroups_list(self, _):
+        groups = self.slack.groups.items()
+        return {"usergroups": [{"id": id_, "handle": name, "name": name} for id_, name in groups]}
+
     def _users_conversations(self, arguments):
         user = self._user(arguments.get("user", BOT))["id"]
         return self._conversations_list(arguments, lambda c: user in c.members)
@@ -224,7 +233,9 @@ class WebApi:
         return self._page("channels", found, arguments)
 
     def _conversations_info(self, arguments):
-        return {"channel": self._channel(arguments["channel"], joined=False).info()}
+        found = self._channel(arguments["channel"], joined=False)
+        size = {"num_members": len(found.members)} if arguments.get("include_num_members") else {}
+        return {"channel": found.info() | size}
 
     def _conversations_members(self, arguments):
         members = self._channel(arguments["channel"], joined=False).members
@@ -260,6 +271,8 @@ class WebApi:
     def _chat_postmessage(self, arguments):
         channel = self._channel(arguments["channel"])
         check_message(arguments)
+        if channel.restriction:
+            raise Refusal(channel.restriction)
         if arguments.get("unfurl_links") is not False or arguments.get("unfurl_media") is not False:
             self.slack.violations.append("chat.postMessage: links would unfurl")
         parent = channel.messages.get(arguments.get("thread_ts"), {})

@@ -64,12 +64,27 @@ def test_a_message_of_blocks_alone_is_read():
     assert (message.text, message.mentions) == ("Alex owns <Kelp>", {"Alex": "slack:U2"})
 
 
+def test_a_tables_cells_are_read_and_a_previewed_table_is_not():
+    parts = [
+        {"type": "text", "text": "Tova ", "style": {"strike": True}},
+        {"type": "user", "user_id": "U2"},
+    ]
+    rich = {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": parts}]}
+    row = [{"type": "raw_text", "text": "<Kelp>"}, rich, None, {"type": "raw_number", "value": 0}]
+    blocks = [{"type": "table", "rows": [row]}]
+    preview = {"from_url": "https://example.com", "blocks": blocks}
+    fields = {"text": "", "blocks": blocks, "attachments": [preview]}
+    [message] = to_messages(SAID | fields, "C1", SITE)
+    assert (message.text, message.mentions) == ("<Kelp> | Alex |  | 0", {"Alex": "slack:U2"})
+
+
 @pytest.mark.parametrize(
     ("fields", "reason"),
     [
         ({"subtype": "thread_broadcast"}, None),
         ({"bot_id": "B1"}, "bot"),
         ({"user": "USLACKBOT"}, "bot"),
+        ({"user": "USLACK"}, "bot"),
         ({"subtype": "tombstone", "user": "USLACKBOT"}, "deleted"),
         ({"subtype": "channel_join"}, "notice"),
         ({"ts": "nan"}, "malformed"),
@@ -115,9 +130,9 @@ KEYS = [
     "edited",
     "ts",
 ]
-KEYS += ["thread_ts", "user_profile", "real_name", "subtype", "user_id", "url"]
+KEYS += ["thread_ts", "user_profile", "real_name", "subtype", "user_id", "url", "rows", "style"]
 values = st.recursive(
-    st.none() | st.booleans() | st.integers() | markup | st.sampled_from(["user", "U2", "1.5"]),
+    st.none() | st.booleans() | st.integers() | markup | st.sampled_from(["user", "table", "1.5"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner),
     max_leaves=8,
 )

@@ -84,6 +84,52 @@ async def test_once_the_bot_is_removed_nobody_reads_a_private_channel(office, sl
     assert not knows(await office.dm(BO, WHO))
 
 
+@pytest.mark.parametrize("told", ["notice", "event", "direct"])
+async def test_an_archived_private_channel_stays_open_to_its_members(office, slack, leads, told):
+    await office.after(slack.archive(ANA, leads, told=told))
+    await office.after(office.start())
+    assert knows(await office.dm(BO, WHO))
+    assert not knows(await office.dm(CY, WHO))
+
+    await office.after(slack.change_user(BO, deleted=True))
+    assert not office.workspace.directory.of_person(f"slack:{BO}").reads(f"slack:{leads}")
+    await office.after(slack.send_event({"type": "group_unarchive", "channel": leads}))
+    assert not knows(await office.dm(ANA, WHO))
+
+
+async def test_a_channel_keeps_its_memory_under_a_new_id(office, slack, leads):
+    said = office.result
+    await office.after(slack.change_id(leads, "CNEW"))
+    await office.after(office.start())
+    assert len(links(await office.ask(BO, WHO, "CNEW"))) == 1
+    assert knows(await office.dm(BO, WHO))
+    await office.after(slack.leave(BO, "CNEW"))
+    assert not knows(await office.dm(BO, WHO))
+    await office.after(slack.delete(said))
+    assert not knows(await office.dm(ANA, WHO))
+
+
+async def test_on_grid_a_command_may_come_from_a_sibling_workspace(office, slack):
+    slack.enterprise_id = "E1"
+    await office.start()
+    await office.say(ANA, DARIO)
+    await office.after(slack.command(BO, GENERAL, WHO, team_id="T2", enterprise_id="E1"))
+    assert knows(slack.ephemerals[0])
+    refusal = await slack.command(BO, GENERAL, WHO, team_id="T3", enterprise_id="E2")
+    assert "another Slack workspace" in refusal["text"]
+
+
+async def test_joining_a_large_channel_is_acknowledged_before_its_members_are_read(office, slack):
+    await office.start()
+    crowd = [slack.add_user("Pat", f"U{number}") for number in range(30)]
+    channel = slack.add_channel("all", crowd, bot=False)
+    slack.ack_timeout_s, slack.retry_delays_s = 10, ()
+    slack.fail("users.list", "hang")
+    await slack.join(BOT, channel)
+    assert slack.unacknowledged == []
+    await eventually(lambda: slack.posts)
+
+
 async def test_members_that_can_not_be_confirmed_expire(office, slack, leads, monkeypatch):
     slack.fail("users.conversations", *[500] * 9)
     assert knows(await office.dm(BO, WHO))

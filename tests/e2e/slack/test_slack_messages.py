@@ -5,12 +5,13 @@ import time
 
 import pytest
 
+from bots.slack import user_groups
 from core.model.replies import Button, Reply, line, say
 from core.privacy.suppression import mark
 from core.store.changes import Changes
 from core.store.outbox import Destination
 from core.store.sending import send
-from tests.e2e.slack.office import ANA, BO, CY, DARIO, GENERAL, WHO
+from tests.e2e.slack.office import ADMIN, ANA, BO, CY, DARIO, GENERAL, WHO
 from tests.fakes.slack_api import BOT
 from tests.fakes.slack_rules import buttons, links, pings, shown_text
 
@@ -99,6 +100,65 @@ async def test_it_never_learns_from_itself_or_other_bots(office, slack, reasoner
     assert office.facts("Kelp", "owner") == [before]
     assert len(reasoner.requests) == 1
     assert len(slack.posts) == 20
+
+
+async def test_what_a_person_posts_through_an_app_is_theirs(office, slack):
+    through_an_app = {"bot_id": "B2", "app_id": "A2"}
+    await office.say(ANA, "Tova | owns | Kelp", **through_an_app)
+    assert "Tova" in shown_text(await office.ask(BO, "Kelp | owner?", **through_an_app))
+    guest = slack.add_user("Gus", is_restricted=True)
+    assert await office.stored(await office.say(guest, "hello all", **through_an_app))
+    assert not await office.stored(await office.say("UHIDDEN", "build 7", **through_an_app))
+
+
+async def test_slacks_own_notices_are_neither_kept_nor_answered(office, slack):
+    notice = slack.say("USLACK", slack.direct_chat("USLACK"), "You were removed from #plans")
+    assert await office.after(notice) == []
+    assert await office.stored(office.result) is None
+
+
+def pasted(*rows):
+    cells = [[{"type": "raw_text", "text": text} for text in row] for row in rows]
+    table = {"type": "table", "rows": cells}
+    return {"attachments": [{"id": 1, "fallback": "[no preview available]", "blocks": [table]}]}
+
+
+async def test_a_pasted_table_is_kept_and_so_is_an_edit_of_it_alone(office, slack):
+    message = await office.say(ANA, "Costs:", **pasted(("Item", "Cost"), ("Van", "900")))
+    assert (await office.stored(message)).text == "Costs:\nItem | Cost\nVan | 900"
+    await office.after(slack.edit(message, "Costs:", **pasted(("Van", "950"))))
+    assert (await office.stored(message)).text == "Costs:\nVan | 950"
+
+
+async def test_a_table_too_long_to_keep_is_refused_in_words(office, slack):
+    [told] = await office.after(slack.say(ANA, GENERAL, "", **pasted(*[("word " * 99,)] * 99)))
+    assert "in parts" in shown_text(told)
+
+
+async def test_groups_are_named_and_a_missing_scope_is_said_once(office, slack, monkeypatch):
+    monkeypatch.setattr(user_groups, "RELIST_S", 0)
+    slack.groups = {"S1": "design", "S2": "infra"}
+    words = "<!subteam^S1> hands over to <!subteam^S2>"
+    slack.scopes.remove("usergroups:read")
+    [told] = await office.after(slack.say(ANA, GENERAL, words))
+    assert told["channel"] == slack.direct_chat(ADMIN) and "usergroups:read" in shown_text(told)
+    assert await office.after(slack.say(ANA, GENERAL, words)) == []
+    assert (await office.stored(office.result)).text == "@group-S1 hands over to @group-S2"
+
+    slack.scopes.append("usergroups:read")
+    message = await office.say(ANA, words)
+    assert (await office.stored(message)).text == "@design hands over to @infra"
+
+
+@pytest.mark.parametrize("refusal", ["restricted_action", "restricted_action_thread_locked"])
+async def test_where_it_may_not_post_answers_and_cards_go_direct(office, slack, refusal):
+    slack.conversations[GENERAL].restriction = refusal
+    card = await office.raise_card()
+    await office.after(slack.press(BO, card, "Keep"))
+    assert "Kept Dario" in shown_text(card)
+    answer = await office.ask(BO, WHO)
+    assert answer["channel"] == card["channel"] == slack.direct_chat(BO)
+    assert "doesn't let me post" in shown_text(answer) and "Dario" in shown_text(answer)
 
 
 async def test_a_forward_is_credited_to_its_author_and_goes_with_the_message(office, slack):

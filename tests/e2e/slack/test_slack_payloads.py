@@ -76,7 +76,7 @@ async def test_every_recorded_payload_is_acknowledged_and_mentions_answered(offi
             body |= {"authorizations": [{"team_id": TEAM}]} if event else {"team_id": TEAM}
             user, channel = event.get("user") or body.get("user_id"), event.get("channel")
             if user and user != BOT:
-                slack.add_user("Pat", user)
+                slack.add_user("Pat", user, is_bot="bot_id" in event)
             if channel:
                 kind = "im" if event.get("channel_type") == "im" else "public_channel"
                 slack.add_channel("recorded", [user], kind, channel=channel)

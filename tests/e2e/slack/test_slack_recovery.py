@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+import time
 
 import pytest
 
-from bots.slack import courier
+from bots.slack import catch_up, courier, rounds
 from core.model.errors import StoreError
 from core.store.connection import Graph
 from tests.e2e.slack.office import ANA, BO, CY, DARIO, GENERAL, WHO
@@ -86,6 +87,76 @@ async def test_what_was_said_during_a_pause_is_not_caught_up(office, slack):
         await office.after(office.start())
     assert [await office.stored(message) for message in (heard, direct, missed)] == [None] * 3
     assert await office.stored(later)
+
+
+async def test_an_opt_out_during_downtime_holds_across_channels_from_its_moment(office, slack):
+    later_listed = slack.add_channel("random", [ANA])
+    await office.start()
+    await office.stop()
+    before = await slack.say(ANA, later_listed, "Tova | owns | Kelp")
+    await slack.say(ANA, slack.direct_chat(ANA), "opt out")
+    after = await slack.say(ANA, GENERAL, "Tova | owns | Reef")
+    await office.after(office.start())
+    assert await office.stored(before)
+    assert await office.stored(after) is None
+
+
+async def test_an_edit_made_during_a_pause_is_not_caught_up(office, slack):
+    await office.start()
+    message = await office.say(ANA, "Tova | owns | Kelp")
+    await office.ask(ANA, "pause")
+    await office.after(slack.edit(message, "Tova | owns | Kelp ;; Ilan | owns | Reef"))
+    await office.ask(ANA, "resume")
+    await office.after(office.start())
+    assert office.values("Reef", "owner") == []
+
+
+async def test_a_deleted_question_and_changes_in_a_quiet_thread_are_found(
+    office, slack, monkeypatch
+):
+    monkeypatch.setattr(catch_up, "ACTIVE_THREAD_S", -3600)
+    await office.start()
+    parent = await office.say(ANA, "Kelp | status | paused")
+    edited = await office.say(ANA, "Tova | owns | Reef", thread=parent)
+    deleted = await office.say(ANA, "Tova | owns | Tide", thread=parent)
+    await office.ask(BO, WHO, thread=parent)
+    question = office.result
+    await office.stop()
+    await slack.edit(edited, "Ilan | owns | Reef")
+    await slack.delete(deleted)
+    await slack.delete(question)
+    await office.workspace.coordination.resume("slack:threads")
+    await office.after(office.start())
+    assert office.values("Reef", "owner") == ["Ilan"]
+    assert [await office.stored(gone) for gone in (deleted, question)] == [None, None]
+
+
+async def test_the_hourly_look_reads_little_until_it_finds_something_missed(
+    office, slack, monkeypatch
+):
+    hour_passed, run_watch = asyncio.Event(), rounds.Rounds.run_watch
+
+    async def hastened(self):
+        await hour_passed.wait()
+        monkeypatch.setattr(rounds, "_CHECK_S", 0.05)
+        await run_watch(self)
+
+    monkeypatch.setattr(rounds.Rounds, "run_watch", hastened)
+    monkeypatch.setattr(rounds, "_WATCH_EVERY_S", 0.01)
+    monkeypatch.setattr(catch_up, "IN_FLIGHT_S", 0)
+    slack.direct_chat(CY)
+    await office.start()
+    slack.calls.clear()
+    hour_passed.set()
+
+    def looks():
+        return [arguments for method, arguments in slack.calls if method.endswith("history")]
+
+    await eventually(lambda: len(looks()) > 2)
+    assert {look["channel"] for look in looks()} == {GENERAL}
+    assert all(float(look["oldest"]) > time.time() - 3 * 3600 for look in looks())
+    missed = slack.record(ANA, GENERAL, DARIO)
+    await eventually(lambda: office.stored(missed))
 
 
 async def test_messages_that_slacks_retention_removed_are_kept(office, slack):

@@ -2,11 +2,12 @@
 
 import pytest
 
-from bots.slack import app, doctor
+from bots.slack import app, doctor, scopes
 from bots.slack.api import TRANSPORT_REMEDY
 from bots.slack.events import HANDLERS
 from bots.slack.settings import SlackSettings
 from core.model.errors import SetupError
+from tests.fakes.network import untrusted_server
 from tests.fakes.slack import MANIFEST
 from tests.fakes.slack_api import APP_TOKEN, BOT
 
@@ -62,6 +63,19 @@ async def test_missing_scopes_are_listed(configure, slack):
     assert "reinstall" in fault.remedy
 
 
+async def test_an_optional_scope_that_is_missing_is_named_and_fails_nothing(configure, slack):
+    slack.scopes.remove("usergroups:read")
+    [fault] = await faults(configure())
+    assert (fault.outcome, "usergroups:read" in fault.detail) == ("warning", True)
+
+
+async def test_an_untrusted_certificate_is_not_taken_for_an_outage(configure, tmp_path):
+    async with untrusted_server(tmp_path) as url:
+        [fault] = await faults(configure(SLACK_API_URL=f"{url}/api/"))
+    assert fault.detail == "Slack's certificate is not trusted."
+    assert "SSL_CERT_FILE" in fault.remedy
+
+
 async def test_a_bot_in_no_channel_is_a_warning(configure, slack):
     slack.conversations["CGENERAL"].members.remove(BOT)
     [fault] = await faults(configure())
@@ -84,4 +98,4 @@ async def test_a_port_in_use_names_the_setting(configure, slack, services):
 def test_the_manifest_asks_for_just_what_the_adapter_uses():
     events = MANIFEST["settings"]["event_subscriptions"]["bot_events"]
     assert {event.partition(".")[0] for event in events} == HANDLERS.keys()
-    assert set(MANIFEST["oauth_config"]["scopes"]["bot"]) == doctor.SCOPES
+    assert set(MANIFEST["oauth_config"]["scopes"]["bot"]) == {*scopes.REQUIRED, *scopes.OPTIONAL}
