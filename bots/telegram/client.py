@@ -11,6 +11,7 @@ from telegram.request import HTTPXRequest
 
 from bots.telegram.settings import TelegramSettings
 from core.model.errors import PermanentError, RateLimitedError, SetupError, TransientError
+from core.runtime.certificates import CERTIFICATE_REMEDY, is_untrusted
 from core.runtime.retrying import until_it_works
 
 # `chat_member` comes only when asked for, and only where the bot is an admin.
@@ -46,7 +47,14 @@ async def open_bot(settings: TelegramSettings) -> AsyncIterator[Bot]:
     for name in ("httpx", "httpcore", "telegram"):
         logging.getLogger(name).setLevel(logging.WARNING)
     base = settings.api_url.rstrip("/")
-    async with HTTPXRequest(read_timeout=_TIMEOUT_S, write_timeout=_TIMEOUT_S) as request:
+    try:
+        request = HTTPXRequest(read_timeout=_TIMEOUT_S, write_timeout=_TIMEOUT_S)
+    except ValueError:
+        raise SetupError(
+            "The proxy's address can't be used. Start ALL_PROXY or HTTPS_PROXY with http://, "
+            "https:// or socks5://."
+        ) from None
+    async with request:
         yield Bot(
             settings.bot_token.get_secret_value(),
             base_url=f"{base}/bot",
@@ -74,6 +82,9 @@ def telegram_errors() -> Iterator[None]:
     except (error.BadRequest, error.Forbidden) as refused:
         raise RefusedError(f"Telegram refused: {refused.message}") from None
     except error.TelegramError as failure:
+        if is_untrusted(failure):
+            fault = f"Telegram's certificate is not trusted. {CERTIFICATE_REMEDY}"
+            raise TransientError(fault) from None
         raise TransientError(f"Telegram can't be reached ({type(failure).__name__}).") from None
 
 

@@ -25,6 +25,7 @@ _PHOTO_BYTES = 10_000_000
 _FILE_BYTES = 50_000_000
 _UPLOAD_TIMEOUT_S = 120.0
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+_SHUT_OUT = ("bot was kicked", "bot is not a member", "bot was blocked", "user is deactivated")
 _START_FIRST = say(
     "That answer is for you alone, but Telegram won't let me write to you first. "
     "Open a chat with me, press Start, then ask here again."
@@ -68,9 +69,9 @@ class TelegramCourier:
             await record_upgrade(self._workspace, to.channel, ids.id_of(upgraded.chat))
             return await self._post(to, reply)
         except RefusedError as refused:
-            # News of a removal is lost if the bot is stopped for over a day.
-            if not to.direct and refused.mentions("bot was kicked", "bot is not a member"):
-                await silence(self._workspace, to.channel)
+            # News of a removal or a block is lost if the bot is stopped for over a day.
+            if refused.mentions(*_SHUT_OUT):
+                await silence(self._workspace, to.place)
             # The core takes a card to its group by itself. A private answer can't go there.
             asked_in_a_group = to.direct and to.reply_to and to.channel != to.person
             unreachable = refused.mentions("forbidden", "chat not found")

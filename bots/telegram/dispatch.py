@@ -8,9 +8,10 @@ import structlog
 from telegram import Bot
 
 from bots.telegram import inbound, set_aside
+from bots.telegram.flattening import Json
 from bots.telegram.followups import FollowUps
 from bots.telegram.roster import Roster
-from bots.telegram.set_aside import Envelope, Json
+from bots.telegram.set_aside import Envelope
 from bots.telegram.updates import Router
 from core.model.errors import InputError, SetupError, TransientError
 from core.model.replies import say
@@ -94,8 +95,17 @@ class Dispatcher:
             if isinstance(error, InputError):
                 await self._tell(envelope, f"I haven't kept that. {error}")
             else:
-                words = await set_aside.keep(workspace, envelope, update["update_id"], error)
-                await self._tell(envelope, words)
+                await self._tell(envelope, await self._keep(envelope, update["update_id"], error))
+
+    async def _keep(self, envelope: Envelope, number: int, error: Exception) -> str:
+        try:
+            return await set_aside.keep(self._workspace, envelope, number, error)
+        except TransientError:
+            raise
+        except Exception as second:
+            # The bug may be in the masking, and nothing is stored unmasked.
+            log.error("update not kept", update=number, exc_info=second)
+            return set_aside.NOT_KEPT
 
     async def _tell(self, envelope: Envelope, words: str) -> None:
         """Talk that was only overheard, and is kept whole, needs no interruption."""

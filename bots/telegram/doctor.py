@@ -7,7 +7,7 @@ from telegram import User, WebhookInfo
 from bots.telegram.client import open_bot, telegram_errors
 from bots.telegram.settings import TelegramSettings
 from core.model.clock import HOUR_S
-from core.model.errors import CairnError, SetupError
+from core.model.errors import CairnError
 from core.runtime.checks import Check
 
 
@@ -18,12 +18,12 @@ async def check(settings: TelegramSettings) -> list[Check]:
         async with open_bot(settings) as bot:
             with telegram_errors():
                 me, webhook = await bot.get_me(), await bot.get_webhook_info()
-    except SetupError:
-        remedy = "Send /token to @BotFather, and put the whole token in TELEGRAM_BOT_TOKEN."
-        return [Check("Telegram token", "failed", "Telegram refused the token.", remedy)]
     except CairnError as error:
+        cause, _, remedy = str(error).partition(". ")
+        if remedy:
+            return [Check("Telegram token", "failed", f"{cause}.", remedy)]
         remedy = "Check the network, and TELEGRAM_API_URL if it is set."
-        return [Check("Telegram token", "failed", str(error), remedy)]
+        return [Check("Telegram token", "failed", cause, remedy)]
     token = Check("Telegram token", "ok", f"It belongs to @{me.username}.")
     return [token, _groups(me), _updates(settings, webhook)]
 

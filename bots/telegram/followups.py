@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable
 from weakref import WeakValueDictionary
 
 import structlog
-from telegram import Bot
+from telegram import Bot, InlineKeyboardMarkup
 from telegram.constants import ChatAction
 
 from bots.telegram.client import telegram_errors
@@ -58,7 +58,9 @@ class FollowUps:
         text = notice_of(notice) or None
         self._start(lambda: self._bot.answer_callback_query(query_id, text, show_alert=alert))
 
-    def turn_away(self, chat: int, topic: int | None, text: str) -> None:
+    def turn_away(
+        self, chat: int, topic: int | None, text: str, buttons: InlineKeyboardMarkup | None = None
+    ) -> None:
         """Say it at most once an hour, and not through the outbox, which would store it."""
         now = time.monotonic()
         self._turned_away = {k: at for k, at in self._turned_away.items() if now - at < HOUR_S}
@@ -67,7 +69,11 @@ class FollowUps:
             [part] = parts_of(say(text))
             self._start(
                 lambda: self._bot.send_message(
-                    chat, part.text, entities=part.entities, message_thread_id=topic
+                    chat,
+                    part.text,
+                    entities=part.entities,
+                    message_thread_id=topic,
+                    reply_markup=buttons,
                 )
             )
 

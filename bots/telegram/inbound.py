@@ -9,6 +9,7 @@ import telegram
 from telegram import Chat, MessageEntity, Update, User
 
 from bots.telegram.client import WANTED_UPDATES
+from bots.telegram.flattening import flattened
 from core.model.records import Channel, ChannelKind, Message, Person
 from core.tools.registry import parse
 from core.transfer import telegram_ids as ids
@@ -22,8 +23,13 @@ _MESSAGE_FIELDS = frozenset(
     | {"text", "entities", "caption", "caption_entities", "rich_message", "forward_origin"}
     | {"reply_to_message", "reply_markup", "message_thread_id", "is_topic_message"}
     | {"new_chat_members", "left_chat_member", "migrate_to_chat_id", "migrate_from_chat_id"}
-    | {"photo", "document", "voice", "video", "video_note", "audio", "animation", "media_group_id"}
-    | {"forum_topic_created"}
+    | {"checklist", "checklist_tasks_added", "checklist_tasks_done"}
+    | {"forum_topic_created", "media_group_id", "unread"}
+)
+# What people send and the bot can't read. `unread` stands for any of them.
+_UNREAD = frozenset(
+    {"photo", "live_photo", "document", "voice", "video", "video_note", "audio", "paid_media"}
+    | {"location", "venue", "contact", "poll", "story"}
 )
 
 
@@ -37,7 +43,7 @@ class _Words:
 
 
 def update_of(payload: dict[str, Any]) -> Update:
-    return Update.de_json(used_fields(payload))
+    return Update.de_json(flattened(used_fields(payload)))
 
 
 def used_fields(payload: dict[str, Any]) -> dict[str, Any]:
@@ -47,15 +53,20 @@ def used_fields(payload: dict[str, Any]) -> dict[str, Any]:
 def _pruned(node: Any) -> Any:
     if not isinstance(node, dict):
         return node
-    kept = node.keys() & _MESSAGE_FIELDS if "message_id" in node and "date" in node else node
-    return {key: node[key] if key == "forward_origin" else _pruned(node[key]) for key in kept}
+    if not ("message_id" in node and "date" in node):
+        return {key: _pruned(child) for key, child in node.items()}
+    # A GIF comes as a document too, and is only a gesture.
+    unread = {"unread": True} if node.keys() & _UNREAD and "animation" not in node else {}
+    kept = node.keys() & _MESSAGE_FIELDS
+    return unread | {k: node[k] if k == "forward_origin" else _pruned(node[k]) for k in kept}
 
 
-def has_only_media(message: telegram.Message) -> bool:
-    """An album's caption is on one item only, so its other items don't count. Nor do GIFs."""
-    media = message.photo or message.document or message.voice or message.video or message.audio
-    excused = message.caption or message.media_group_id or message.animation
-    return bool(media or message.video_note) and not excused
+def has_unread_content(message: telegram.Message) -> bool:
+    return bool(message.api_kwargs.get("unread"))
+
+
+def is_from_anonymous_admin(message: telegram.Message) -> bool:
+    return message.sender_chat is not None and message.sender_chat.id == message.chat.id
 
 
 def person_of(user: User | None) -> Person | None:
@@ -159,7 +170,7 @@ def _for_others(source: telegram.Message, words: _Words, me: User) -> bool:
 
 
 def _words(source: telegram.Message, me: User, people: Mapping[str, Person]) -> _Words:
-    raw = source.text or source.caption or _rich_text(source.api_kwargs.get("rich_message"))
+    raw = source.text or source.caption or ""
     # Offsets count UTF-16 units, which are two bytes each.
     encoded = raw.encode("utf-16-le", errors="surrogatepass")
 
@@ -201,14 +212,3 @@ def _rewritten(
         return f"{shown} ({entity.url})"
     # "Due ~~Friday~~ Monday" does not say Friday.
     return "" if entity.type == MessageEntity.STRIKETHROUGH else None
-
-
-def _rich_text(node: object, between: str = "\n") -> str:
-    """The words of a rich message, which has nested blocks in place of `text`."""
-    if isinstance(node, list):
-        return between.join(filter(None, (_rich_text(child, between) for child in node)))
-    if not isinstance(node, dict):
-        return node if isinstance(node, str) else ""
-    rows = [_rich_text(row, " | ") for row in node.get("cells") or ()]
-    nested = [node.get("blocks"), node.get("items")]
-    return _rich_text([_rich_text(node.get("text"), ""), rows, nested])

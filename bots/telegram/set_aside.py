@@ -6,24 +6,26 @@ The SDK may be what failed, so the update is read here as plain JSON.
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rapidfuzz.distance import Postfix, Prefix
 from telegram import Chat, User
 
+from bots.telegram.flattening import CHECKLIST_CHANGES, Json
 from bots.telegram.inbound import used_fields
 from bots.telegram.render import units
+from core.conversation import intake
 from core.model.errors import CairnError
+from core.model.records import Message
 from core.privacy import admission
 from core.privacy.masking import mask_secrets
+from core.privacy.sealing import conceal
 from core.store.changes import Changes
 from core.store.unhandled import Unhandled
 from core.store.upgrades import home_channel
 from core.transfer import telegram_ids as ids
 from core.workspace import Workspace
-
-Json = dict[str, Any]
 
 NOT_KEPT = "Something went wrong on my side, so I haven't kept that. It is in the log."
 KEPT = (
@@ -32,7 +34,13 @@ KEPT = (
 )
 KEPT_MASKED = f"{KEPT} A secret in it is masked."
 _MESSAGES = ("message", "edited_message")
-_WORDS = {"text": "entities", "caption": "caption_entities"}
+# Each list of entities, and the words that it marks.
+_MARKED = {
+    "entities": "text",
+    "caption_entities": "caption",
+    "text_entities": "text",
+    "title_entities": "title",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,15 +63,21 @@ class Envelope:
 
     @property
     def author(self) -> str:
-        return _id_at(self.body, "forward_origin", "sender_user") or self.sender
+        lists = (_id_at(self.body, key, "checklist_message", "from") for key in CHECKLIST_CHANGES)
+        forwarded = _id_at(self.body, "forward_origin", "sender_user")
+        return forwarded or next(filter(None, lists), self.sender)
+
+    @property
+    def words(self) -> str:
+        keys = ("text", "caption", "rich_message", "checklist", *CHECKLIST_CHANGES)
+        return " ".join(_words_in({key: self.body.get(key) for key in keys}))
 
     def awaits_reply(self, me: User) -> bool:
-        words = " ".join(_words_in({k: v for k, v in self.body.items() if k != "reply_to_message"}))
         return (
             _at(self.body, "chat", "type") == Chat.PRIVATE
             or _at(self.body, "reply_to_message", "from", "id") == me.id
-            or words.startswith("/")
-            or f"@{me.username}".casefold() in words.casefold()
+            or self.words.startswith("/")
+            or f"@{me.username}".casefold() in self.words.casefold()
         )
 
 
@@ -98,9 +112,7 @@ async def keep(workspace: Workspace, envelope: Envelope, number: int, error: Exc
     opted_out = any(p and p.opted_out for p in (*people, directory.channels.get(channel)))
     plain = _without_quotes(envelope.body)
     masked = _masked(plain)
-    # Formatting can part a secret from its label, and there it can't be masked.
-    rich = " ".join(_words_in(masked.get("rich_message")))
-    if (opted_out and envelope.is_message) or mask_secrets(rich) != rich:
+    if envelope.is_message and (opted_out or await _hides_a_secret(workspace, envelope, masked)):
         return NOT_KEPT
     changes = Changes()
     changes.put(
@@ -116,6 +128,24 @@ async def keep(workspace: Workspace, envelope: Envelope, number: int, error: Exc
     )
     await workspace.commit(changes)
     return KEPT if masked == plain else KEPT_MASKED
+
+
+async def _hides_a_secret(workspace: Workspace, envelope: Envelope, masked: Json) -> bool:
+    """One that formatting parts from its label, or that only an earlier question gives away."""
+    channel = await home_channel(workspace, ids.id_of(envelope.chat))
+    quoted = _at(masked, "reply_to_message", "message_id")
+    words = Message(
+        id=envelope.id,
+        channel=channel,
+        author=envelope.sender,
+        author_name="",
+        at=time.time(),
+        text=replace(envelope, body=masked).words,
+        reply_to=ids.message_id(envelope.chat, quoted) if quoted else None,
+    )
+    known = channel in workspace.directory.channels
+    concealed = await (intake.cleaned(workspace, words) if known else conceal(workspace, words))
+    return bool(concealed.masked or concealed.sealed)
 
 
 def describe(error: Exception) -> str:
@@ -145,7 +175,7 @@ def _masked(node: Any) -> Any:
     if not isinstance(node, dict):
         return mask_secrets(node) if isinstance(node, str) else node
     masked = {key: _masked(child) for key, child in node.items()}
-    for words, marks in _WORDS.items():
+    for marks, words in _MARKED.items():
         if marks in node and masked.get(words) != node.get(words):
             masked[marks] = _moved(masked[marks], node[words], masked[words])
     return masked
@@ -168,7 +198,7 @@ def _words_in(node: object, key: str = "") -> Iterator[str]:
     elif isinstance(node, list):
         for child in node:
             yield from _words_in(child, key)
-    elif isinstance(node, str) and key in _WORDS:
+    elif isinstance(node, str) and key in _MARKED.values():
         yield node.strip()
 
 

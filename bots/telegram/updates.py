@@ -5,18 +5,19 @@ from collections import deque
 from dataclasses import dataclass, replace
 
 import telegram
-from telegram import Bot, CallbackQuery, Chat, ChatMemberUpdated, Update
+from telegram import Bot, CallbackQuery, Chat, ChatMember, ChatMemberUpdated, Update
 
 from bots.telegram import inbound
+from bots.telegram.client import telegram_errors
 from bots.telegram.followups import FollowUps
-from bots.telegram.render import read_button
+from bots.telegram.render import keyboard_of, read_button
 from bots.telegram.roster import Roster, is_present
 from core.conversation import intake
 from core.conversation.presses import press
 from core.conversation.turn import respond
 from core.model.clock import DAY_S
 from core.model.records import Channel, ChannelKind, Document, Message, Person
-from core.model.replies import say
+from core.model.replies import Button, Reply, say
 from core.privacy import admission
 from core.schedule.ticks import silence
 from core.store.changes import Changes
@@ -37,6 +38,13 @@ _STRANGER = (
     "This bot is private, and keeps nothing you send. Its owner can let you in with: /admit {}"
 )
 _STRANGE_GROUP = "I'm not listening here, and keep nothing. My owner can change that with /admit."
+_ANONYMOUS = (
+    "You are anonymous here, so I can't tell whether you are my owner. If you are, press this. "
+    "Only I see who presses."
+)
+# A press, unlike a message, always says whose it is.
+_ADMIT_BUTTON = Reply((), (Button("here", "Admit this group"),), prompt_id="admit")
+_UNBLOCKED = say("Welcome back. Blocking me ended any digest, alerts and reminders here.")
 _TEXT_ONLY = say("I read only text and captions, so I haven't kept that.")
 _DEAF = say(
     "Telegram's privacy mode hides most of this group's messages from me. "
@@ -46,7 +54,7 @@ _DEAF = say(
 
 @dataclass(frozen=True, kw_only=True)
 class Handled(Document):
-    """The bot's own joining or leaving. A redelivery must not redo what was undone since."""
+    """A joining, leaving or admission. A redelivery must not redo what was undone since."""
 
     KIND = "handled"
 
@@ -59,6 +67,7 @@ class Router:
         self._after = after
         # Unknown supergroups that have been found to be no admitted group's successor.
         self._unrelated: deque[int] = deque(maxlen=1000)
+        self._captioned_albums: deque[str] = deque(maxlen=100)
 
     async def route(self, update: Update) -> None:
         chat = update.effective_chat
@@ -73,7 +82,7 @@ class Router:
             )
         elif query := update.callback_query:
             await self._on_press(query, chat)
-        elif (change := update.my_chat_member) and chat.type != Chat.PRIVATE:
+        elif change := update.my_chat_member:
             await self._on_own_membership(change, f"{chat.id}:{update.update_id}")
 
     async def _on_message(self, source: telegram.Message, *, edited: bool) -> None:
@@ -103,13 +112,18 @@ class Router:
             await intake.edit(workspace, message)
         elif await intake.receive(workspace, message):
             self._after.answer(message.id, message.sender, chat.id, inbound.topic_of(source))
-        elif channel.kind is ChannelKind.DIRECT and inbound.has_only_media(source):
-            changes = Changes()
-            send(
-                changes, f"media:{message.id}", Destination(channel.id, message.thread), _TEXT_ONLY
-            )
-            await workspace.commit(changes)
+        if channel.kind is ChannelKind.DIRECT and inbound.has_unread_content(source):
+            await self._explain_unread(source, message)
         return None
+
+    async def _explain_unread(self, source: telegram.Message, message: Message) -> None:
+        """An album comes as a message for each item, and only one of them has its caption."""
+        album = source.media_group_id
+        if message.text:
+            self._captioned_albums.extend([album] if album else [])
+        elif album not in self._captioned_albums:
+            key = f"media:{f'{message.channel}:album:{album}' if album else message.id}"
+            await self._say(key, Destination(message.channel, message.thread), _TEXT_ONLY)
 
     async def _lets_in(
         self, source: telegram.Message, message: Message, channel: Channel, person: Person | None
@@ -128,6 +142,8 @@ class Router:
             # Run at once, so that the group's very next message is heard.
             if await intake.receive(workspace, message):
                 await respond(workspace, message.id)
+        elif _is_admit(message) and inbound.is_from_anonymous_admin(source):
+            self._turn_away(source.chat, inbound.topic_of(source), anonymous=True)
         elif message.addressed and not message.edited_at:
             self._turn_away(source.chat, inbound.topic_of(source))
         return False
@@ -135,6 +151,8 @@ class Router:
     async def _on_press(self, query: CallbackQuery, chat: Chat) -> None:
         workspace, channel = self._workspace, await self._channel(chat)
         person = inbound.person_of(query.from_user)
+        if person and read_button(query.data)[0] == _ADMIT_BUTTON.prompt_id:
+            return await self._on_admit_press(query, channel, person)
         if person is None or not await admission.may_press(workspace, person.id, channel):
             return self._after.answer_press(query.id, "This bot is private.", alert=True)
         await self._meet(query.from_user, channel)
@@ -148,6 +166,17 @@ class Router:
             self._after.answer(pressed.respond_to, person.id, chat.id, topic)
         return None
 
+    async def _on_admit_press(self, query: CallbackQuery, group: Channel, person: Person) -> None:
+        workspace, occasion = self._workspace, f"press:{query.id}"
+        if group.kind is ChannelKind.DIRECT or not admission.is_admin(workspace, person.id):
+            return self._after.answer_press(query.id, "Only my owner can do that.", alert=True)
+        repeated = await workspace.documents.get(Handled, occasion)
+        if not repeated and not await admission.is_admitted(workspace, group.id):
+            await admission.admit_group_added_by(workspace, group, person.id)
+            await self._settle_in(group, person.id, occasion)
+            await self._note_handled(occasion)
+        return self._after.answer_press(query.id, "This group is admitted.")
+
     async def _on_member(self, chat: Chat, user: telegram.User, present: bool) -> None:
         channel = await self._channel(chat)
         if channel.kind is ChannelKind.DIRECT or user.is_bot:
@@ -158,31 +187,51 @@ class Router:
             await self._roster.joined(channel.id, ids.id_of(user.id))
 
     async def _on_own_membership(self, change: ChatMemberUpdated, occasion: str) -> None:
-        workspace, group = self._workspace, await self._channel(change.chat)
+        workspace, channel = self._workspace, await self._channel(change.chat)
         was_in, is_in = is_present(change.old_chat_member), is_present(change.new_chat_member)
         if was_in == is_in or await workspace.documents.get(Handled, occasion):
             return
-        adder = ids.id_of(change.from_user.id)
-        if is_in:
-            await admission.admit_group_added_by(workspace, group, adder)
-        if not await admission.is_admitted(workspace, group.id):
-            if is_in:
+        adder, direct = ids.id_of(change.from_user.id), channel.kind is ChannelKind.DIRECT
+        if is_in and not direct:
+            await admission.admit_group_added_by(workspace, channel, adder)
+        if not await admission.is_admitted(workspace, channel.id):
+            if is_in and not direct:
                 self._turn_away(change.chat, None)
             return
+        if not is_in:
+            # In a direct chat, the person has blocked the bot.
+            await silence(workspace, channel.id)
+            if not direct:
+                await self._roster.reset(channel.id)
+        elif not direct:
+            await self._settle_in(channel, adder, occasion)
+            await self._warn_if_deaf(channel, change.new_chat_member, occasion)
+        elif change.old_chat_member.status == ChatMember.BANNED:
+            await self._say(f"unblocked:{occasion}", Destination(channel.id), _UNBLOCKED)
+        await self._note_handled(occasion)
+
+    async def _settle_in(self, group: Channel, admitter: str, occasion: str) -> None:
         await self._roster.reset(group.id)
-        if is_in:
-            await self._roster.joined(group.id, adder)
-            await introduce(workspace, group.id, occasion)
-            is_admin = change.new_chat_member.status == telegram.ChatMember.ADMINISTRATOR
-            if not is_admin and not self._bot.bot.can_read_all_group_messages:
-                changes = Changes()
-                send(changes, f"privacy-mode:{occasion}", Destination(group.id), _DEAF)
-                await workspace.commit(changes)
-        else:
-            await silence(workspace, group.id)
-        handled = Changes()
-        handled.put(Handled(id=occasion, expires_at=time.time() + 2 * DAY_S))
-        await workspace.commit(handled)
+        await self._roster.joined(group.id, admitter)
+        await introduce(self._workspace, group.id, occasion)
+
+    async def _warn_if_deaf(self, group: Channel, bot: ChatMember, occasion: str) -> None:
+        if bot.status != ChatMember.ADMINISTRATOR:
+            # The mode may have been changed since the start.
+            with telegram_errors():
+                me = await self._bot.get_me()
+            if not me.can_read_all_group_messages:
+                await self._say(f"privacy-mode:{occasion}", Destination(group.id), _DEAF)
+
+    async def _note_handled(self, occasion: str) -> None:
+        changes = Changes()
+        changes.put(Handled(id=occasion, expires_at=time.time() + 2 * DAY_S))
+        await self._workspace.commit(changes)
+
+    async def _say(self, key: str, to: Destination, reply: Reply) -> None:
+        changes = Changes()
+        send(changes, key, to, reply)
+        await self._workspace.commit(changes)
 
     async def _channel(self, chat: Chat) -> Channel:
         """The chat as the core would hold it. Nothing is stored."""
@@ -218,12 +267,14 @@ class Router:
         decisions = self._workspace.ledger.index.decisions("id", prompt_id)
         return decisions[0].message_id if decisions else None
 
-    def _turn_away(self, chat: Chat, topic: int | None) -> None:
+    def _turn_away(self, chat: Chat, topic: int | None, *, anonymous: bool = False) -> None:
         if not admission.has_owner(self._workspace):
-            text = _NO_OWNER
+            self._after.turn_away(chat.id, topic, _NO_OWNER)
+        elif anonymous:
+            self._after.turn_away(chat.id, topic, _ANONYMOUS, keyboard_of(_ADMIT_BUTTON))
         else:
             text = _STRANGER.format(chat.id) if chat.type == Chat.PRIVATE else _STRANGE_GROUP
-        self._after.turn_away(chat.id, topic, text)
+            self._after.turn_away(chat.id, topic, text)
 
 
 def _is_admit(message: Message) -> bool:

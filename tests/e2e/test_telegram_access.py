@@ -11,6 +11,7 @@ from core.privacy import admission
 from core.privacy.accounts import issue_code
 from core.store.changes import Changes
 from tests.fakes.telegram import TOKEN
+from tests.fakes.telegram_world import ANONYMOUS_ADMIN
 from tests.team import Team, eventually
 
 pytest_plugins = ["tests.telegram_team"]
@@ -193,6 +194,30 @@ async def test_a_round_drops_leavers_and_its_word_expires(crew, telegram, monkey
     later = time.time() + 3600
     monkeypatch.setattr(time, "time", lambda: later)
     assert not reads(crew.bo)
+
+
+async def test_an_owner_who_is_anonymous_admits_the_group_with_a_button(crew, telegram):
+    group = telegram.group("Board", [crew.ana, crew.bo])
+    telegram.set_bot(ANONYMOUS_ADMIN, group)
+    await eventually(lambda: "/admit" in telegram.sent[-1].text)
+    telegram.say(ANONYMOUS_ADMIN, "/admit", group, sender_chat=group.json)
+    await eventually(lambda: telegram.sent[-1].buttons)
+    offer = telegram.sent[-1]
+    assert (await crew.press(crew.bo, offer, "Admit this group"))["alert"]
+    await crew.say(crew.bo, "Ilan | owns | Reef", group)
+    assert await crew.stored(crew.last) is None
+
+    await crew.press(crew.ana, offer, "Admit this group")
+    assert telegram.sent[-1].text.startswith("Hello") and "Ana" not in telegram.sent[-1].text
+    await crew.say(crew.bo, "Tova | owns | Kelp", group)
+    assert crew.values("Kelp", "owner", group) == ["Tova"]
+
+
+async def test_the_warning_about_privacy_mode_follows_the_mode(crew, telegram):
+    for mode in (True, False):
+        telegram.privacy_mode = mode
+        await crew.new_group("Next")
+        assert ("privacy mode" in telegram.sent[-1].text) == mode
 
 
 async def test_a_group_is_told_when_privacy_mode_hides_it(crew, telegram):

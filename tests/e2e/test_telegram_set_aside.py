@@ -120,6 +120,18 @@ async def test_what_may_not_be_stored_is_not_kept(crew, bug, telegram):
     assert await kept(crew) == []
 
 
+async def test_a_password_that_only_its_question_gives_away_is_not_kept(crew, bug):
+    await crew.say(crew.ana, "what's the wifi password?", crew.group)
+    [told] = await crew.say(crew.bo, "Kelp2291!", crew.group, reply_to=crew.last)
+    assert ("haven't kept that" in told.text, await kept(crew)) == (True, [])
+
+
+async def test_a_bug_in_the_masking_keeps_nothing_and_says_so(crew, bug, monkeypatch):
+    monkeypatch.setattr("bots.telegram.set_aside.mask_secrets", lambda text: {}[text])
+    assert "haven't kept that" in (await crew.ask(crew.ana, OWNER)).text
+    assert await kept(crew) == []
+
+
 async def test_an_edit_replaces_it_and_delete_that_removes_it(crew, bug, telegram):
     await crew.say(crew.bo, OWNER, crew.group)
     telegram.edit(crew.last, "Tova | owns | Reef")

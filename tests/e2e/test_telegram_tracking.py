@@ -81,6 +81,26 @@ async def test_removal_from_a_group_ends_what_it_asked_for(crew, heard):
         assert await crew.workspace.documents.find(kind) == []
 
 
+@pytest.mark.parametrize("heard", [True, False], ids=["heard", "missed"])
+async def test_blocking_the_bot_ends_what_the_direct_chat_asked_for(crew, telegram, heard):
+    await crew.ask(crew.ana, "digest daily", crew.group)
+    for command in ("digest daily", "alerts on", "remind me every day to pay"):
+        await crew.ask(crew.ana, command)
+    if heard:
+        telegram.set_blocked(crew.ana, True)
+    else:
+        telegram.chats[crew.ana["id"]].bot_status = "kicked"
+        await upkeep.tick(crew.workspace, time.time() + DAY_S + 60)
+    await crew.settle()
+    kinds = (Digest, Alerts, Reminder)
+    left = [one.channel for kind in kinds for one in await crew.workspace.documents.find(kind)]
+    assert left == [f"telegram:{crew.group.id}"]
+
+    telegram.set_blocked(crew.ana, False)
+    [told] = await crew.settle()
+    assert "Blocking me ended" in told.text
+
+
 async def test_a_reminder_that_is_snoozed_in_another_group_is_not_read_out_there(crew):
     other = await crew.new_group("Suppliers")
     await crew.ask(crew.bo, "remind me in 1 minute to plan the layoffs", crew.group)

@@ -12,6 +12,7 @@ from bots.telegram import app, doctor
 from bots.telegram.settings import TelegramSettings
 from core.conversation import intake
 from core.model.errors import SetupError, StoreError
+from tests.fakes.network import socks_proxy, untrusted_server
 from tests.fakes.telegram import TOKEN
 from tests.fakes.telegram_world import Chat
 from tests.processes import free_port
@@ -179,6 +180,26 @@ async def test_the_doctor_names_a_remedy_for_each_fault(telegram):
     assert "another copy" in webhook[1]
 
 
+async def test_a_socks_proxy_is_used_and_a_mistyped_one_is_named(telegram, monkeypatch):
+    settings = TelegramSettings(bot_token=TOKEN, api_url=telegram.url)
+    for name in ("no_proxy", "http_proxy", "all_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+    async with socks_proxy(int(telegram.url.rpartition(":")[2])) as (address, uses):
+        monkeypatch.setenv("ALL_PROXY", address)
+        assert {check.outcome for check in await doctor.check(settings)} == {"ok"}
+    assert uses
+    monkeypatch.setenv("ALL_PROXY", address.replace("socks5", "socks"))
+    [check] = await doctor.check(settings)
+    assert "socks5://" in check.remedy
+
+
+async def test_an_untrusted_certificate_is_named(tmp_path):
+    async with untrusted_server(tmp_path) as url:
+        [check] = await doctor.check(TelegramSettings(bot_token=TOKEN, api_url=url))
+    assert "SSL_CERT_FILE" in check.remedy
+
+
 @pytest.mark.parametrize(
     ("variable", "value"),
     [
@@ -201,7 +222,7 @@ STORED_PAYLOADS = {
     "command", "command_message", "command_with_parameters", "edited_message", "entities", "food",
     "message", "message_different_topic", "message_different_topic_reply", "message_forward_origin",
     "message_general_topic", "message_general_topic_reply", "message_topic", "not_command", "photo",
-    "text", "followUp", "mention",
+    "text", "followUp", "mention", "checklist",
 }  # fmt: skip
 
 

@@ -151,6 +151,11 @@ class World:
         if not had_bot:
             self._show(chat, "message", self._message(user, chat, new_chat_members=[BOT]))
 
+    def set_blocked(self, user, blocked):
+        chat, status = self.chats[user["id"]], "kicked" if blocked else "member"
+        self.emit("my_chat_member", self._change(user, chat, BOT, chat.bot_status, status))
+        chat.bot_status = status
+
     def join(self, user, chat):
         chat.members.add(user["id"])
         self._show(chat, "message", self._message(user, chat, new_chat_members=[user]))

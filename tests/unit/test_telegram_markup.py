@@ -101,18 +101,6 @@ def marked(text, word, kind, **fields):
         (marked("ask @cairn_bot2", "@cairn_bot2", "mention"), "ask @cairn_bot2", False),
         (marked("try @cairn_bot", "@cairn_bot", "code"), "try @cairn_bot", False),
         (marked("due Friday Monday", "Friday ", "strikethrough"), "due Monday", False),
-        (
-            {
-                "rich_message": {
-                    "blocks": [
-                        {"text": ["a", {"text": "b"}]},
-                        {"cells": [[{"text": "c"}, {"text": "d"}]]},
-                    ]
-                }
-            },
-            "ab\nc | d",
-            False,
-        ),
     ],
 )
 def test_inbound_text_is_plain(fields, text, addressed):
