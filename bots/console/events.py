@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import (
     BaseModel,
@@ -14,6 +13,7 @@ from pydantic import (
     ValidationError,
 )
 
+from core.model.clock import zone_info
 from core.model.errors import InputError
 
 
@@ -98,4 +98,4 @@ def parse_event(line: bytes) -> Event:
 
 def epoch(at: datetime, zone: str) -> float:
     """A time with no offset is taken to be in `zone`."""
-    return (at if at.tzinfo else at.replace(tzinfo=ZoneInfo(zone))).timestamp()
+    return (at if at.tzinfo else at.replace(tzinfo=zone_info(zone))).timestamp()

@@ -80,8 +80,10 @@ class ConsoleCourier:
 class Session:
     """People and channels go by their names here. A channel of None is the user's direct chat."""
 
-    def __init__(self, workspace: Workspace, *, narrated: bool = False) -> None:
+    def __init__(self, workspace: Workspace, *, narrated: bool = False, zone: str = "") -> None:
+        """`zone` is everyone's, until they choose their own."""
         self.workspace = workspace
+        self._zone = zone
         self._narrated = narrated
         # Someone who has just been erased is still owed the reply that says so.
         self._names: dict[str, str] = {}
@@ -211,7 +213,8 @@ class Session:
     def _person(self, user: str) -> Person:
         id_ = person_id(user)
         self._names[id_] = user
-        return self.workspace.directory.people.get(id_) or Person(id_, user)
+        known = self.workspace.directory.people.get(id_) or Person(id_, user)
+        return replace(known, timezone=self._zone)
 
     def _direct_chat(self, user: str) -> Channel:
         id_, members = channel_id(None, user), (person_id(user),)

@@ -6,7 +6,9 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from datetime import timedelta
 
+import tzlocal
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.patch_stdout import patch_stdout
@@ -15,8 +17,10 @@ from bots.console.lines import read_lines
 from bots.console.one_question import operator_name
 from bots.console.render import Screen, printable
 from bots.console.session import PLATFORM, Post, Session, channel_id, person_id
+from core.model.clock import check_zone, fixed_zone
 from core.model.errors import CairnError, InputError, SetupError, StoreError
 from core.model.records import ChannelKind
+from core.runtime.settings import Settings
 from core.runtime.tasks import stop
 from core.store.coordination import LEASE_S
 from core.workspace import Workspace
@@ -48,13 +52,25 @@ async def chat(workspace: Workspace) -> None:
                 "This workspace's chat is open in another terminal. Use that one, where `/as NAME` "
                 "changes the speaker."
             )
-        talk = Conversation(Session(workspace), Screen(), operator_name())
+        session = Session(workspace, zone=starting_zone(workspace.settings))
+        talk = Conversation(session, Screen(), operator_name())
         await talk.begin()
         if sys.stdin.isatty() and sys.stdout.isatty():
             with patch_stdout(raw=True):
                 await talk.follow(_typed_lines(talk.prompt))
         else:
             await talk.follow(_piped_lines(talk.prompt))
+
+
+def starting_zone(settings: Settings) -> str:
+    """The machine's, unless CAIRN_TIMEZONE is set."""
+    if "timezone" in settings.model_fields_set:
+        return settings.timezone
+    try:
+        return check_zone(tzlocal.get_localzone_name() or "")
+    except (LookupError, ValueError):
+        # It has no name that the tz database knows, as with TZ=CET-1CEST.
+        return fixed_zone(timedelta(seconds=time.localtime().tm_gmtoff))
 
 
 class Conversation:

@@ -9,7 +9,8 @@ from core.consistency.view import View
 from core.consistency.wording import value_of
 from core.model.records import Message, Statement, Term, TermKind
 from core.model.text import is_chatter
-from core.reasoners.english.literals import parse_amount, parse_date
+from core.reasoners.english.amounts import amount_in
+from core.reasoners.english.times import day_in
 
 _NO = r"(?:(?:no|nope|nah|sorry|oops|actually|hmm?)\W+){0,2}"
 THATS_WRONG = (
@@ -118,10 +119,10 @@ def _bare_value(text: str) -> str | None:
 
 def _literal(kind: TermKind, text: str, message: Message, zone: str) -> Term | None:
     if kind is TermKind.DATE:
-        found = parse_date(text, message.at, zone)
-        return Term(found.day.isoformat(), kind) if found else None
-    amount = parse_amount(text)
-    return Term(amount.number, kind, amount.unit) if amount else None
+        found = day_in(text, message.at, zone)
+        return Term(found.when.day.isoformat(), kind) if found else None
+    amount = amount_in(text)
+    return amount.term if amount else None
 
 
 def _plain(text: str) -> str:

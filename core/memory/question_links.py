@@ -1,6 +1,5 @@
 """Link a question's names and descriptions to the entities and facts that the audience knows."""
 
-import re
 import threading
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -16,9 +15,11 @@ from core.consistency.entities import Entity
 from core.consistency.facts import Fact
 from core.consistency.ontology import Policy, Relation
 from core.consistency.view import View
+from core.model.clock import falls_in
 from core.model.records import Claim, TermKind
 from core.model.text import name_key, name_words
-from core.reasoners.english.literals import FoundDate, find_dates
+from core.model.when import Days
+from core.reasoners.english.times import Lean, Reach, TimePhrase, find_days
 from core.tools.request import Request
 
 # A question is read no further than this.
@@ -41,8 +42,6 @@ _FUNCTION_WORDS = (
         )
     )
 )
-_EARLIER = re.compile(r"\b(?:before|earlier than) (?:the )?$", re.IGNORECASE)
-_LATER = re.compile(r"\b(?:after|later than) (?:the )?$", re.IGNORECASE)
 _stemmers = threading.local()
 
 
@@ -90,9 +89,9 @@ def described_facts(request: Request, text: str, *, by_value: bool) -> list[Fact
     """Facts that fit a description: by their date, their relation, or a value such as "blocked"."""
     view, wanted = request.view, stems(text)
     days = [
-        _days_meant(found, text[: found.start] if by_value else "")
-        for past in (False, True)
-        for found in find_dates(text, request.now, request.zone, prefer_past=past)
+        _days_meant(found, as_limit=by_value)
+        for lean in (Lean.NEAR, Lean.PAST)
+        for found in find_days(text, request.now, request.zone, lean)
     ]
     valued: list[Claim] = []
     related: list[Claim] = []
@@ -139,17 +138,15 @@ def _respellings(view: View, word: str) -> list[str]:
     return [spelling for spelling, _, _ in near]
 
 
-def _days_meant(found: FoundDate, lead: str) -> tuple[str, str]:
-    first = date.min if _EARLIER.search(lead) else found.day
-    last = date.max if _LATER.search(lead) else found.last_day
-    return first.isoformat(), last.isoformat()
+def _days_meant(found: TimePhrase, *, as_limit: bool) -> Days:
+    is_limit = as_limit and found.reach in (Reach.BEFORE, Reach.AFTER)
+    first, last = found.days if is_limit else (date.max, date.min)
+    return min(first, found.when.day), max(last, found.when.last_day)
 
 
-def _falls_in(claim: Claim, days: list[tuple[str, str]]) -> bool:
-    if claim.object.kind is not TermKind.DATE:
-        return False
-    day = claim.object.text[:10]
-    return any(first[-len(day) :] <= day <= last[-len(day) :] for first, last in days)
+def _falls_in(claim: Claim, days: list[Days]) -> bool:
+    value = claim.object
+    return value.kind is TermKind.DATE and any(falls_in(value.text, *each) for each in days)
 
 
 def _newest(claims: Iterable[Claim]) -> list[Claim]:

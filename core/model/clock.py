@@ -73,6 +73,18 @@ def midnight(day: date, zone: str) -> float:
     return moment_at(first_minute(day), zone)
 
 
+def falls_in(iso_day: str, first: date, last: date) -> bool:
+    """Whether a stored date is in a run of days. One with no year, `MM-DD`, is in every year."""
+    day = iso_day[:10]
+    if len(day) > len("12-31"):
+        return first.isoformat() <= day <= last.isoformat()
+    start, end = first.isoformat()[5:], last.isoformat()[5:]
+    is_open = first == date.min or last == date.max
+    if is_open or first.year == last.year:
+        return start <= day <= end
+    return last.year - first.year > 1 or day >= start or day <= end
+
+
 def show_day(day: date) -> str:
     return f"{day.day} {day:%b} {day.year}"
 

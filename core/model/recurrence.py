@@ -24,8 +24,8 @@ LAST_SECOND = time(23, 59, 59)
 MOST_TIMES = 1000
 _LONGEST_INTERVAL = 1000
 _LEAST_MINUTES_APART = 5
-# One search looks at this many months, or for a yearly rule at this many years.
-_HORIZON = 600
+# One search looks at this many years, or at twelve times as many months.
+_HORIZON = 50
 _MOST_POSITIONS = 48
 _LONGEST_TEXT = 2000
 _WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
@@ -245,7 +245,8 @@ class Rule:
         step = stride.get(self.frequency, 1)
         origin, first = (d.year * 12 + (0 if is_yearly else d.month - 1) for d in (start, since))
         weekdays = [rrule.weekday(day, number or None) for day, number in self.weekdays]
-        for month in range(first + (origin - first) % step, (LAST_YEAR + 1) * 12, step)[:_HORIZON]:
+        months = range(first + (origin - first) % step, (LAST_YEAR + 1) * 12, step)
+        for month in months[: _HORIZON * (1 if is_yearly else 12)]:
             days = rrule.rrule(
                 rrule.YEARLY if is_yearly else rrule.MONTHLY,
                 first_minute(date(month // 12, month % 12 + 1, 1)),

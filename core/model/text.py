@@ -13,6 +13,7 @@ _INVISIBLE = re.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-
 _POSSESSIVE = re.compile(r"['’]s\b")
 _NAME_WORD = re.compile(r"[^\s!-/:-@\[-`{-~‘’“”«»–—…]+(?:[+#]+|(?:\.\d+)*)")
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_CONTEXT = 200
 _ARTICLES = frozenset({"the", "a", "an", "our"})
 
 
@@ -47,6 +48,16 @@ def shorten(text: str, limit: int) -> str:
     """One line of at most `limit` characters."""
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def in_context(words: str, context: str) -> tuple[str, range]:
+    """Words with the text around them, and their place in it. If that is in doubt, they alone."""
+    start = context.find(words)
+    if start < 0 or context.find(words, start + 1) >= 0:
+        return words, range(len(words))
+    before = context[max(0, start - _CONTEXT) : start]
+    text = before + context[start : start + len(words) + _CONTEXT]
+    return text, range(len(before), len(before) + len(words))
 
 
 def listed(names: Iterable[str], conjunction: str = "and") -> str:

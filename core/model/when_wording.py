@@ -3,7 +3,7 @@
 import calendar
 from datetime import date, datetime, timedelta
 
-from core.model.clock import local_time, near_day, short_day, show_zone
+from core.model.clock import local_time, near_day, short_day, show_zone, wall_time
 from core.model.precision import DAY_PARTS, Precision
 from core.model.recurrence import LAST_SECOND, Frequency, Rule
 from core.model.text import listed
@@ -19,11 +19,24 @@ def describe(when: When, now: float, zone: str | None = None) -> str:
 
     `zone` is the reader's. A time of day in any other has its zone named.
     """
-    today = local_time(now, zone or when.zone).date()
     is_foreign = zone not in (None, when.zone) and when.precision is Precision.TIME
-    named_zone = f" ({show_zone(when.zone)})" if is_foreign else ""
+    return _described(when, now, zone or when.zone, names_zone=is_foreign)
+
+
+def describe_with_zone(when: When, now: float, zone: str) -> str:
+    """For a confirmation: it names the zone, and gives the next time on the reader's clock too."""
+    words = _described(when, now, zone, names_zone=True)
+    at = (when.next_after(now) or when).starts_at
+    if wall_time(at, zone) == wall_time(at, when.zone):
+        return words
+    return f"{words}, which for you is {describe(When.at(at, zone), now)}"
+
+
+def _described(when: When, now: float, zone: str, *, names_zone: bool) -> str:
+    today = local_time(now, zone).date()
+    named_zone = f" ({show_zone(when.zone)})" if names_zone else ""
     # "Tomorrow" might be on either clock.
-    show = short_day if is_foreign else near_day
+    show = short_day if names_zone and zone != when.zone else near_day
     if when.rule is None:
         return _once(when, today, show(when.day, today)) + named_zone
     rule = when.rule

@@ -9,12 +9,18 @@ from dateutil.relativedelta import relativedelta
 
 from core.consistency.facts import Fact
 from core.consistency.wording import source
-from core.model.clock import HOUR_S, local_time, near_day
+from core.model.clock import HOUR_S, local_time, near_day, show_zone
 from core.model.errors import InputError
+from core.model.precision import USUAL_TIME
 from core.model.records import Claim, Role, derived_id
 from core.model.replies import Line, Reply, line, say
-from core.reasoners.english import times
-from core.schedule.subscriptions import Subscription, spoken_of_in, subscriber, turn_of
+from core.schedule.subscriptions import (
+    Subscription,
+    each_morning,
+    spoken_of_in,
+    subscriber,
+    turn_of,
+)
 from core.store.sending import send
 from core.tools import lines
 from core.tools.definition import Command, NotUnderstoodError
@@ -50,9 +56,7 @@ async def send_due(workspace: Workspace, now: float) -> None:
     for alerts in subscriptions:
         if alerts.channel not in workspace.directory.channels:
             continue
-        zone = workspace.zone_of(alerts.set_by)
-        morning = times.next_time(alerts.last_at, times.EVERY_DAY, times.MORNING, zone)
-        if morning <= now or not alerts.begun:
+        if alerts.next_at(workspace) <= now or not alerts.begun:
             await _morning_round(workspace, alerts, now)
         elif news and "slips" in alerts.topics:
             await _follow_news(workspace, alerts, news, now)
@@ -193,6 +197,7 @@ async def _alerts(request: Request, argument: str) -> list[Reply]:
             id=channel,
             channel=channel,
             person=subscriber(request),
+            when=each_morning(request.now),
             set_by=request.person.id,
             last_at=request.now,
             topics=tuple(sorted(topics)),
@@ -207,7 +212,7 @@ async def _alerts(request: Request, argument: str) -> list[Reply]:
         say(
             f"For {whose}, I will tell you here:",
             *(f"• {meaning}" for topic, meaning in _TOPICS.items() if topic in topics),
-            f"Reminders come at {times.MORNING:%H:%M} ({zone}). `alerts off` stops them.",
+            f"Reminders come at {USUAL_TIME:%H:%M} ({show_zone(zone)}). `alerts off` stops them.",
         )
     ]
 

@@ -1,6 +1,7 @@
 """Questions that Cairn raises by itself: "still true?", and links that seem to be missing."""
 
 import asyncio
+import calendar
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from core.model.audience import Audience, is_confirmed
 from core.model.clock import DAY_S, HOUR_S, local_time
 from core.model.records import Claim, Decision, DecisionKind, Document, Person, derived_id
 from core.model.replies import Reply, say
-from core.reasoners.english import times
+from core.schedule.subscriptions import each_morning
 from core.store.changes import Changes
 from core.tools.definition import Command, NotUnderstoodError
 from core.tools.folding import fold_ahead
@@ -59,16 +60,19 @@ async def ask_due(workspace: Workspace, now: float) -> None:
     for zone in sorted(set(map(workspace.zone_of, workspace.directory.people))):
         if rounds.get(zone, 0) <= now and is_working_time(now, zone):
             changes = Changes()
-            changes.put(
-                Round(id=zone, due_at=times.next_time(now, times.WEEKDAYS, times.MORNING, zone))
-            )
+            changes.put(Round(id=zone, due_at=next_working_morning(now, zone)))
             await workspace.commit(changes)
             await _go_round(workspace, zone, now)
 
 
+def next_working_morning(now: float, zone: str) -> float:
+    mornings = each_morning(now, "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR").in_zone(zone)
+    return next(mornings.occurrences(now + 1)).starts_at
+
+
 def is_working_time(now: float, zone: str) -> bool:
     local = local_time(now, zone)
-    return local.weekday() in times.WEEKDAYS and local.hour in _WORKING_HOURS
+    return local.weekday() < calendar.SATURDAY and local.hour in _WORKING_HOURS
 
 
 async def muted_people(workspace: Workspace) -> set[str]:

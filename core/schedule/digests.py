@@ -1,8 +1,9 @@
 """A regular summary for a channel or a person: what changed, is due, is blocked or awaits."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from datetime import time, timedelta
+from datetime import timedelta
 from functools import cache, partial
 from time import time as wall_time
 from typing import TypeVar
@@ -10,11 +11,12 @@ from typing import TypeVar
 from core.cards.drawing import build_card
 from core.cards.waiting import open_decisions, waiting_for
 from core.model.audience import Audience
-from core.model.clock import DAY_S, local_time, near_day, short_day
-from core.model.errors import InputError
+from core.model.clock import DAY_S, short_day
+from core.model.errors import InputError, TimeError
 from core.model.records import Decision, Role
 from core.model.replies import Line, Reply, bold, line, say
-from core.reasoners.english import times
+from core.model.when_wording import describe_with_zone
+from core.reasoners.english.times import Appointment, NotATimeError, read_repeat
 from core.schedule.check_ins import CHECK_INS
 from core.schedule.subscriptions import Subscription, spoken_of_in, subscriber, turn_of
 from core.store.sending import send
@@ -32,36 +34,30 @@ _MOST_IN_A_SECTION = 8
 _DAYS_AHEAD = 7
 _READ_LATE_S = 3 * DAY_S
 _USAGE = "Say `digest daily`, `digest weekdays at 8:30`, `digest weekly on Friday` or `digest off`."
-_RHYTHMS = {"daily": times.EVERY_DAY, "day": times.EVERY_DAY, "weekly": (0,), "week": (0,)}
-_RHYTHMS |= {"weekdays": times.WEEKDAYS, "weekday": times.WEEKDAYS}
-_FILLER = {"every", "each", "on", "and", "a", "the", "here", "digest", "summary"}
+# As in "send a weekly digest here".
+_FILLER = frozenset({"a", "the", "here", "digest", "summary"})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Digest(Subscription):
     KIND = "digest"
 
-    days: tuple[int, ...]
-    # As "09:00".
-    clock: str
     # The wall-clock time up to which what Cairn learned has been told.
     learned_by: float
-
-    def next_at(self, zone: str) -> float:
-        return times.next_time(self.last_at, self.days, time.fromisoformat(self.clock), zone)
 
 
 async def send_due(workspace: Workspace, now: float) -> None:
     """After downtime one digest covers all of it. With nothing to say, none is sent."""
     for digest in await workspace.documents.find(Digest):
-        due_at = digest.next_at(workspace.zone_of(digest.set_by))
+        due_at = digest.next_at(workspace)
         if due_at <= now and digest.channel in workspace.directory.channels:
             projects = await digest.projects(workspace, now)
             events = _news(projects, digest)
             reply = _compose(workspace, projects, digest.channel, digest.person, events)
             learned_by = max([digest.learned_by, *(event.claim.learned_at for event in events)])
             async with turn_of(workspace, digest) as changes:
-                changes.put(replace(digest, last_at=now, learned_by=learned_by))
+                done = replace(digest, last_at=now, learned_by=learned_by)
+                (changes.put if done.next_at(workspace) < math.inf else changes.remove)(done)
                 if reply:
                     send(changes, f"digest:{digest.id}:{due_at}", digest.destination, reply)
 
@@ -130,10 +126,10 @@ async def _digest(request: Request, argument: str) -> list[Reply]:
         setting = _setting(request, known) if known else f"No digest is set up here. {_USAGE}"
         return [say(*(reply.lines if reply else ["I have nothing to report."]), setting)]
     stops = argument.casefold() in ("off", "stop")
-    days, clock = ((), times.MORNING) if stops else _read_schedule(argument, known)
+    schedule = None if stops else _read_schedule(request, argument, known)
     if request.person.role is Role.READ_ONLY and not subscriber(request):
         raise InputError("Your role is read-only. You can have a digest in our direct chat.")
-    if stops:
+    if schedule is None:
         if known:
             request.changes.remove(known)
         return [say("I will send no digest here.")]
@@ -143,32 +139,32 @@ async def _digest(request: Request, argument: str) -> list[Reply]:
         person=subscriber(request),
         set_by=request.person.id,
         last_at=request.now,
-        days=days,
-        clock=f"{clock:%H:%M}",
+        when=schedule.when,
+        is_fixed=schedule.is_fixed,
         learned_by=wall_time(),
     )
     request.changes.put(digest)
     return [say(f"{_setting(request, digest)} `digest` shows one now, and `digest off` stops it.")]
 
 
-def _read_schedule(text: str, known: Digest | None) -> tuple[tuple[int, ...], time]:
-    clocks, rest = times.take_clock(text.casefold().replace(",", " "))
-    days, rest = times.take_days(rest)
-    words = set(rest.split()) - _FILLER
-    if len(words) > 1 or not words <= _RHYTHMS.keys():
-        raise NotUnderstoodError(_USAGE)
-    days = days or (_RHYTHMS[words.pop()] if words else known.days if known else times.EVERY_DAY)
-    return days, clocks[0] if clocks else times.MORNING
+def _read_schedule(request: Request, text: str, known: Digest | None) -> Appointment:
+    current = known.schedule(request.workspace) if known else None
+    try:
+        found = read_repeat(text, request.now, request.zone, current, _FILLER)
+    except NotATimeError:
+        raise NotUnderstoodError(_USAGE) from None
+    except TimeError as error:
+        raise InputError(f"{error} {_USAGE}") from None
+    if found.when.rule and found.when.rule.frequency.is_within_a_day:
+        raise InputError(f"That is too often for a digest. {_USAGE}")
+    if found.when.next_after(request.now) is None:
+        raise InputError("That has passed, so no digest would come.")
+    return found
 
 
 def _setting(request: Request, digest: Digest) -> str:
-    zone = request.workspace.zone_of(digest.set_by)
-    day = local_time(digest.next_at(zone), zone).date()
-    first = near_day(day, local_time(request.now, zone).date())
-    return (
-        f"I send a digest here {times.show_days(digest.days)} at {digest.clock} ({zone}), "
-        f"when there is something to say. The next is {first}."
-    )
+    schedule = describe_with_zone(digest.schedule(request.workspace), request.now, request.zone)
+    return f"When there is something to say, I send a digest here {schedule}."
 
 
 async def _stop(request: Request, _: str) -> list[Reply]:

@@ -3,15 +3,21 @@
 import re
 import time
 from dataclasses import dataclass, replace
-from datetime import time as time_of_day
 
 from core.model import limits
-from core.model.clock import DAY_S, HOUR_S, local_time, near_day
-from core.model.errors import InputError
+from core.model.clock import DAY_S, HOUR_S, moment_at, wall_time
+from core.model.errors import InputError, TimeError
 from core.model.records import Channel, ChannelKind, Document, derived_id, platform_of
 from core.model.replies import Button, Reply, bold, line, say
 from core.model.text import shorten
-from core.reasoners.english import times
+from core.model.when import When
+from core.model.when_wording import describe, describe_with_zone
+from core.reasoners.english.times import (
+    Appointment,
+    NotATimeError,
+    read_appointment,
+    take_appointment,
+)
 from core.schedule.subscriptions import turn_of
 from core.store.outbox import Destination
 from core.store.sending import send
@@ -21,20 +27,12 @@ from core.workspace import Workspace
 
 _SNOOZABLE_S = 30 * DAY_S
 _ZONES_APART_S = 26 * HOUR_S
-_LONGEST_TIME_WORDS = 9
 _MOST_BUTTONS = 10
 # On these, a bot can't write to someone who has never written to it.
 _NO_FIRST_WORD = frozenset({"telegram"})
 _EXAMPLE = "as in `remind me Friday at 3 to send the invoice`"
 _SNOOZES = (("hour", "In an hour", "1 hour"), ("day", "Tomorrow", "tomorrow"))
 _ASKS = re.compile(r"(?i)(?:again,? )?(?:who|what|when|where|which|why|how|whether|if)\b")
-_OTHER_REPEAT = re.compile(
-    r"(?i)\b(?:every|each) "
-    r"(?:other|\d+|two|three|few|hour|week|weekend|fortnight|month|quarter|year)\b"
-)
-_REPEATS = (
-    "I can repeat a reminder only on days of the week, as in `remind me every Monday to rest`."
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,20 +42,18 @@ class Reminder(Document):
     KIND = "reminder"
 
     text: str
+    when: When
+    # Otherwise its time of day follows its person to another zone.
+    is_fixed: bool = False
     thread: str | None = None
     message_id: str | None = None
-    repeats: tuple[int, ...] = ()
-    # A time of day, as "09:00", follows its person out of the zone that `due_at` was reckoned in.
-    clock: str = ""
-    zone: str = ""
     sent_at: float | None = None
 
     def moved_to(self, zone: str) -> "Reminder":
-        if not self.clock or self.due_at is None or zone == self.zone:
+        if self.is_fixed or self.due_at is None or zone == self.when.zone:
             return self
-        day = local_time(self.due_at, self.zone).date()
-        due_at = times.moment(day, time_of_day.fromisoformat(self.clock), zone)
-        return replace(self, due_at=due_at, zone=zone)
+        due_at = moment_at(wall_time(self.due_at, self.when.zone), zone)
+        return replace(self, due_at=due_at, when=self.when.in_zone(zone))
 
 
 async def send_due(workspace: Workspace, now: float) -> None:
@@ -68,13 +64,10 @@ async def send_due(workspace: Workspace, now: float) -> None:
         if due_at > now:
             continue
         sent = replace(reminder, sent_at=now, due_at=None, expires_at=time.time() + _SNOOZABLE_S)
-        if reminder.repeats:
-            clock = time_of_day.fromisoformat(reminder.clock)
-            again = times.next_time(now, reminder.repeats, clock, zone)
-            sent = replace(reminder, sent_at=now, due_at=again)
-        late = [f"This is late: it was for {_show(due_at, now, zone)}."] * (
-            now - due_at > HOUR_S / 4
-        )
+        if again := reminder.when.next_after(now):
+            sent = replace(reminder, sent_at=now, due_at=again.starts_at)
+        meant = describe(When.at(due_at, zone), now)
+        late = [f"This is late: it was for {meant}."] * (now - due_at > HOUR_S / 4)
         buttons = tuple(
             Button(option, label, f"/snooze {reminder.id} {until}")
             for option, label, until in _SNOOZES
@@ -101,44 +94,19 @@ def _place(workspace: Workspace, reminder: Reminder) -> Destination:
 async def _remind(request: Request, argument: str) -> list[Reply]:
     if _ASKS.match(argument):
         raise NotUnderstoodError(f"Ask me that directly, or set a reminder {_EXAMPLE}.")
-    found = _split(argument.split(), request.now, request.zone)
-    if found is None:
+    found = take_appointment(argument, request.now, request.zone)
+    if found is None or not found.subject:
         # "Remind me of the budget" is a question.
-        is_task = not argument or re.search(r"(?i)\bto\b", argument)
-        hint = _REPEATS if _OTHER_REPEAT.search(argument) else f"Say when and what, {_EXAMPLE}."
-        raise (InputError if is_task else NotUnderstoodError)(hint)
-    return [await _set(request, *found)]
+        is_task = found or not argument or re.search(r"(?i)\bto\b", argument)
+        raise (InputError if is_task else NotUnderstoodError)(f"Say when and what, {_EXAMPLE}.")
+    return [await _set(request, found)]
 
 
-def _split(words: list[str], now: float, zone: str) -> tuple[times.When, str] | None:
-    """The time comes first or last, or as a day first and a time of day last."""
-
-    def read(part: list[str]) -> times.When | None:
-        return times.read_when(" ".join(part), now, zone)
-
-    sizes = range(min(len(words), _LONGEST_TIME_WORDS), 0, -1)
-    first = next((size for size in sizes if read(words[:size])), 0)
-    last = 0
-    for size in (size for size in sizes if first + size < len(words)):
-        clocks, rest = times.take_clock(" ".join(words[-size:]).casefold())
-        if (not first or (clocks and not rest.strip())) and read(words[:first] + words[-size:]):
-            last = size
-            break
-    end = len(words) - last
-    when = read(words[:first] + words[end:])
-    task = re.sub(r"(?i)^(?:to|that|about|of)\b ?", "", " ".join(words[first:end])).strip(" ,:")
-    # "To pay the rent every month on the 1st" must not pass for a single reminder on the 1st.
-    if when and not first and _OTHER_REPEAT.search(" ".join(words[:end][-3:])):
-        return None
-    return (when, task) if when and task else None
-
-
-async def _set(
-    request: Request, when: times.When, text: str, snoozed: Reminder | None = None
-) -> Reply:
-    shown = _show(when.at, request.now, request.zone, when.repeats)
-    if when.at <= request.now:
-        raise InputError(f"That time has passed: {shown} ({request.zone}).")
+async def _set(request: Request, wanted: Appointment, snoozed: Reminder | None = None) -> Reply:
+    shown = describe_with_zone(wanted.when, request.now, request.zone)
+    first = wanted.when.next_after(request.now)
+    if first is None:
+        raise InputError(f"That time has passed: {shown}.")
     if len(await _waiting(request)) >= limits.REMINDERS_PER_PERSON:
         raise InputError(
             f"You have {limits.REMINDERS_PER_PERSON} already. `reminders` can cancel some."
@@ -147,13 +115,12 @@ async def _set(
         id=derived_id("reminder", request.message.id),
         person=request.person.id,
         channel=request.channel.id,
-        due_at=when.at,
-        text=text,
+        due_at=first.starts_at,
+        text=wanted.subject,
+        when=wanted.when,
+        is_fixed=wanted.is_fixed,
         thread=request.message.thread,
         message_id=request.message.id,
-        repeats=when.repeats,
-        clock=f"{when.clock:%H:%M}" if when.clock else "",
-        zone=request.zone,
     )
     if snoozed:
         # Where it comes in a group, that must be the group that has heard its words.
@@ -163,11 +130,11 @@ async def _set(
     request.changes.put(reminder)
     hint = "" if request.person.timezone else " If that isn't your zone, say `timezone CITY`."
     cancel = Button("cancel", "Cancel", f"/cancel reminder {reminder.id}")
-    words = f"I will remind you {shown} ({request.zone})"
+    words = f"I will remind you {shown}"
     if snoozed and _is_overheard(request):
         # It may have been set in private.
         return say(f"{words}.", buttons=(cancel,))
-    return say(f"{words}: {text}.{hint}", buttons=(cancel,))
+    return say(f"{words}: {reminder.text}.{hint}", buttons=(cancel,))
 
 
 async def _snooze(request: Request, argument: str) -> list[Reply]:
@@ -176,21 +143,21 @@ async def _snooze(request: Request, argument: str) -> list[Reply]:
     named, _, rest = argument.partition(" ")
     if chosen := [reminder for reminder in sent if reminder.id == named]:
         sent, argument = chosen, rest
-    argument = re.sub(r"(?i)^(?:(?:it|that|this)\b ?)?(?:(?:until|till|to) )?", "", argument)
-    argument = re.sub(r"(?i)^(?:for )?(\S+ (?:day|week)s?)$", r"in \1", argument)
-    when = times.read_when(argument or "1 hour", request.now, request.zone)
-    if when is None:
-        raise NotUnderstoodError("Say for how long, as in `snooze 20 minutes` or `snooze Monday`.")
+    try:
+        wanted = read_appointment(argument, request.now, request.zone, default="1 hour")
+    except TimeError as error:
+        refusal = NotUnderstoodError if isinstance(error, NotATimeError) else InputError
+        raise refusal(f"{error} Say `snooze 20 minutes` or `snooze Monday`.") from None
     if not sent:
         raise InputError("I have sent you no reminder lately, so there is none to snooze.")
     last = max(sent, key=lambda reminder: reminder.sent_at or 0)
-    return [await _set(request, when, last.text, last)]
+    return [await _set(request, replace(wanted, subject=last.text), last)]
 
 
 async def _list(request: Request, _: str) -> list[Reply]:
     numbered = list(enumerate(await _waiting(request), 1))
     listed = [
-        f"{n}. {_show(r.due_at or 0, request.now, request.zone, r.repeats)}: {shorten(r.text, 200)}"
+        f"{n}. {describe(r.when, request.now, request.zone)}: {shorten(r.text, 200)}"
         for n, r in numbered
     ]
     buttons = tuple(
@@ -232,16 +199,10 @@ def _is_overheard(request: Request) -> bool:
     return request.channel.kind is not ChannelKind.DIRECT
 
 
-def _show(at: float, now: float, zone: str, repeats: tuple[int, ...] = ()) -> str:
-    then = local_time(at, zone)
-    day = near_day(then.date(), local_time(now, zone).date())
-    return f"{times.show_days(repeats) if repeats else day} at {then:%H:%M}"
-
-
 COMMANDS = (
     Command(
         "remind me WHEN to WHAT",
-        "A reminder in our direct chat, once or as in `every Monday at 9`.",
+        "A reminder in our direct chat, once or as in `on the 1st of every month at 9`.",
         _remind,
         (r"set a reminder (?P<argument>.+)",),
         writes=True,

@@ -1,10 +1,13 @@
 """What digests and alerts share: a place that asked to be told, and telling it once."""
 
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from core.model.clock import DAY_S, local_time
 from core.model.records import ChannelKind, Document
+from core.model.when import When
 from core.store.changes import Changes
 from core.store.outbox import Destination
 from core.tools.folding import fold_ahead
@@ -17,10 +20,20 @@ from core.workspace import Workspace
 class Subscription(Document):
     """Its id is its channel's. It has a `person` when that is their direct chat."""
 
-    # Whose time zone it follows.
+    when: When
+    # Whose time zone it follows, unless its own `is_fixed`.
     set_by: str
+    is_fixed: bool = False
     # When it was set, or last had its turn.
     last_at: float
+
+    def schedule(self, workspace: Workspace) -> When:
+        return self.when if self.is_fixed else self.when.in_zone(workspace.zone_of(self.set_by))
+
+    def next_at(self, workspace: Workspace) -> float:
+        """Infinite once it has had its last turn."""
+        coming = self.schedule(workspace).next_after(self.last_at)
+        return coming.starts_at if coming else math.inf
 
     @property
     def destination(self) -> Destination:
@@ -29,6 +42,11 @@ class Subscription(Document):
     async def projects(self, workspace: Workspace, now: float) -> Projects:
         await fold_ahead(workspace, workspace.directory.of_channel(self.channel), WORK)
         return Projects(workspace.view_from(self.channel), now, workspace.zone_of(self.set_by))
+
+
+def each_morning(now: float, rule: str = "FREQ=DAILY") -> When:
+    """In UTC, from early enough that `in_zone` has a time today wherever it is taken."""
+    return When.from_iso(str(local_time(now - 2 * DAY_S, "UTC").date()), rule=rule).timed()
 
 
 def subscriber(request: Request) -> str:

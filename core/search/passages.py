@@ -8,7 +8,7 @@ import regex
 
 from core.model.clock import DAY_S
 from core.model.records import Message
-from core.reasoners.english.literals import find_dates
+from core.reasoners.english.times import mentions_a_day
 from core.search.terms import terms_of, words_of
 from core.store.search_index import Passage, key_of, message_key
 from core.store.timeline import PLACE, moment_of
@@ -70,7 +70,7 @@ def _passage(message: Message, position: int, text: str) -> Passage:
     counts.update({speaker_term(name), speaker_term(name[:1]), day_term(message.at)})
     postings = np.array([(key, channel, length, n) for n in counts.values()], POSTING)
     order = (moment_of(message.at), len(message.id), message.id.encode()[-10:], position)
-    traits = (key, length, bool(_QUESTION_MARK.search(text)), bool(find_dates(text, at=0)))
+    traits = (key, length, bool(_QUESTION_MARK.search(text)), mentions_a_day(text))
     places = [
         (key_of(message.channel, root), *order, *traits, bool(root))
         for root in _conversations(message)

@@ -4,12 +4,11 @@ import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time
-from zoneinfo import ZoneInfo
+from datetime import timedelta
 
-from core.model.clock import DAY_S
+from core.model.clock import DAY_S, midnight
 from core.model.text import storable
-from core.reasoners.english.literals import FoundDate, find_dates
+from core.reasoners.english.times import Lean, Reach, TimePhrase, find_days
 from core.search.passages import NAME_WORDS, day_term, speaker_term
 from core.search.terms import terms_of, words_of
 
@@ -20,16 +19,11 @@ _MOST_TERMS = 48
 # A longer period still counts in the ranking, but narrows too little to find candidates by.
 _MOST_DAYS = 110
 _ASKS_WHEN = re.compile(r"\b(when|how long|what (day|date|time|month|year))\b", re.IGNORECASE)
-_OPEN_ENDED = re.compile(
-    r"\b(?:(?P<since>since)|(?P<after>after)|(?P<before>before)|(?P<until>until|as of)) $",
-    re.IGNORECASE,
-)
 _NO_TOPIC = frozenset(
     terms_of("happen say said tell told talk discuss mention post write wrote")
     + terms_of("anything new news going since until")
 )
 _POSSESSIVE = re.compile(r"['’]s\b")
-_NEAR = re.compile(r"\b(?:day|night|week|weekend|[a-z]+day)\s+(?:before|after) $", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,8 +86,8 @@ class Query:
 
 def read_query(question: str, now: float, zone: str) -> Query:
     text = storable(question)[:_LONGEST_QUESTION].strip()
-    dates = find_dates(text, now, zone, prefer_past=True)
-    periods = tuple(_period(text, found, now, zone) for found in dates)
+    dates = find_days(text, now, zone, Lean.PAST)
+    periods = tuple(_period(found, now) for found in dates)
     date_terms = terms_of(" ".join(text[found.start : found.end] for found in dates))
     days = (day for period in periods for day in _day_terms(period))
     return Query(
@@ -117,24 +111,15 @@ def _possible_names(text: str) -> Iterator[Name]:
                 yield Name(term, start, words[last][2])
 
 
-def _period(text: str, found: FoundDate, now: float, zone: str) -> Period:
-    start, end = _midnight(found.day, zone), _midnight(found.last_day, zone) + DAY_S
-    lead = text[: found.start]
-    # "The week before 3 May" is about then, not about all earlier time.
-    bound = None if _NEAR.search(lead) else _OPEN_ENDED.search(lead)
-    if bound is None:
-        return Period(start, end, end + _AFTERMATH_S)
-    start, end = {
-        "since": (start, max(now, end)),
-        "after": (end, max(now, end)),
-        "before": (-math.inf, start),
-        "until": (-math.inf, end),
-    }[bound.lastgroup or ""]
-    return Period(start, end, end)
-
-
-def _midnight(day: date, zone: str) -> float:
-    return datetime.combine(day, time(), ZoneInfo(zone)).timestamp()
+def _period(found: TimePhrase, now: float) -> Period:
+    # "Messages from Monday" are of that day, and "by Monday" is when something is due.
+    if found.reach not in (Reach.ON, Reach.FROM, Reach.BY):
+        start, end = found.period
+        end = max(now, found.when.ends_at) if end == math.inf else end
+        return Period(start, end, end)
+    when = found.when
+    start, end = midnight(when.day, when.zone), midnight(when.last_day + timedelta(1), when.zone)
+    return Period(start, max(end, when.ends_at), end + _AFTERMATH_S)
 
 
 def _day_terms(period: Period) -> list[str]:

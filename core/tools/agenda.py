@@ -1,14 +1,15 @@
 """Lists of work: `mine`, `due`, `overdue`, `blocked` and `changes`."""
 
-import re
-from datetime import date, time, timedelta
+import math
+from datetime import date, timedelta
 from functools import partial
 
 from core.cards.waiting import waiting_for
 from core.consistency.facts import Fact
 from core.model.clock import DAY_S, HOUR_S, local_time, near_day, short_day
+from core.model.errors import TimeError
 from core.model.replies import Line, Reply, line, say
-from core.reasoners.english.times import moment, whole_date
+from core.reasoners.english.times import Lean, TimePhrase, read_time
 from core.tools import lines
 from core.tools.changes import events_between
 from core.tools.definition import Command, NotUnderstoodError
@@ -78,19 +79,24 @@ def _period(projects: Projects, when: str) -> tuple[date, date, str]:
     today = projects.today
     if when.casefold() in ("", "soon", "next"):
         return today, today + timedelta(_DAYS_AHEAD), "in the next two weeks"
-    if ahead := re.fullmatch(r"(?i)(?:(?:in|within|over) )?the next (.+)", when):
-        when = f"by in {'a ' * (' ' not in ahead[1])}{ahead[1]}"
-    bound = re.match(r"(?i)(by|before|until) ", when)
-    found = whole_date(when[bound.end() :] if bound else when, projects.now, projects.zone)
-    if found is None:
-        raise NotUnderstoodError("Say when, as in `due this week` or `due by Friday`.")
-    if bound:
-        last = found.day - timedelta(1) if bound[1].casefold() == "before" else found.last_day
+    first, last = _read(projects, when, Lean.NEAR, "`due this week` or `due by Friday`").days
+    if first == date.min:
         return today, last, f"by {near_day(last, today)}"
-    first, last = found.day, found.last_day
+    if last == date.max:
+        return first, last, f"from {near_day(first, today)} on"
     if first == last:
         return first, last, near_day(first, today)
     return first, last, f"{short_day(first, today)} to {short_day(last, today)}"
+
+
+def _read(projects: Projects, text: str, lean: Lean, example: str) -> TimePhrase:
+    try:
+        phrase = read_time(text, projects.now, projects.zone, lean)
+    except TimeError as error:
+        raise NotUnderstoodError(f"{error} Say when, as in {example}.") from None
+    if phrase.when.rule:
+        raise NotUnderstoodError(f"Name one day or period, as in {example}.")
+    return phrase
 
 
 async def _overdue(request: Request, _: str) -> list[Reply]:
@@ -122,16 +128,15 @@ async def _blocked(request: Request, _: str) -> list[Reply]:
 
 async def _changes(request: Request, when: str) -> list[Reply]:
     projects = projects_of(request)
-    when = re.sub(r"(?i)^since ", "", when)
-    start, end = request.now - _DAYS_BACK * DAY_S, request.now
-    if when:
-        gone = re.sub(r"(?i)^(?:in |over )?the (?:last|past) (.+)", r"\1 ago", when)
-        gone = re.sub(r"(?i)^(day|week|month) ago", r"a \1 ago", gone)
-        found = whole_date(gone, request.now, request.zone, prefer_past=True)
-        if found is None or found.day > projects.today:
-            raise NotUnderstoodError("Name a day that is past, as in `changes since Monday`.")
-        start = moment(found.day, time(), request.zone)
-    return _changes_between(request, projects, start, end)
+    if not when:
+        return _changes_between(request, projects, request.now - _DAYS_BACK * DAY_S)
+    phrase = _read(projects, when, Lean.PAST, "`changes since Monday`")
+    start, end = phrase.period
+    if not -math.inf < start <= request.now:
+        raise NotUnderstoodError("Name a day that is past, as in `changes since Monday`.")
+    # One day or time is where to start from, as if "since" were said.
+    is_closed = phrase.when.end is not None and end < request.now
+    return _changes_between(request, projects, start, end if is_closed else None)
 
 
 async def _missed(request: Request, _: str) -> list[Reply]:
@@ -141,13 +146,20 @@ async def _missed(request: Request, _: str) -> list[Reply]:
     away = max((at for at in said if at < request.now - 8 * HOUR_S), default=None)
     start = request.now - _DAYS_BACK * DAY_S if away is None else away + 1e-3
     start = max(start, request.now - 30 * DAY_S)
-    return _changes_between(request, projects_of(request), start, request.now)
+    return _changes_between(request, projects_of(request), start)
 
 
-def _changes_between(request: Request, projects: Projects, start: float, end: float) -> list[Reply]:
-    events = events_between(request.view, start, end)[::-1]
+def _changes_between(
+    request: Request, projects: Projects, start: float, end: float | None = None
+) -> list[Reply]:
+    events = events_between(request.view, start, end or request.now)[::-1]
     since = near_day(local_time(start, request.zone).date(), projects.today)
-    since = "today" if since == "today" else f"since {since}"
+    if end:
+        since = (
+            f"from {since} to {near_day(local_time(end - 1, request.zone).date(), projects.today)}"
+        )
+    elif since != "today":
+        since = f"since {since}"
     show = partial(lines.event_line, projects, request.workspace.directory)
     listed = lines.section(f"Changes {since}, newest first", events, show, most=25)
     reply = say(*listed) if events else say(f"I know of no changes {since}.")

@@ -2,17 +2,16 @@
 
 import re
 from dataclasses import replace
-from zoneinfo import available_timezones
 
 from core.cards import governance
 from core.cards.drawing import POLICY_WORDS
 from core.consistency.facts import CardinalityPolicy
 from core.consistency.ontology import Policy, Relation
-from core.model.clock import local_time
-from core.model.errors import InputError
+from core.model.clock import local_time, show_zone
+from core.model.errors import InputError, TimeError
 from core.model.records import ChannelKind, DecisionKind, Review, Role
 from core.model.replies import Reply, bold, line, say
-from core.model.text import name_key
+from core.reasoners.english.zones import read_zone
 from core.tools.arguments import find_person
 from core.tools.definition import Command, NotUnderstoodError
 from core.tools.request import Request
@@ -130,14 +129,13 @@ async def _review(request: Request, argument: str) -> list[Reply]:
 async def _timezone(request: Request, argument: str) -> list[Reply]:
     zone = request.zone
     if argument:
-        key = name_key(argument)
-        zones = sorted(available_timezones())
-        named = [z for z in zones if key in (name_key(z), name_key(z.rpartition("/")[2]))]
-        if not named:
-            raise NotUnderstoodError("Name a zone or its city, as in `timezone Europe/Lisbon`.")
-        zone = min(named, key=len) if key in ("utc", "gmt") else named[0]
+        try:
+            zone = read_zone(argument, request.now, zone)
+        except TimeError as error:
+            raise NotUnderstoodError(str(error)) from None
         request.changes.people[request.person.id] = replace(request.person, timezone=zone)
-    return [say(f"Your time zone is {zone}, where it is {local_time(request.now, zone):%H:%M}.")]
+    clock = local_time(request.now, zone)
+    return [say(f"Your time zone is {show_zone(zone)}, where it is {clock:%H:%M}.")]
 
 
 def _require_admin(request: Request) -> None:

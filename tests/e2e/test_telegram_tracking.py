@@ -6,8 +6,8 @@ import pytest
 
 from core import upkeep
 from core.model.clock import DAY_S, local_time
-from core.reasoners.english import times
 from core.schedule.alerts import Alerts
+from core.schedule.check_ins import next_working_morning
 from core.schedule.digests import Digest
 from core.schedule.reminders import Reminder
 
@@ -34,7 +34,7 @@ async def test_a_project_is_seen_drawn_and_followed_for_a_month(crew):
     assert crew.telegram.sent[-1].text == "A map of Reef. It depends on Kelp."
 
     await crew.ask(crew.bo, "remind me in 2 hours to send the invoice", group)
-    working_day = times.next_time(start + 2 * DAY_S, times.WEEKDAYS, times.MORNING, "UTC")
+    working_day = next_working_morning(start + 2 * DAY_S, "UTC")
     reminder, question = await tick(working_day)
     assert reminder.chat == group.id, "Bo has never written to the bot"
     assert reminder.text.startswith("Reminder: send the invoice")

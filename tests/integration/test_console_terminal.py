@@ -3,14 +3,16 @@ from contextlib import suppress
 from itertools import product
 
 import pytest
+import tzlocal
 from rich.console import Console
 
 from bots.console.one_question import ask_once
 from bots.console.render import Screen
 from bots.console.session import Session
-from bots.console.terminal import Conversation
+from bots.console.terminal import Conversation, starting_zone
 from core.model.errors import InputError
 from core.model.replies import Span, line, say
+from core.runtime.settings import Settings
 from core.tools.registry import all_commands
 from infra.cli.common import find_person
 from tests.processes import QUESTION, RIVAL, STATEMENT
@@ -111,3 +113,24 @@ async def test_a_name_must_pick_out_one_person(team, workspace):
     with pytest.raises(InputError, match="Nobody"):
         find_person(workspace, "Zed")
     assert find_person(workspace, "test:Alex/2").id == "test:Alex/2"
+
+
+def test_the_chat_starts_in_the_machines_zone_unless_one_is_set(monkeypatch):
+    monkeypatch.delenv("CAIRN_TIMEZONE", raising=False)
+    monkeypatch.setattr(tzlocal, "get_localzone_name", lambda: "Asia/Tokyo")
+    assert starting_zone(Settings(_env_file=None)) == "Asia/Tokyo"
+    monkeypatch.setenv("CAIRN_TIMEZONE", "UTC")
+    assert starting_zone(Settings(_env_file=None)) == "UTC"
+
+
+async def test_a_speaker_follows_the_machines_zone_until_they_choose_one(workspace):
+    async def zone_in(zone, text="timezone"):
+        session = Session(workspace, zone=zone)
+        await session.say(f"{zone} {text}", None, "Ana", text, 0, to_bot=True)
+        return (await session.collect())[0].reply.text
+
+    assert "Asia/Tokyo" in await zone_in("Asia/Tokyo")
+    assert "Europe/Lisbon" in await zone_in("Europe/Lisbon")
+    await zone_in("Europe/Lisbon", "timezone EST")
+    assert "America/New_York" in await zone_in("")
+    assert "America/New_York" in await zone_in("Asia/Dubai")

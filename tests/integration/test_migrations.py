@@ -1,11 +1,28 @@
 """What format 1 stored opens whole."""
 
 import itertools
+import json
+from pathlib import Path
 
+import pytest
+
+from bots.console.session import Session
+from core.model.errors import InputError
 from core.model.records import FORMAT_VERSION
+from core.model.when_wording import describe
+from core.schedule import reminders
+from core.schedule.alerts import Alerts
+from core.schedule.digests import Digest
 from core.store.changes import Changes
 from core.store.messages import Progress
 from core.store.schema import prepare
+from infra.backups import restore_workspace
+from tests.exports import imported, write
+from tests.fakes.reasoner import epoch
+
+# Written by release 0.1.0 on 2 March 2026, with Ana in Tokyo.
+EXPORT = Path(__file__).parents[1] / "fixtures/format-1/schedule-export.json"
+BACKUP = EXPORT.with_name("schedule-backup.zip")
 
 
 async def test_no_change_of_progress_loses_a_property(team):
@@ -27,3 +44,60 @@ async def test_a_message_that_lost_properties_gets_them_back(team):
     await prepare(graph)
     assert await graph.read("MATCH (m:Message) RETURN m.revision, m.learnable") == [[0, True]]
     assert await graph.read("MATCH (w:Workspace) RETURN w.format") == [[FORMAT_VERSION]]
+
+
+async def from_export(services):
+    await imported(await services.workspace("default"), EXPORT)
+
+
+async def from_backup(services):
+    await restore_workspace(services, BACKUP, "default")
+
+
+async def from_store(services):
+    await from_export(services)
+    workspace, old = services.handle("default"), json.loads(EXPORT.read_text())
+    await workspace.graph.write("MATCH (d:Document) DELETE d")
+    await workspace.documents.restore(
+        [(d["kind"], json.dumps(d["data"])) for d in old["documents"]]
+    )
+    for person in old["people"]:
+        query = "MATCH (p:Person {id: $id}) SET p.data = $data"
+        await workspace.graph.write(query, id=person["id"], data=json.dumps(person))
+    await workspace.graph.write(
+        "MATCH (w:Workspace) SET w.format = 1, w.steps = NULL, w.epoch = ''"
+    )
+
+
+@pytest.mark.parametrize("opened", [from_store, from_backup, from_export])
+async def test_reminders_and_subscriptions_keep_their_times(services, opened):
+    await opened(services)
+    workspace, now = await services.workspace("default"), epoch("2026-03-02T10:00")
+    await workspace.sync()
+    # Her own choice outranks the zone of the machine that she now chats on.
+    await Session(workspace, zone="Europe/Lisbon").enter(None, "Ana")
+
+    waiting = [r for r in await workspace.documents.find(reminders.Reminder) if r.due_at]
+    assert {r.text: (describe(r.when, now, "UTC"), r.is_fixed) for r in waiting} == {
+        "water the plants": (
+            "every Monday and Thursday at 08:00 (Asia/Tokyo); next Thu 5 Mar",
+            False,
+        ),
+        "send the invoice": ("Fri 6 Mar at 15:00 (Asia/Tokyo)", False),
+        "move the car": ("Wed 4 Mar at 00:04 (Asia/Tokyo)", True),
+    }
+    places = [*await workspace.documents.find(Digest), *await workspace.documents.find(Alerts)]
+    assert sorted(place.next_at(workspace) for place in places) == [
+        epoch(f"2026-03-{at}") for at in ("03T00:00", "03T08:30", "06T07:00")
+    ]
+    await reminders.send_due(workspace, epoch("2026-03-06T06:00"))
+    assert len(await workspace.outbox.waiting("console", 10)) == 3
+    [again] = [r for r in await workspace.documents.find(reminders.Reminder) if r.due_at]
+    assert again.due_at == epoch("2026-03-08T23:00")
+
+
+async def test_an_export_with_an_unusable_time_is_refused(workspace, tmp_path):
+    export = json.loads(EXPORT.read_text())
+    next(d for d in export["documents"] if d["kind"] == "digest")["data"]["clock"] = "soon"
+    with pytest.raises(InputError, match="the digest has no usable time"):
+        await imported(workspace, write(tmp_path / "export.json", export))

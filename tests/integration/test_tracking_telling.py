@@ -165,7 +165,7 @@ async def test_reminders_repeat_and_are_listed_and_cancelled_in_private(team):
     assert listed.text.splitlines()[1:] == [
         "1. today at 15:00: prepare for Monday",
         "2. tomorrow at 16:00: call Bo",
-        "3. every Monday at 08:00: water the plants",
+        "3. every Monday at 08:00; next Mon 9 Mar: water the plants",
     ]
     await team.press("Ben", listed, "1")
     assert "no such reminder" in (await team.ask("Ana", "cancel reminder 1")).text
@@ -210,18 +210,45 @@ async def test_a_digest_tells_what_was_said_before_the_last_one_and_read_after_i
     assert await team.tick("2026-03-05T09:00") == []
 
 
-@pytest.mark.parametrize(
-    "request_",
-    [
-        "every month to pay the rent",
-        "every 2 weeks to pay the rent",
-        "every other Monday to pay the rent",
-        "to pay the rent every other Monday",
-        "to pay the rent every month at 9",
-    ],
-)
-async def test_a_repeat_that_is_not_weekly_is_refused(team, request_):
-    assert "only on days of the week" in (await team.ask("Ben", f"remind me {request_}")).text
+async def test_a_repeat_is_confirmed_with_its_rule_and_ends_by_itself(team):
+    reply = await team.ask("Ben", "remind me on the 31st of every month, 2 times, to pay the rent")
+    assert reply.text.startswith(
+        "I will remind you every month on the 31st (or the last day) at 09:00 (UTC), 2 times; "
+        "next Tue 31 Mar: pay the rent."
+    )
+    for at, count in (
+        ("03-31T08:59", 0),
+        ("03-31T09:00", 1),
+        ("04-30T09:00", 1),
+        ("05-31T09:00", 0),
+    ):
+        assert len(await team.tick(f"2026-{at}")) == count
+    assert "You have none" in (await team.ask("Ben", "reminders", "@Ben")).text
+
+
+async def test_a_request_that_is_half_understood_sets_nothing(team):
+    reply = await team.ask("Ben", "remind me every day at 9 unless it rains to water the lawn")
+    assert reply.text == "I can't read “unless it rains” as part of a time."
+    assert "blue moon" in (await team.ask("Ben", "digest daily at 9 but once a blue moon")).text
+    assert await team.tick("2026-03-03T09:00") == []
+
+
+async def test_a_time_in_a_named_zone_stays_there(team):
+    reply = await team.ask("Ben", "remind me tomorrow at 9am Tokyo time to ring them", "@Ben")
+    assert "Tue 3 Mar at 09:00 (Asia/Tokyo), which for you is tomorrow at 00:00" in reply.text
+    assert "is UTC+3, where it is 12:0" in (await team.ask("Ben", "timezone GMT+3", "@Ben")).text
+    assert await team.tick("2026-03-02T23:59") == []
+    assert len(await team.tick("2026-03-03T00:00")) == 1
+
+
+async def test_a_digest_takes_any_repeat_and_goes_when_it_ends(team):
+    await plan(team)
+    reply = await team.ask("Ana", "digest every other Friday until 20 March")
+    assert "every 2 weeks on Friday at 09:00 (UTC), until Fri 20 Mar; next Fri 6 Mar" in reply.text
+    assert "on Friday at 16:00" in (await team.ask("Ana", "digest at 4")).text
+    for at, count in (("06T15:00", 0), ("06T16:00", 1), ("13T16:00", 0), ("20T16:00", 1)):
+        assert len(await team.tick(f"2026-03-{at}")) == count
+    assert await team.workspace.documents.find(digests.Digest) == []
 
 
 async def test_a_reminders_time_of_day_follows_its_person_to_another_zone(team):

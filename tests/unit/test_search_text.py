@@ -79,7 +79,7 @@ def test_any_text_can_be_indexed_and_asked(text, name, at):
         ("what broke since 3 May?", "2026-05-03", "2026-06-10T12:00"),
         ("what broke before March?", None, "2026-03-01"),
         ("the budget as of March?", None, "2026-04-01"),
-        ("what broke the week before 3 May?", "2026-05-03", "2026-05-04"),
+        ("what broke the week before 3 May?", "2026-04-26", "2026-05-03"),
     ],
 )
 def test_a_question_names_a_period(question, start, end):

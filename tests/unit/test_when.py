@@ -127,12 +127,12 @@ def test_unsound_arguments_are_refused_with_their_cause(arguments, cause):
         "FREQ=YEARLY;BYMONTH=4;BYMONTHDAY=31",
     ],
 )
-def test_a_rule_that_never_comes_is_given_up_after_600_periods(rule, monkeypatch):
+def test_a_rule_that_never_comes_is_given_up_after_50_years(rule, monkeypatch):
     periods, expand = [], rrule.rrule.__iter__
     monkeypatch.setattr(rrule.rrule, "__iter__", lambda r: periods.append(r) or expand(r))
     with pytest.raises(TimeError, match="never comes round"):
         repeating("2026-06-15T09:00", rule)
-    assert len(periods) == 600
+    assert len(periods) == (50 if "YEARLY" in rule else 600)
 
 
 def test_a_far_future_and_a_long_exception_are_leapt_to():

@@ -2,14 +2,14 @@
 
 import re
 from datetime import datetime
-from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
 from core.model import limits
+from core.model.clock import zone_info
 from core.model.errors import InputError
 from core.model.records import Term, TermKind
-from core.reasoners.english.literals import parse_amount
+from core.reasoners.english.amounts import read_amount
 
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
 _YEARLESS = re.compile(r"(?:--)?(\d\d-\d\d)")
@@ -42,7 +42,7 @@ def read_time(text: str, zone: str) -> float | None:
     moments = _readings(text)
     if not moments or moments[0].date() != moments[1].date() or not 1 < moments[0].year < 9999:
         raise InputError(f"{text!r} is not a date; write it like 2026-03-31")
-    return moments[0].replace(tzinfo=moments[0].tzinfo or ZoneInfo(zone)).timestamp()
+    return moments[0].replace(tzinfo=moments[0].tzinfo or zone_info(zone)).timestamp()
 
 
 def _apparent_kind(text: str) -> TermKind:
@@ -101,7 +101,8 @@ def _amount(text: str, decimal_comma: bool) -> Term | None:
     plain = plain.strip("+-−() ")
     if re.fullmatch(r"[\d,]+(?:\.\d+)?(?:[eE][+-]?\d\d?)?", plain):
         return Term("-" * negative + plain.replace(",", ""), TermKind.AMOUNT)
-    found = parse_amount(plain)
-    if found is None or plain[: found.start].strip() or plain[found.end :].strip():
+    try:
+        amount = read_amount(plain)
+    except InputError:
         return None
-    return Term("-" * negative + found.number, TermKind.AMOUNT, found.unit)
+    return Term("-" * negative + amount.digits, TermKind.AMOUNT, amount.unit)

@@ -28,6 +28,7 @@ from core.privacy.suppression import erased_until, is_erased, is_past_retention,
 from core.store.changes import Changes
 from core.store.connection import load
 from core.store.directory import check_id
+from core.store.format_1 import upgraded_document, upgraded_person
 from core.store.history import link_replies
 from core.store.ledger import WorkspaceConfig
 from core.store.messages import Lane, Progress
@@ -89,7 +90,7 @@ class Snapshot:
             )
         if version not in range(1, FORMAT_VERSION + 1) or not isinstance(exported_at, int | float):
             raise file.fault("lacks its version or its time. Export it again, unedited")
-        self._exported_at = float(exported_at)
+        self._exported_at, self._version = float(exported_at), version
         self._config: WorkspaceConfig = self._parse(WorkspaceConfig, head.get("config"), "config")
 
     async def survey(self, workspace: Workspace) -> Survey:
@@ -127,7 +128,7 @@ class Snapshot:
             await _load_decisions(workspace, batch, marks)
         for batch in self._batches("documents"):
             kept = [
-                (record.kind, json.dumps(record.data))
+                (record.kind, json.dumps(upgraded_document(record.kind, record.data)))
                 for record in batch
                 if not any(
                     was_erased(marks, id_) for id_ in (record.base.person, record.base.channel)
@@ -179,6 +180,8 @@ class Snapshot:
             if section not in stream.fields():
                 raise self._file.fault(f"lacks its {section}. Export it again, unedited")
             for number, value in enumerate(stream.values(), 1):
+                if (section, self._version) == ("people", 1) and isinstance(value, dict):
+                    value = upgraded_person(value)
                 yield self._parse(_SECTIONS[section], value, f"{section}, entry {number}")
 
     def _parse(self, kind: type, value: object, place: str) -> Any:
@@ -255,8 +258,10 @@ def _check(record: object) -> None:
             check_zone(record.timezone)
         except ValueError as error:
             raise InputError(str(error)) from None
-    elif isinstance(record, _DocumentRecord) and not record.base.id:
-        raise InputError("it has no id")
+    elif isinstance(record, _DocumentRecord):
+        if not record.base.id:
+            raise InputError("it has no id")
+        upgraded_document(record.kind, record.data)
     elif isinstance(record, Decision) and not _is_whole(record):
         raise InputError(f"it is not a whole {record.kind} decision")
     elif isinstance(record, MessageRecord):

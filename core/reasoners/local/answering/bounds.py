@@ -6,12 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from core.model.records import Term, TermKind
-from core.reasoners.english.literals import FoundAmount
+from core.reasoners.english.amounts import AmountPhrase
+from core.reasoners.english.times import Reach, TimePhrase
 
-_FOR_DATES = re.compile(
-    r"\b(?:(?P<under>before|earlier than)|(?P<over>after|later than)|(?P<up_to>by)) (?:the )?$",
-    re.IGNORECASE,
-)
 _FOR_AMOUNTS = re.compile(
     r"\b(?:(?P<under>under|below|(?:less|fewer|lower|smaller) than)|(?P<up_to>at most|within)"
     r"|(?P<over>over|above|(?:more|greater|higher|bigger) than)|(?P<from>at least)) $",
@@ -42,25 +39,25 @@ class Bound:
         return self.least <= size <= self.most
 
 
-def date_bound(lead: str, first: date, last: date, *, polar: bool) -> Bound | None:
-    """`lead` is the question up to the date. "The job due by 3 May" names a day, and no limit."""
-    match = _FOR_DATES.search(lead)
-    if match is None or (match["up_to"] and not polar):
+def date_bound(found: TimePhrase, *, polar: bool) -> Bound | None:
+    """ "The job due by 3 May" names a day, and no limit."""
+    if found.reach not in (Reach.BEFORE, Reach.AFTER, *[Reach.BY] * polar):
         return None
-    return Bound(match.start(), TermKind.DATE, *_span(match, first.toordinal(), last.toordinal()))
+    first, last = found.days
+    return Bound(found.start, TermKind.DATE, first.toordinal(), last.toordinal())
 
 
-def amount_bound(text: str, amount: FoundAmount) -> Bound | None:
-    match, size = _FOR_AMOUNTS.search(text[: amount.start]), float(amount.number)
+def amount_bound(text: str, found: AmountPhrase) -> Bound | None:
+    match, size = _FOR_AMOUNTS.search(text[: found.start]), float(found.amount.number)
     if match is None:
         return None
-    return Bound(match.start(), TermKind.AMOUNT, *_span(match, size, size), amount.unit)
+    return Bound(match.start(), TermKind.AMOUNT, *_span(match, size), found.amount.unit)
 
 
-def _span(match: re.Match[str], low: float, high: float) -> tuple[float, float]:
+def _span(match: re.Match[str], size: float) -> tuple[float, float]:
     return {
-        "under": (-math.inf, math.nextafter(low, -math.inf)),
-        "up_to": (-math.inf, high),
-        "over": (math.nextafter(high, math.inf), math.inf),
-        "from": (low, math.inf),
+        "under": (-math.inf, math.nextafter(size, -math.inf)),
+        "up_to": (-math.inf, size),
+        "over": (math.nextafter(size, math.inf), math.inf),
+        "from": (size, math.inf),
     }[match.lastgroup or ""]

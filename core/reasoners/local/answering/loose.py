@@ -8,7 +8,8 @@ from itertools import combinations
 from core.consistency.facts import State
 from core.model.records import Message, Term, TermKind
 from core.model.text import name_key, name_words
-from core.reasoners.english.literals import parse_amount, parse_date
+from core.reasoners.english.amounts import amount_in
+from core.reasoners.english.times import day_in
 from core.reasoners.local.answering.meaning import (
     CHANGING,
     GRAMMAR_WORDS,
@@ -196,10 +197,10 @@ class _Placer:
         if mention.kind is Kind.PRONOUN:
             return web.person(message.author_name)
         if mention.kind is Kind.DATE:
-            day = parse_date(text, message.at, web.request.question.timezone)
-            return web.node(Term(day.day.isoformat(), TermKind.DATE)) if day else None
-        if mention.kind is Kind.AMOUNT and (amount := parse_amount(text)):
-            return web.node(Term(amount.number, TermKind.AMOUNT, amount.unit))
+            found = day_in(text, message.at, web.request.question.timezone, context=message.text)
+            return web.node(Term(found.when.day.isoformat(), TermKind.DATE)) if found else None
+        if mention.kind is Kind.AMOUNT and (amount := amount_in(text)):
+            return web.node(amount.term)
         if mention.kind is Kind.TEXT:
             return web.node(Term(text, TermKind.TEXT))
         if mention.kind not in NAMED_KINDS:

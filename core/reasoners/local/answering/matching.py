@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
+from core.model.clock import falls_in
 from core.model.records import TermKind
 from core.model.text import name_key, name_words
 from core.reasoners.local.answering.meaning import (
@@ -210,8 +211,4 @@ def _gives(word: Word, literal: Node) -> bool:
         return bool(word.bound.admits(literal.term))
     if literal.kind is TermKind.AMOUNT:
         return word.key == literal.name
-    day = literal.name[:10]
-    return any(
-        first.isoformat()[-len(day) :] <= day <= last.isoformat()[-len(day) :]
-        for first, last in word.days
-    )
+    return any(falls_in(literal.name, *days) for days in word.days)

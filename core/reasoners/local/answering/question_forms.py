@@ -9,7 +9,8 @@ from itertools import pairwise
 
 from core.model.clock import local_time
 from core.model.text import name_words
-from core.reasoners.english.literals import FoundAmount, FoundDate, find_amounts, find_dates
+from core.reasoners.english.amounts import AmountPhrase, find_amounts
+from core.reasoners.english.times import Lean, Reach, TimePhrase, find_days
 from core.reasoners.interface import Question
 from core.reasoners.local.answering.bounds import Bound, amount_bound, date_bound
 from core.reasoners.local.answering.meaning import GRAMMAR_WORDS, PREPOSITIONS, roots
@@ -64,6 +65,8 @@ class Word:
     after: str = ""
     # The values that it stands for, if it is given as a limit.
     bound: Bound | None = None
+    # How a date is used: "since" it, or "as of" it.
+    reach: Reach = Reach.ON
 
 
 @dataclass(frozen=True, slots=True)
@@ -257,32 +260,38 @@ def _name_spans(text: str, names: Iterable[str], dates: list[Word]) -> list[tupl
 
 
 def _date_words(text: str, question: Question) -> list[Word]:
-    gone = find_dates(text, question.now, question.timezone, prefer_past=True)
-    coming = {found.start: found for found in find_dates(text, question.now, question.timezone)}
+    gone, coming = (
+        {found.start: found for found in find_days(text, question.now, question.timezone, lean)}
+        for lean in (Lean.PAST, Lean.NEAR)
+    )
     today = local_time(question.now, question.timezone).date()
-    return [_date_word(text, (found, coming.get(found.start, found)), today) for found in gone]
+    return [
+        _date_word(text, (gone.get(start, found), found), today)
+        for start, found in sorted((gone | coming).items())
+    ]
 
 
-def _date_word(text: str, readings: tuple[FoundDate, FoundDate], today: date) -> Word:
-    start, end = readings[0].start, readings[0].end
-    nearest = min(reversed(readings), key=lambda reading: abs(reading.day - today))
+def _date_word(text: str, readings: tuple[TimePhrase, TimePhrase], today: date) -> Word:
+    start, end = readings[0].time_start, readings[0].end
+    nearest = min(reversed(readings), key=lambda reading: abs(reading.when.day - today))
     return Word(
         text[start:end],
         Role.DATE,
         1.0,
         start,
         end,
-        days=tuple((reading.day, reading.last_day) for reading in readings),
+        days=tuple((reading.when.day, reading.when.last_day) for reading in readings),
         after=" ".join(text[:start].lower().split()[-2:]),
-        bound=date_bound(text[:start], nearest.day, nearest.last_day, polar=_is_polar(text)),
+        bound=date_bound(nearest, polar=_is_polar(text)),
+        reach=nearest.reach,
     )
 
 
-def _in_amount(word: Word, amount: FoundAmount, text: str) -> Word:
-    if word.role is not Role.NOUN or not amount.start <= word.start < amount.end:
+def _in_amount(word: Word, found: AmountPhrase, text: str) -> Word:
+    if word.role is not Role.NOUN or not found.start <= word.start < found.end:
         return word
-    key = word.key if word.text.isdigit() else amount.number
-    return replace(word, key=key, bound=amount_bound(text, amount))
+    key = word.key if word.text.isdigit() else found.amount.digits
+    return replace(word, key=key, bound=amount_bound(text, found))
 
 
 def _is_polar(text: str) -> bool:

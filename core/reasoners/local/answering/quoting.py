@@ -9,7 +9,8 @@ from core.consistency.wording import show_term
 from core.model.clock import local_time
 from core.model.records import Message, Term, TermKind
 from core.model.text import name_key
-from core.reasoners.english.literals import find_amounts, find_dates
+from core.reasoners.english.amounts import find_amounts
+from core.reasoners.english.times import Lean, day_in, find_days
 from core.reasoners.interface import AnswerRequest, Composition
 from core.reasoners.local.answering.findings import capitalised
 from core.reasoners.local.answering.meaning import (
@@ -86,6 +87,7 @@ class Quoter:
         self._ask = ask
         self._read = read
         self._zone = request.question.timezone
+        self._lean = Lean.PAST if ask.past else Lean.NEAR
         ranked = list(enumerate(request.messages))[:_CONSIDERED]
         passages = (self._passage(n, message) for n, message in ranked if self._may_answer(message))
         # "The thing that it waits for" takes two steps, and a reader would skip the first.
@@ -130,8 +132,10 @@ class Quoter:
         day = local_time(message.at, self._zone).date()
         for word in self._ask.words:
             if word.role is Role.DATE and not any(a <= day <= b for a, b in word.days):
-                said = find_dates(message.text, message.at, self._zone, prefer_past=self._ask.past)
-                if not any(a <= found.day <= b for found in said for a, b in word.days):
+                said = find_days(message.text, message.at, self._zone, self._lean)
+                if not any(
+                    f.when.day <= b and a <= f.when.last_day for f in said for a, b in word.days
+                ):
                     return False
         # A long message says much besides the one thing in it that no longer stands.
         is_whole = message.id not in self._request.superseded and not self._unsound(message)
@@ -199,17 +203,18 @@ class Quoter:
         in_question = re.match(r"[^.!\n]*\?", passage.text[span.end :])
         if span.start < passage.start or in_question or not words or _repeats(self._ask, words):
             return None
-        days = find_dates(words, message.at, self._zone, prefer_past=self._ask.past)
-        if days and wanted is not Wanted.PERSON:
-            day = days[0]
-            is_meant = wanted is Wanted.DATE or day.end - day.start == len(words)
-            if is_meant and day.day == day.last_day:
-                return Term(day.day.isoformat(), TermKind.DATE)
-        if wanted is Wanted.DATE and not (days or tells_time(words)):
+        found = day_in(words, message.at, self._zone, self._lean, context=message.text)
+        # Only a question that asks when is reason to take "April" or "Sun" for a date.
+        found = found if wanted is Wanted.DATE or find_days(words, message.at, self._zone) else None
+        if found and wanted is not Wanted.PERSON:
+            is_meant = wanted is Wanted.DATE or found.end - found.start >= len(words)
+            if is_meant and found.when.day == found.when.last_day:
+                return Term(found.when.day.isoformat(), TermKind.DATE)
+        if wanted is Wanted.DATE and not (found or tells_time(words)):
             return None
         amounts = find_amounts(words)
-        if amounts and amounts[0].unit and amounts[0].end - amounts[0].start == len(words):
-            return Term(amounts[0].number, TermKind.AMOUNT, amounts[0].unit)
+        if amounts and amounts[0].amount.unit and amounts[0].end - amounts[0].start == len(words):
+            return amounts[0].amount.term
         return Term(words, TermKind.TEXT)
 
 

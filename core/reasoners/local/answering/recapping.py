@@ -1,11 +1,15 @@
 """Questions that ask for the talk itself: "what did Ana say about it?", "what happened today?"."""
 
+from datetime import date
+
 from core.model.clock import local_time
 from core.model.records import Message
 from core.model.text import listed, name_key
+from core.model.when import Days
+from core.reasoners.english.times import Reach
 from core.reasoners.interface import AnswerRequest, Composition
 from core.reasoners.local.answering.meaning import roots_of
-from core.reasoners.local.answering.question_forms import Ask, Role, Wanted
+from core.reasoners.local.answering.question_forms import Ask, Role, Wanted, Word
 from core.reasoners.local.answering.quoting import covered
 
 _TALKING = roots_of("say said write wrote post mention discuss discussed happen happened")
@@ -19,7 +23,7 @@ class Recap:
         talking = ask.having(_TALKING)[:1] if is_what else []
         authors = frozenset().union(*map(_name_roots, request.messages))
         self._speakers = [w for w in ask.having(authors) for verb in talking if w.end < verb.start]
-        self._days = [word.days[0] for word in ask.words if word.role is Role.DATE]
+        self._days = [_days_told(word) for word in ask.words if word.role is Role.DATE]
         self._topic = rest = ask.without([*talking, *self._speakers]).words
         is_plain = not any(word.role in (Role.PRONOUN, Role.SELF) or word.bound for word in rest)
         self._is_asked = bool(talking and is_plain and (self._speakers or self._days))
@@ -49,6 +53,11 @@ class Recap:
             and (not self._days or any(first <= day <= last for first, last in self._days))
             and (not self._has_topic or covered(self._topic, message.text) == 1)
         )
+
+
+def _days_told(word: Word) -> Days:
+    first, last = word.days[0]
+    return first, date.max if word.reach is Reach.SINCE else last
 
 
 def _name_roots(message: Message) -> frozenset[str]:

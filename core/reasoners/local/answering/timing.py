@@ -1,9 +1,10 @@
 """Which edges count at the moment that a question is about."""
 
-from datetime import date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
+from datetime import date, timedelta
 
 from core.consistency.facts import State
+from core.model.clock import midnight
+from core.reasoners.english.times import Reach
 from core.reasoners.local.answering.paths import Admit
 from core.reasoners.local.answering.question_forms import Ask, Role, Word
 from core.reasoners.local.answering.web import Edge
@@ -61,13 +62,13 @@ def at_any_time(edge: Edge, is_last: bool) -> float | None:
 
 
 def end_of(day: date, zone: str) -> float:
-    return datetime.combine(day + timedelta(1), time(), ZoneInfo(zone)).timestamp() - 1e-3
+    return midnight(day + timedelta(1), zone) - 1e-3
 
 
 def moment_of(word: Word, ask: Ask, zone: str) -> float:
     """The end of the day or the period that a question's date names, or its eve after "before"."""
-    first, last = word.days[0 if ask.past or (not ask.future and "as of" in word.after) else -1]
-    return end_of(first - timedelta(1) if word.after.endswith("before") else last, zone)
+    first, last = word.days[0 if ask.past or (not ask.future and word.reach is Reach.AS_OF) else -1]
+    return end_of(first - timedelta(1) if word.reach is Reach.BEFORE else last, zone)
 
 
 def dates_the_question(ask: Ask) -> tuple[Word | None, bool]:
@@ -80,5 +81,5 @@ def dates_the_question(ask: Ask) -> tuple[Word | None, bool]:
             is_value = word.after.startswith(("due", "schedul", "start")) or word.after.endswith(
                 "due"
             )
-            return word, "as of" in word.after or ((ask.past or ask.future) and not is_value)
+            return word, word.reach is Reach.AS_OF or ((ask.past or ask.future) and not is_value)
     return None, False

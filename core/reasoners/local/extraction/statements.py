@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
+from datetime import date, timedelta
 
 from core.consistency.ontology import ASSESSMENT, Policy
+from core.model.clock import midnight
 from core.model.records import Message, Statement, Term, TermKind
 from core.model.text import name_key
-from core.reasoners.english.literals import FoundDate, parse_amount, parse_date
+from core.model.when import When
+from core.reasoners.english.amounts import amount_in
+from core.reasoners.english.times import Lean, day_in
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.reading import (
     CUED_LABELS,
@@ -105,8 +107,8 @@ class StatementWriter:
             day = self._day(link, relation, holder, value.name)
             return day or (None if wanted else Term(value.name, TermKind.TEXT))
         if wanted is TermKind.AMOUNT or (wanted is None and value.kind is Kind.AMOUNT):
-            amount = parse_amount(value.name)
-            return Term(amount.number, TermKind.AMOUNT, amount.unit) if amount else None
+            amount = amount_in(value.name, context=self._message.text)
+            return amount.term if amount else None
         if not _is_name(value.name):
             return None
         if wanted is TermKind.TEXT or (wanted is None and value.kind is Kind.TEXT):
@@ -114,32 +116,34 @@ class StatementWriter:
         return _entity(value) if value.kind in NAMED_KINDS else None
 
     def _day(self, link: Link, relation: str, holder: Referent, text: str) -> Term | None:
-        found = parse_date(text, self._message.at, self._zone, prefer_past=link.past)
-        if found is None:
+        when = self._when(text, Lean.PAST if link.past else Lean.NEAR)
+        if when is None:
             return None
         if relation == "birthday":
-            return Term(found.month_day, TermKind.DATE) if found.day == found.last_day else None
+            return Term(f"{when.day:%m-%d}", TermKind.DATE) if when.day == when.last_day else None
         if link.change and re.fullmatch(r"(?:the )?\d\d?(?:st|nd|rd|th)", text, re.IGNORECASE):
-            found = self._near_the_old_date(text, holder) or found
-        day = found.last_day if relation in ("deadline", "end date") else found.day
+            when = self._near_the_old_date(text, holder) or when
+        day = when.last_day if relation in ("deadline", "end date") else when.day
         return Term(day.isoformat(), TermKind.DATE)
 
-    def _near_the_old_date(self, text: str, holder: Referent) -> FoundDate | None:
+    def _when(self, text: str, lean: Lean = Lean.NEAR, at: float | None = None) -> When | None:
+        message = self._message
+        found = day_in(text, at or message.at, self._zone, lean, context=message.text)
+        return found.when if found else None
+
+    def _near_the_old_date(self, text: str, holder: Referent) -> When | None:
         """Something planned for September and "moved to the 19th" stays near September."""
         old = next(self._memory.values(holder.name, _SCHEDULE), None)
         if old is None or not re.fullmatch(r"\d{4}-\d\d-\d\d", old.text):
             return None
-        earliest = self._epoch(date.fromisoformat(old.text) - timedelta(10))
-        return parse_date(text, max(earliest, self._message.at), self._zone)
+        earliest = midnight(date.fromisoformat(old.text) - timedelta(10), self._zone)
+        return self._when(text, at=max(earliest, self._message.at))
 
     def _midnight(self, mention: Mention | None, *, after: bool) -> float | None:
-        found = mention and parse_date(mention.text, self._message.at, self._zone)
-        if not found:
+        when = self._when(mention.text) if mention else None
+        if when is None:
             return None
-        return self._epoch(found.last_day + timedelta(1) if after else found.day)
-
-    def _epoch(self, day: date) -> float:
-        return datetime.combine(day, time(), ZoneInfo(self._zone)).timestamp()
+        return midnight(when.last_day + timedelta(1) if after else when.day, self._zone)
 
 
 def _is_name(text: str) -> bool:

@@ -1,16 +1,15 @@
 """Read a batch of messages into statements. The instructions are in `extract.md`."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from functools import cache
 from importlib.resources import files
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
 
 import structlog
 
 from core.consistency.ontology import Relation, default_relations
-from core.model.clock import local_time
+from core.model.clock import local_time, midnight
 from core.model.records import Message, Modality, Statement, Term, TermKind
 from core.model.text import name_key, shorten
 from core.reasoners.interface import ExtractionRequest
@@ -190,6 +189,6 @@ def _statement(
 def _midnight(day: str, zone: str, days_later: int = 0) -> float | None:
     try:
         start = date.fromisoformat(day[:10]) + timedelta(days_later)
-        return datetime.combine(start, time(), ZoneInfo(zone)).timestamp()
+        return midnight(start, zone)
     except (ValueError, OverflowError):
         return None

@@ -1,0 +1,170 @@
+"""Times in requests: when something is to go off, how often, and what a change to it means."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta
+from itertools import takewhile
+
+from core.model.clock import wall_time
+from core.model.precision import DayPart, Precision
+from core.model.recurrence import Frequency
+from core.model.when import When
+from core.reasoners.english.times.days import day_of_month, needs_a_repeat
+from core.reasoners.english.times.derived_days import counted_from_now
+from core.reasoners.english.times.phrases import (
+    TimePhrase,
+    phrase_of,
+    read_duration,
+    whole_run,
+)
+from core.reasoners.english.times.pieces import (
+    Clock,
+    Day,
+    Delay,
+    Lean,
+    Length,
+    Link,
+    Piece,
+    Reach,
+    Rhythm,
+    Setting,
+    Zone,
+)
+from core.reasoners.english.times.runs import Scanner
+from core.reasoners.english.times.subjects import part_time_from_subject
+from core.reasoners.english.times.words import Words
+
+_FIRST_DAYS: dict[Frequency | None, Day] = {
+    Frequency.WEEKLY: Day(needs_a_repeat, weekdays=((0, 0),)),
+    Frequency.MONTHLY: day_of_month(1),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Appointment:
+    # It has a time of day, and may have passed.
+    when: When
+    # A delay, or a time in a named zone: it stays put if its person moves to another zone.
+    is_fixed: bool
+    # What is to happen then.
+    subject: str = ""
+
+
+def read_appointment(text: str, now: float, zone: str, default: str = "") -> Appointment:
+    """For a text that is a time and nothing more: "20 minutes", "it until Monday"."""
+    setting = Setting.at(now, zone, Lean.FUTURE, needs_time=True)
+    text = re.sub(r"(?i)^(?:(?:it|that|this(?! \w))\b ?)?(?:to )?", "", text)
+    return _appointment(*whole_run(text or default, setting), setting)
+
+
+def take_appointment(text: str, now: float, zone: str) -> Appointment | None:
+    """Part "on Monday every 2 weeks to water the ferns, starting today" into when and what.
+
+    None if it gives no time. If part of the time can't be read, `TimeError` says which.
+    """
+    setting, words = Setting.at(now, zone, Lean.FUTURE, needs_time=True), Words(text)
+    pieces, subject = part_time_from_subject(Scanner(words, setting, is_request=True))
+    return replace(_appointment(words, pieces, setting), subject=subject) if pieces else None
+
+
+def read_repeat(
+    text: str,
+    now: float,
+    zone: str,
+    current: When | None = None,
+    ignored: frozenset[str] = frozenset(),
+) -> Appointment:
+    """For a text that must be a repeat, so that "Friday" is every Friday and "weekly" Mondays.
+
+    A time of day alone keeps the days of the `current` one.
+    """
+    setting = Setting.at(now, zone, Lean.FUTURE, needs_time=True)
+    text = re.sub(r"(?i)^(?=(?:day|week|month)\b)", "every ", text)
+    words, pieces = whole_run(text, setting, ignored)
+    values = [piece.value for piece in pieces]
+    if current and [type(p.value) for p in pieces if not p.is_link] in ([Clock], [DayPart]):
+        clock = phrase_of(words, pieces, setting, repeats=True).when.start.time()
+        return Appointment(current.at_time(clock), is_fixed=current.zone != zone)
+    rule = takewhile(lambda value: value not in (Reach.UNTIL, Link.EXCEPT), values)
+    if not any(isinstance(value, Day) for value in rule):
+        frequencies = (value.frequency for value in values if isinstance(value, Rhythm))
+        firsts = (_FIRST_DAYS[each] for each in frequencies if each in _FIRST_DAYS)
+        pieces = [*(pieces[0]._replace(value=day) for day in firsts), *pieces]
+    when = phrase_of(words, pieces, setting, repeats=True).when
+    return Appointment(when, is_fixed=any(isinstance(value, Zone) for value in values))
+
+
+def read_change(text: str, when: When, now: float, zone: str) -> When:
+    """What "4pm", "Thursday" or "an hour later" makes of a time. What isn't said stays."""
+    if moved := re.fullmatch(r"(?i)\s*(.{1,60}) (later|earlier|sooner)\W*", text):
+        step = read_duration(moved[1])
+        return when.shifted(step if moved[2].lower() == "later" else -step)
+    text = re.sub(r"(?i)\b(?:on )?(?:that|the same|same) (?:day|time)\b", "", text).strip(" ,")
+    setting = Setting.at(now, zone, Lean.FUTURE)
+    words, pieces = whole_run(f"at {text}" if text.isdecimal() else text, setting)
+    phrase = phrase_of(words, pieces, setting)
+    new = phrase.when
+    if new.rule:
+        is_timed = when.precision is Precision.TIME and not phrase.names_time
+        return new.at_time(when.start.time()) if is_timed else new
+    if any(isinstance(piece.value, Delay) for piece in pieces):
+        return new
+    changed = when.on_day(new.day) if phrase.names_day else when
+    if not phrase.names_time:
+        return changed if new.day == new.last_day or when.rule else new
+    clocks = [piece.value for piece in pieces if isinstance(piece.value, Clock)]
+    clock = new.timed().start.time()
+    if len(clocks) == 1 and not any(isinstance(piece.value, DayPart) for piece in pieces):
+        # For something at 19:00, "make that 8" is in the evening.
+        is_evening = when.precision is Precision.TIME and when.start.hour >= 17
+        clock = max(clocks[0].times) if is_evening else clocks[0].times[0]
+    changed = changed.at_time(clock).in_zone(new.zone)
+    return replace(changed, end=changed.start + (new.end - new.start)) if new.end else changed
+
+
+def _appointment(words: Words, pieces: list[Piece], setting: Setting) -> Appointment:
+    match [piece for piece in pieces if not piece.is_link]:
+        case [Piece(Length() as length, start, end)]:
+            # "For 20 minutes" is until they are up.
+            pieces = [counted_from_now(length, start, end)]
+    pieces = _as_a_course(pieces)
+    phrase = phrase_of(words, pieces, setting)
+    is_delay = any(isinstance(piece.value, Delay) for piece in pieces) and not phrase.when.rule
+    is_fixed = is_delay or any(isinstance(piece.value, Zone) for piece in pieces)
+    return Appointment(_moment(phrase, setting.now), is_fixed)
+
+
+def _as_a_course(pieces: list[Piece]) -> list[Piece]:
+    """One time of day that goes on "for 4 days", or "Monday to Friday", comes on each of them."""
+    kinds = [type(piece.value) for piece in pieces]
+    if Rhythm in kinds or not {Clock, DayPart} & set(kinds):
+        return pieces
+    daily, since = (pieces[0]._replace(value=v) for v in (Rhythm(Frequency.DAILY), Reach.FROM))
+    days = [piece for piece in pieces if isinstance(piece.value, Day)]
+    if any(isinstance(piece.value, Length) and not piece.value.rest for piece in pieces):
+        return [daily, since, *days, *(p for p in pieces if not (p.is_link or p in days))]
+    is_range = any(p.value in (Link.TO, Link.DASH, Reach.UNTIL) for p in pieces) and len(days) == 2
+    return [daily, *pieces] if is_range and kinds.count(Clock) < 2 else pieces
+
+
+def _moment(phrase: TimePhrase, now: float) -> When:
+    when = phrase.when
+    if when.precision is Precision.TIME and when.starts_at <= now < when.ends_at and not when.rule:
+        return When(when.ends, when.zone)
+    if when.rule or when.precision is Precision.TIME:
+        moment = replace(when, end=None)
+        return moment.shifted(timedelta(hours=-1)) if phrase.reach is Reach.BEFORE else moment
+    if phrase.reach in (Reach.BEFORE, Reach.AFTER) and not phrase.names_time:
+        day = phrase.days[phrase.reach is Reach.BEFORE]
+        when = When.days(day, day, when.zone)
+    # Where its usual hour has gone: that hour on the next of its days, or else the next hour.
+    present, moment = wall_time(now, when.zone), when.timed()
+    options = (
+        moment.start,
+        *(datetime.combine(present.date() + timedelta(n), moment.start.time()) for n in (0, 1)),
+        datetime.combine(present.date(), time(present.hour)) + timedelta(hours=1),
+    )
+    start = next(
+        (wall for wall in options if max(present, when.start) < wall < when.ends), moment.start
+    )
+    return When(start, when.zone)
