@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError  # noqa: TID251
 
 from core.model.errors import TimeError
 from core.model.text import shorten

@@ -115,7 +115,11 @@ class Settings(EnvSettings):
     retention_days: int | None = Field(
         None, ge=1, description="Delete messages, and their facts, once they are this old."
     )
-    timezone: str = Field("UTC", description="The zone of people whose own is not known.")
+    timezone: str = Field(
+        "UTC",
+        description="The zone of people whose own is not known, such as Europe/Lisbon or UTC+3. "
+        "Unless it is set, the terminal chat uses the machine's.",
+    )
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The least severe event that is logged."
     )

@@ -5,11 +5,10 @@ from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from core.model.clock import DAY_S, is_showable
+from core.model.clock import DAY_S, is_showable, zone_info
 from core.model.errors import InputError
 from core.model.records import Channel, ChannelKind, Message, Person, derived_id
 from core.model.text import name_key, shorten
@@ -58,7 +57,7 @@ class _Chat:
 class TelegramExport:
     def __init__(self, file: InputFile, wanted: Sequence[str], zone: str, bot: int | None) -> None:
         """`zone` is for old exports, whose times have none. The words of `bot` are left out."""
-        self._file, self._zone, self._bot = file, ZoneInfo(zone), bot
+        self._file, self._zone, self._bot = file, zone_info(zone), bot
         self._owner: int | None = None
         self._chats: list[_Chat] = []
         # A first pass, since a chat's name and type may follow its messages.
@@ -147,7 +146,7 @@ class TelegramExport:
 
 
 class _ChatReader:
-    def __init__(self, chat: _Chat, channel: str, zone: ZoneInfo, bots: set[int | None]) -> None:
+    def __init__(self, chat: _Chat, channel: str, zone: tzinfo, bots: set[int | None]) -> None:
         self._chat, self._channel, self._zone, self._bots = chat, channel, zone, bots
         self._topics: set[int] = set()
         # By the export's number: our id, and the topic.
