@@ -2,8 +2,12 @@
 
 import json
 import zipfile
+from datetime import datetime, timedelta, timezone
 
+from core import upkeep
+from core.store.messages import Lane
 from core.transfer.importing import open_source, run_import
+from core.transfer.options import Options
 
 DAY = 1_767_600_000
 USERS = [
@@ -50,6 +54,44 @@ def chat(messages, type_="private_supergroup", id_=55, name="Crew"):
     return {"name": name, "type": type_, "id": id_, "messages": messages}
 
 
+def html_page(*messages, title="Crew", next_page=""):
+    link = f'<a class="pagination block_link" href="{next_page}">Next</a>' * bool(next_page)
+    header = f'<div class="page_header chat_page"><div class="text bold">\n{title}\n</div></div>'
+    return f'<html><div class="page_wrap">{header}{"".join(messages)}{link}</div></html>'
+
+
+def html_said(number, name, text, *, at=None, media="", reply_to=None, forwarded=None):
+    """With no name, it joins the message before it."""
+
+    def date(tag, at):
+        when = datetime.fromtimestamp(at, timezone(timedelta(hours=2)))
+        title = f"{when:%d.%m.%Y %H:%M:%S} UTC+02:00"
+        return f'<{tag} class="date details" title="{title}"> {when:%H:%M}</{tag}>'
+
+    body = f'{media}<div class="text">\n{text}\n   </div>'
+    if reply_to:
+        link = f'<a href="messages.html#go_to_message{reply_to}">this message</a>'
+        body = f'<div class="reply_to details">In reply to {link}</div>{body}'
+    if forwarded:
+        origin = f'<div class="from_name">{forwarded}{date("span", DAY - 500)}</div>'
+        picture = '<div class="pull_left forwarded userpic_wrap"><div>C</div></div>'
+        body = f'{picture}<div class="forwarded body">{origin}{body}</div>'
+    sender = f'<div class="from_name">\n{name}\n  </div>' * bool(name)
+    body = f'<div class="body">{date("div", at or DAY + number)}{sender}{body}</div>'
+    return f'<div class="message default clearfix" id="message{number}">{body}</div>'
+
+
+def html_notice(number, text):
+    body = f'<div class="body details">\n{text}\n</div>'
+    return f'<div class="message service" id="message{number}">{body}</div>'
+
+
+def html_checklist(title, *entries):
+    answers = "".join(f'<div class="answer">\n- {entry}\n</div>' for entry in entries)
+    head = f'<div class="question bold">{title}</div><div class="details">\nTo-do List\n</div>'
+    return f'<div class="media_wrap"><div class="media_poll">{head}{answers}</div></div>'
+
+
 def as_bytes(content):
     if isinstance(content, bytes):
         return content
@@ -78,10 +120,21 @@ def write_zip(path, files, compression=zipfile.ZIP_DEFLATED):
 
 
 async def imported(workspace, path, **options):
-    with open_source(path, **options) as source:
+    with open_source(path, Options(**options)) as source:
         await workspace.sync()
         await source.survey(workspace)
         return await run_import(workspace, source)
+
+
+async def notices_of(workspace, path, **options):
+    with open_source(path, Options(**options)) as source:
+        await workspace.sync()
+        return "\n".join((await source.survey(workspace)).notices)
+
+
+async def read_all(workspace):
+    await upkeep.settle(workspace, tuple(Lane))
+    await workspace.sync()
 
 
 async def stored_messages(workspace):

@@ -23,6 +23,8 @@ from core.privacy import admission
 from core.runtime.tasks import Tasks
 from core.services import Services
 from core.tools.registry import all_commands
+from core.transfer.telegram_ids import id_of
+from core.transfer.telegram_usernames import note_own_account
 from core.workspace import Workspace
 
 log = structlog.get_logger()
@@ -45,6 +47,7 @@ async def run(services: Services, settings: TelegramSettings) -> None:
 async def _work(workspace: Workspace, bot: Bot, settings: TelegramSettings, tasks: Tasks) -> None:
     await persistently(bot.get_me)
     await persistently(workspace.sync)
+    await persistently(lambda: note_own_account(workspace, id_of(bot.id), bot.bot.full_name))
     log.info("telegram started", bot=bot.username, webhook=bool(settings.webhook_url))
     roster = Roster(workspace, bot)
     dispatcher = Dispatcher(workspace, bot, roster, FollowUps(workspace, bot, tasks))

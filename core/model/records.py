@@ -14,6 +14,8 @@ from core.model.text import name_key
 FORMAT_VERSION = 2
 # Who the audit trail names for what is done from the command line.
 OPERATOR = "operator"
+# The platform of people whom an imported chat knows by name alone.
+NAME_ONLY = "named"
 _NAMESPACE = uuid.UUID("6f1c1f0e-3b5a-4d0c-9a57-0c6a1b7e2d44")
 
 
@@ -119,6 +121,12 @@ class Sealed:
     former: bool = False
 
 
+class Checkbox(StrEnum):
+    OPEN = "open"
+    TICKED = "ticked"
+    DROPPED = "dropped"
+
+
 @dataclass(frozen=True, slots=True)
 class Message:
     id: str
@@ -142,8 +150,12 @@ class Message:
     forwarded_at: float | None = None
     edited_at: float | None = None
     imported: bool = False
-    # Its claims were loaded as data, so no reasoner reads it.
+    # Its claims, if any, were loaded as data, so no reasoner reads it.
     verbatim: bool = False
+    # Set when it is one entry of an imported checklist.
+    checkbox: Checkbox | None = None
+    # Set for a line of notes: the title that it stands under, or "" if that names nothing.
+    filed_under: str | None = None
     # Set when it answers the bot: the entity, and perhaps the relation, that was asked about.
     topic: str | None = None
     topic_relation: str | None = None

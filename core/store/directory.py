@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from core.model import limits
+from core.model.audience import Directory
 from core.model.errors import InputError
 from core.model.records import Channel, Person
 from core.model.text import shorten, storable, visible
@@ -19,6 +20,19 @@ def check_id(record_id: str) -> None:
 
 def clean_name(name: str) -> str:
     return shorten(visible(storable(name)), limits.NAME_CHARACTERS) or "someone"
+
+
+def find_channel(directory: Directory, name: str) -> Channel:
+    """By name or by id, as an operator types them."""
+    channels = directory.channels
+    bare = name.removeprefix("#").casefold()
+    found = [c for c in channels.values() if c.name.casefold() == bare or c.id.endswith(f":{name}")]
+    if name in channels or len(found) == 1:
+        return channels.get(name) or found[0]
+    if not found:
+        raise InputError(f"No channel is called {name!r}. Give a name, or an id like slack:C012.")
+    ids = ", ".join(channel.id for channel in found)
+    raise InputError(f"Several channels are called {name!r}. Give one of these ids: {ids}.")
 
 
 async def update_directory(

@@ -16,6 +16,17 @@ async def said_at_times(graph: Graph, moments: Iterable[tuple[str, float]]) -> l
     return [load(Message, row[0]) for row in rows]
 
 
+async def unfiled_notes(graph: Graph, channel: str) -> list[Message]:
+    """The lines of notes that format 1 stored, which no edition lists."""
+    rows = await graph.read(
+        "MATCH (m:Message {channel: $channel}) WITH m "
+        "WHERE m.data IS NOT NULL AND NOT m.data CONTAINS $field RETURN collect(m.data)",
+        channel=channel,
+        field='"filed_under":"',
+    )
+    return [load(Message, data) for data in rows[0][0]]
+
+
 async def forwards_in(graph: Graph, channel: str) -> list[Message]:
     rows = await graph.read(
         "MATCH (m:Message {channel: $channel}) WHERE m.data CONTAINS $field RETURN collect(m.data)",

@@ -46,7 +46,8 @@ class Progress:
 
     @classmethod
     def unread(cls, message: Message, lane: Lane) -> "Progress":
-        return cls(f"{lane}:{message.channel}", index_lane=lane.value)
+        todo = None if message.verbatim else f"{lane}:{message.channel}"
+        return cls(todo, index_lane=lane.value)
 
     @classmethod
     def to_reread(cls, channel: str, lane: Lane) -> "Progress":

@@ -1,9 +1,8 @@
 """Tell what a file, folder or archive holds, and import it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from core.model.errors import InputError
@@ -12,46 +11,47 @@ from core.store.changes import Changes
 from core.transfer.exports.snapshot import BACKUP_MANIFEST, FORMAT_NAME
 from core.transfer.loading.history import History
 from core.transfer.loading.knowledge import FactsFile
-from core.transfer.loading.source import IMPORTED, Advance, Source
-from core.transfer.reading.archives import open_files
+from core.transfer.loading.named_chats import NamedChats
+from core.transfer.loading.source import IMPORTED, REMOVED, Advance, Source, Together
+from core.transfer.options import Options
+from core.transfer.reading.archives import Listing, open_files
 from core.transfer.reading.files import InputFile
 from core.transfer.reading.json_stream import open_json
-from core.transfer.sources.notes.folder import NOTE_SUFFIXES, note_entries
+from core.transfer.sources.foreign import foreign_kind
+from core.transfer.sources.notes.folder import Notes
+from core.transfer.sources.notes.note import is_note
 from core.transfer.sources.slack import SlackExport, is_slack_export
 from core.transfer.sources.snapshot import Snapshot
 from core.transfer.sources.tables import read_csv
+from core.transfer.sources.telegram import html_export
 from core.transfer.sources.telegram.json_export import TelegramExport
 from core.transfer.sources.turtle import read_turtle
+from core.transfer.sources.whatsapp import chat as whatsapp
 from core.workspace import Workspace
 
 _READERS = {".csv": read_csv, ".tsv": read_csv, ".ttl": read_turtle}
+_OTHER_FILE = "other_file"
 _KNOWN = (
-    "Cairn imports a Slack export, a Telegram Desktop export in JSON, its own JSON export, "
-    "notes (.txt, .md) and facts (.csv, .ttl)."
+    "Cairn imports the exports of Slack, Telegram Desktop, WhatsApp and Notion, its own JSON "
+    "export, notes (.txt, .md) and facts (.csv, .ttl)."
 )
 
 
 @contextmanager
-def open_source(
-    path: Path,
-    *,
-    chats: Sequence[str] = (),
-    zone: str = "UTC",
-    telegram_bot: int | None = None,
-    encoding: str = "utf-8",
-) -> Iterator[Source]:
-    """`chats` chooses among a Telegram account's, and `telegram_bot` is Cairn's own id there."""
-    with open_files(path, encoding) as listing:
-        name, files = listing.name, listing.files
-        if any(file.name == BACKUP_MANIFEST for file in files):
-            raise InputError(f"{name} is a backup. Load it with `cairn restore`.")
-        if (document := _main_json(files)) and not _is_snapshot(document):
-            export = TelegramExport(document, chats, zone, telegram_bot)
-            yield History("a Telegram export", export.entries)
-        elif chats:
+def open_source(path: Path, options: Options | None = None) -> Iterator[Source]:
+    options = options or Options()
+    with open_files(path, options.encoding) as listing:
+        if any(file.name == BACKUP_MANIFEST for file in listing.files):
+            raise InputError(f"{listing.name} is a backup. Load it with `cairn restore`.")
+        source = _telegram(listing, options)
+        if options.chats and not source:
             raise InputError("--chat chooses chats of a Telegram export, and this is not one.")
-        else:
-            yield Snapshot(document) if document else _other_source(name, files)
+        source = source or _data(listing, options) or _texts(listing, options)
+        if options.into and not any(isinstance(p, Notes | NamedChats) for p in source.parts):
+            raise InputError(
+                f"--into doesn't apply to {source.description}, which says who reads it."
+            )
+        yield source
 
 
 async def run_import(
@@ -59,11 +59,78 @@ async def run_import(
 ) -> Counter[str]:
     """Store what a surveyed source holds. Workers then index it and read it."""
     counts = await source.load(workspace, advance)
-    if counts[IMPORTED]:
+    if counts[IMPORTED] or counts[REMOVED]:
         changes = Changes()
         changes.audit(OPERATOR, "imported", source.description)
         await workspace.commit(changes)
     return +counts
+
+
+def _telegram(listing: Listing, options: Options) -> Together | None:
+    source: Source
+    notices = []
+    if (document := _main_json(listing.files)) and not _is_snapshot(document):
+        source = History("a Telegram export", TelegramExport(document, options).entries)
+        read = [document]
+    elif read := list(filter(html_export.is_page, listing.files)):
+        chats = html_export.chats_in(read, options)
+        source = NamedChats("a Telegram export", chats, options)
+        notices = [
+            f"{chat.name} goes on in {page}, which was not given. Import the export's whole folder."
+            for chat in chats
+            for page in chat.missing_pages()
+        ]
+    else:
+        return None
+    # Files that were sent in a chat are counted with their messages.
+    folders = {file.path.parent for file in read}
+    outside = [f for f in listing.files if is_note(f) and folders.isdisjoint(f.path.parents)]
+    return Together([source], Counter({_OTHER_FILE: len(outside)}), notices)
+
+
+def _data(listing: Listing, options: Options) -> Together | None:
+    files = listing.files
+    if document := _main_json(files):
+        return Together([Snapshot(document)])
+    if is_slack_export(files):
+        if listing.is_lone_file:
+            raise InputError(
+                f"{listing.name} is one file of a Slack export. Import the whole ZIP or folder."
+            )
+        export = History("a Slack export", SlackExport(files).entries)
+        return Together([export], Counter({_OTHER_FILE: sum(map(is_note, files))}))
+    if len(files) == 1 and (reader := _READERS.get(files[0].suffix)):
+        return Together([FactsFile(files[0], listing.origin(files[0]), reader, options)])
+    return None
+
+
+def _texts(listing: Listing, options: Options) -> Together:
+    """WhatsApp's chats, and notes."""
+    private = whatsapp.sent_files(listing)
+    files = [file for file in listing.files if file.name not in private]
+    chats = list(filter(whatsapp.is_chat, files))
+    unread = {file.name for file in chats} | whatsapp.named_in(chats, files)
+    texts = [file for file in files if is_note(file) and file.name not in unread]
+    foreign = {file.name: kind for file in texts if (kind := foreign_kind(file))}
+    notices = [
+        f"{name} looks like {kind}, and not in a form that Cairn knows. If it is notes, which "
+        "everyone may read, rename it to end in .md."
+        for name, kind in foreign.items()
+    ]
+    found = Together([], Counter(unknown_format=len(foreign)), notices)
+    if chats:
+        parsed = [whatsapp.WhatsAppChat(file, listing, options) for file in chats]
+        found.parts.append(NamedChats("a WhatsApp export", parsed, options))
+    if notes := [file for file in texts if file.name not in foreign]:
+        found.parts.append(Notes(listing, notes, options))
+        found.skipped[_OTHER_FILE] = listing.others + len(listing.files) - len(texts) - len(chats)
+    if found.parts:
+        return found
+    if notices:
+        raise InputError(notices[0])
+    if any(file.suffix in (".json", *_READERS) for file in files):
+        raise InputError(f"{listing.name} holds several data files. Import one at a time.")
+    raise InputError(f"{listing.name} is not something that Cairn can import. {_KNOWN}")
 
 
 def _main_json(files: list[InputFile]) -> InputFile | None:
@@ -93,24 +160,3 @@ def _is_snapshot(file: InputFile) -> bool:
     if "messages" in keys:
         return False
     raise InputError(f"{file.name} is JSON, but not an export that Cairn knows. {_KNOWN}")
-
-
-def _other_source(name: str, files: list[InputFile]) -> Source:
-    if is_slack_export(files):
-        if len(files) == 1 and files[0].name == name:
-            raise InputError(
-                f"{name} is one file of a Slack export. Import the whole ZIP or folder."
-            )
-        return History("a Slack export", SlackExport(files).entries)
-    if any(file.base_name in ("messages.html", "export_results.html") for file in files):
-        raise InputError(
-            "This is a Telegram export in HTML. Export it again, with the format set to "
-            "Machine-readable JSON."
-        )
-    if len(files) == 1 and files[0].suffix in _READERS:
-        return FactsFile(files[0], _READERS[files[0].suffix])
-    if notes := [file for file in files if file.suffix in NOTE_SUFFIXES]:
-        return History("notes", partial(note_entries, name, notes))
-    if any(file.suffix in (".json", *_READERS) for file in files):
-        raise InputError(f"{name} holds several data files. Import one at a time.")
-    raise InputError(f"{name} is not something that Cairn can import. {_KNOWN}")

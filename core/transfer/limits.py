@@ -20,5 +20,8 @@ LINE_CHARACTERS = 1_000_000
 
 # Notes, CSV and Turtle are read whole.
 DOCUMENT_BYTES = 10 * MB
+FRONT_MATTER_CHARACTERS = 100_000
+# A list and its item count one each.
+MARKDOWN_DEPTH = 100
 TRIPLES = 300_000
 IRI_CHARACTERS = 2_000

@@ -1,4 +1,4 @@
-"""Whose each Telegram @username is, so that a person has one name, live and in imports alike."""
+"""What the live Telegram bot knows and no export says: whose each @username is, and who it is."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -25,6 +25,21 @@ class Username(Document):
 
     # Stored messages have been given the name. Format 1 never did that.
     applied: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnAccount(Document):
+    """The bot's id and name. An export doesn't mark its words, and it must not learn from them."""
+
+    KIND = "own-account"
+
+    name: str
+
+
+async def note_own_account(workspace: Workspace, account: str, name: str) -> None:
+    changes = Changes()
+    changes.put(OwnAccount(id=account, name=name))
+    await workspace.commit(changes)
 
 
 async def note_username(workspace: Workspace, username: str, person_id: str) -> None:
@@ -59,6 +74,8 @@ def usernames_in(messages: Iterable[Message]) -> set[str]:
 
 def with_names(message: Message, people: Mapping[str, Person]) -> Message:
     """The message as the bot stores it, with the names of `people` for their usernames."""
+    if not people:
+        return message
     mentions = dict(message.mentions)
 
     def name(match: re.Match[str]) -> str:

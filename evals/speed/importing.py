@@ -6,12 +6,13 @@ follows, at the reasoner's own pace.
 
 import argparse
 import asyncio
+import html
 import json
 import re
 import resource
 import tempfile
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from multiprocessing import get_context
@@ -29,7 +30,7 @@ from evals.retrieval.store import services_in
 RESULTS = Path(__file__).parents[1] / "results" / "speed-importing.json"
 _START = 1_704_067_200
 _CHANNELS, _SPEAKERS, _DAY_MESSAGES = 10, 40, 50
-_ROUND_MESSAGES = 500
+_ROUND_MESSAGES, _PAGE_MESSAGES = 500, 1000
 
 
 def write_slack(path: Path, texts: Sequence[str], numbers: range) -> Path:
@@ -72,9 +73,48 @@ def write_telegram(path: Path, texts: Sequence[str], numbers: range) -> Path:
     return path
 
 
+def _spoken(texts: Sequence[str], numbers: range) -> Iterator[tuple[int, datetime, str, str]]:
+    for n in numbers:
+        when = datetime.fromtimestamp(_START + 600 * n, UTC)
+        yield n, when, f"Speaker {n % _SPEAKERS}", texts[n % len(texts)]
+
+
+def write_telegram_html(path: Path, texts: Sequence[str], numbers: range) -> Path:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for page, first in enumerate(numbers[::_PAGE_MESSAGES], 1):
+            messages = "".join(
+                f'<div class="message default" id="message{n + 1}"><div class="body">'
+                f'<div class="date" title="{when:%d.%m.%Y %H:%M:%S} UTC+00:00"></div>'
+                f'<div class="from_name">{name}</div><div class="text">{html.escape(text)}</div>'
+                "</div></div>"
+                for n, when, name, text in _spoken(texts, numbers[first : first + _PAGE_MESSAGES])
+            )
+            body = f'<html><div class="page_wrap chat_page">{messages}</div></html>'
+            archive.writestr(f"messages{page}.html", body)
+    return path
+
+
+def write_whatsapp(path: Path, texts: Sequence[str], numbers: range) -> Path:
+    with path.open("w", encoding="utf-8") as file:
+        for _, when, name, text in _spoken(texts, numbers):
+            file.write(f"{when:%d/%m/%Y, %H:%M} - {name}: {text}\n")
+    return path
+
+
+def write_notes(path: Path, texts: Sequence[str], numbers: range) -> Path:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for first in numbers[::_DAY_MESSAGES]:
+            lines = (text for *_, text in _spoken(texts, numbers[first : first + _DAY_MESSAGES]))
+            archive.writestr(f"Topic {first}.md", "".join(f"- {line}\n" for line in lines))
+    return path
+
+
 _WRITERS: dict[str, Callable[[Path, Sequence[str], range], Path]] = {
     "slack.zip": write_slack,
     "telegram.json": write_telegram,
+    "telegram-html.zip": write_telegram_html,
+    "whatsapp.txt": write_whatsapp,
+    "notes.zip": write_notes,
 }
 
 

@@ -133,6 +133,7 @@ def confirm(question: str, yes: bool) -> None:
 
 def find_person(workspace: "Workspace", name: str) -> "Person":
     """A person by id, by name, or by a first name that only one has."""
+    from core.model.records import NAME_ONLY, platform_of
     from core.model.text import name_key
 
     people, key = workspace.directory.people, name_key(name)
@@ -140,6 +141,8 @@ def find_person(workspace: "Workspace", name: str) -> "Person":
         return people[name]
     found = [p for p in people.values() if name_key(p.name) == key or p.id.endswith(f":{name}")]
     found = found or [p for p in people.values() if name_key(p.name).split()[:1] == [key]]
+    # A name in an imported chat yields to an account.
+    found = [p for p in found if platform_of(p.id) != NAME_ONLY] or found
     if not found:
         raise InputError(f"Nobody here is called {name!r}. Give a name, or an id like slack:U012.")
     if any(other.id not in found[0].linked for other in found[1:]):

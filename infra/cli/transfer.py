@@ -6,11 +6,13 @@ import signal
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from core.transfer.options import DateOrder, Options
 from infra.cli.common import (
     EncodingOption,
     WorkspaceOption,
@@ -48,18 +50,32 @@ def import_(
             help="A chat of a Telegram account's export, by name or id, or `all`. May be repeated.",
         ),
     ] = None,
+    into: Annotated[
+        str | None,
+        typer.Option(
+            "--into",
+            metavar="CHANNEL",
+            help="The channel or direct chat that notes, a WhatsApp export or a Telegram export "
+            "in HTML belong to. Its readers then read them.",
+        ),
+    ] = None,
+    date_order: Annotated[
+        DateOrder | None,
+        typer.Option("--date-order", help="How to read a date such as 01/02/26."),
+    ] = None,
     encoding: EncodingOption = "utf-8",
     as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
     yes: YesOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Import a Slack, Telegram or Cairn export, notes, or facts in CSV or Turtle.
+    """Import a Slack, Telegram, WhatsApp or Cairn export, notes, or facts in CSV or Turtle.
 
-    It is safe to stop and to repeat: a second run adds only what is missing.
+    It is safe to stop and to repeat: a second run adds what is missing, and updates edited notes.
     """
     # A bot on the same machine has three seconds to acknowledge; an import can wait.
     os.nice(_IMPORT_NICENESS)
-    run(_import(path, chats or [], encoding, workspace, as_json=as_json, yes=yes))
+    options = Options(chats or (), encoding=encoding, date_order=date_order, into=into)
+    run(_import(path, options, workspace, as_json=as_json, yes=yes))
 
 
 @app.command()
@@ -99,18 +115,18 @@ def mcp(
 
 
 async def _import(
-    path: Path, chats: list[str], encoding: str, name: str | None, *, as_json: bool, yes: bool
+    path: Path, options: Options, name: str | None, *, as_json: bool, yes: bool
 ) -> None:
+    from bots.console.session import person_id
     from core.store.messages import Lane
     from core.transfer.importing import open_source
     from infra.progress import index_here
 
     zone, bot = load_settings(name).timezone, _telegram_bot()
+    options = replace(options, zone=zone, telegram_bot=bot, console_id=person_id)
     with ExitStack() as files:
         with _checking():
-            source = files.enter_context(
-                open_source(path, chats=chats, zone=zone, telegram_bot=bot, encoding=encoding)
-            )
+            source = files.enter_context(open_source(path, options))
         async with opened_workspace(name, create=True) as workspace:
             counts = await _store(workspace, source, yes=yes)
             _show_counts(counts, source.description, as_json=as_json)
@@ -145,6 +161,8 @@ async def _store(workspace: "Workspace", source: "Source", *, yes: bool) -> Coun
     console = Console(stderr=True)
     with _checking():
         survey = await source.survey(workspace)
+    for notice in survey.notices:
+        typer.echo(notice, err=True)
     if workspace.reasoner.remote and survey.estimate.calls:
         typer.echo(survey.estimate.describe(), err=True)
         confirm("Import them?", yes)
@@ -163,13 +181,20 @@ def _telegram_bot() -> int | None:
 
 def _show_counts(counts: Counter[str], description: str, *, as_json: bool) -> None:
     skipped = dict(counts.most_common())
-    imported = skipped.pop("imported", 0)
+    imported, removed = skipped.pop("imported", 0), skipped.pop("removed", 0)
     if as_json:
-        typer.echo(json.dumps({"imported": imported, "skipped": skipped}))
+        typer.echo(
+            json.dumps(
+                {"imported": imported, "skipped": skipped}
+                | ({"removed": removed} if removed else {})
+            )
+        )
         return
     reasons = ", ".join(f"{n:,} {reason.replace('_', ' ')}" for reason, n in skipped.items())
     typer.echo(
-        f"Imported {imported:,} from {description}." + f" Skipped: {reasons}." * bool(reasons)
+        f"Imported {imported:,} from {description}."
+        + f" Removed {removed:,} that the files no longer hold." * bool(removed)
+        + f" Skipped: {reasons}." * bool(reasons)
     )
 
 

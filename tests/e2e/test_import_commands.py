@@ -67,6 +67,24 @@ def test_a_paid_model_is_not_called_until_the_cost_is_agreed(tmp_path):
         assert len(claude.requests) == 1
 
 
+def test_a_whatsapp_chat_is_asked_about_by_its_members_alone(tmp_path):
+    path = write(
+        tmp_path / "crew.txt", "02/03/25, 09:05 - Zoë: I | manages | Kelp\n".encode("cp1252")
+    )
+
+    def asked_by(user):
+        said = {"type": "message", "id": user, "channel": None, "user": user}
+        said |= {"at": "2026-03-02T09:00Z", "text": "Kelp | manager?"}
+        return cairn("chat", "--jsonl", stdin=json.dumps(said)).stdout
+
+    assert "--date-order" in cairn("import", path, "--encoding", "cp1252").stderr
+    done = cairn("import", path, "--encoding", "cp1252", "--date-order", "dmy")
+
+    assert done.stdout == "Imported 1 from a WhatsApp export.\n" and "--into" in done.stderr
+    assert "I | manages" not in asked_by("Bo") and '"values": ["Zo' in asked_by("Zoë")
+    assert "Zoë" in cairn("ask", "Kelp | manager?", "--as", "Zoë").stdout
+
+
 def test_a_missing_file_is_one_clear_line():
     done = cairn("import", "nowhere.zip")
 

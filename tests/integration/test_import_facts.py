@@ -83,6 +83,24 @@ async def test_of_rows_with_one_date_the_last_wins(workspace, tmp_path):
     assert public_facts(workspace) == {"Kelp is due 8 Apr 2027"}
 
 
+async def test_an_edited_row_replaces_its_fact_even_when_it_changes_back(workspace, tmp_path):
+    path = write(tmp_path / "a.csv", "subject,relation,object\nReef,owner,Cy")
+    await imported(workspace, path)
+
+    for owner in ("Ana", "Bo", "Ana"):
+        await imported(workspace, write(path, f"subject,relation,object\nKelp,owner,{owner}"))
+        assert public_facts(workspace) == {f"{owner} owns Kelp", "Cy owns Reef"}
+
+
+@pytest.mark.parametrize(("order", "day"), [("dmy", "1 Feb"), ("mdy", "2 Jan")])
+async def test_a_date_that_reads_two_ways_follows_the_order_given(workspace, tmp_path, order, day):
+    path = write(tmp_path / "a.csv", "subject,relation,object\nKelp,due,01/02/2026")
+
+    await imported(workspace, path, date_order=order)
+
+    assert public_facts(workspace) == {f"Kelp is due {day} 2026"}
+
+
 async def test_a_spreadsheets_csv_is_read(workspace, tmp_path):
     sheet = "Our projects;;\r\n\r\nSubject;Relation;Object\r\nKelp;deadline;31.03.2026\r\n;;\r\n"
 

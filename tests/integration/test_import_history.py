@@ -1,4 +1,3 @@
-import os
 import time
 import unicodedata
 from dataclasses import replace
@@ -13,15 +12,16 @@ from core.model.errors import InputError
 from core.model.records import AuditEntry, Channel, ChannelKind, DecisionKind, Message, Person
 from core.privacy import erasure
 from core.store.directory import update_directory
-from core.store.messages import Lane
 from core.store.upgrades import record_upgrade
 from core.transfer.importing import open_source, run_import
 from tests.exports import (
     DAY,
+    USERS,
     as_bytes,
     chat,
     imported,
     posted,
+    read_all,
     said,
     slack_files,
     stored_messages,
@@ -32,11 +32,6 @@ from tests.exports import (
 from tests.shared_data import DATA, needs_shared_data
 
 SUPERGROUP = "telegram:-1000000000055"
-
-
-async def read_all(workspace):
-    await upkeep.settle(workspace, tuple(Lane))
-    await workspace.sync()
 
 
 def known_to(workspace, person):
@@ -343,55 +338,73 @@ async def test_an_old_telegram_export_is_read_in_the_configured_zone(workspace, 
     assert (await stored_messages(workspace))[0].at == 1_577_836_800
 
 
-async def test_later_lines_of_a_note_win_and_an_edit_adds_only_what_is_new(
-    workspace, workers, tmp_path
+def checklist(number, user, title, *entries):
+    answers = [{"text": text, "id": place} for place, text in enumerate(entries, 1)]
+    return posted(number, user, "", todo_list={"title": title, "answers": answers})
+
+
+def update(number, user, action, **fields):
+    actor = {"actor": f"Name {user}", "actor_id": f"user{user}", "action": f"todo_{action}"}
+    return {"id": number, "type": "service", "date_unixtime": str(DAY + number)} | actor | fields
+
+
+@pytest.mark.parametrize("type_", ["private_supergroup", "private_group"])
+@pytest.mark.parametrize("link", [{"reply_to_message_id": 1}, {}])
+async def test_each_checklist_entry_and_tick_is_a_message_of_whoever_made_it(
+    workspace, workers, tmp_path, type_, link
 ):
-    lines = [f"{n}. Kelp | status | {s}" for n, s in enumerate(["delayed", "active", "delayed"])]
-    path = write(tmp_path / "notes.txt", "\n".join(lines))
-    os.utime(path, (DAY, DAY))
-    await imported(workspace, path)
-    await read_all(workspace)
-
-    def status():
-        view = workspace.view(workspace.directory.public())
-        (fact,) = view.current(view.entities.named("Kelp")[0].id, "status", time.time())
-        return fact.value.text
-
-    assert status() == "delayed"
-    write(path, "\n".join(["Kelp | status | paused", *lines]))
-    assert await imported(workspace, path) == {"imported": 1, "already_stored": 3}
-    await read_all(workspace)
-    assert status() == "paused"
-
-
-async def test_markdown_loses_its_markup_and_keeps_its_structure(workspace, tmp_path):
-    note = """---
-title: Plans
----
-# The **Kelp** plan
-
-Dario manages [Kelp](https://example.com/k), which the whole team has been waiting
-for since spring. It is due ~~Friday~~Monday.
-Marta owns Reef
-
-- [ ] Ask `legal`
-
-| Project | Owner |
-| --- | --- |
-| Tide | Bo |
-"""
-    await imported(workspace, write_folder(tmp_path / "wiki", {"a/plan.md": note, "a.png": b"\0"}))
-
-    heading, *rest = await stored_messages(workspace)
-    assert [message.text for message in (heading, *rest)] == [
-        "The Kelp plan",
-        "Dario manages Kelp (https://example.com/k), which the whole team has been waiting for "
-        "since spring. It is due Monday.",
-        "Marta owns Reef",
-        "Ask legal",
-        "Project: Tide; Owner: Bo",
+    messages = [
+        checklist(1, 1, "Jobs", "Kelp | status | launched", "Book the van", "Get the projector"),
+        update(2, 2, "append_tasks", items=[{"text": "Get the projector", "id": 3}], **link),
+        update(3, 3, "completions", completed=[2, 3], incompleted=[], **link),
+        update(4, 1, "completions", completed=[9], incompleted=[3], **link),
     ]
-    assert {(message.thread, message.author_name) for message in rest} == {(heading.id, "plan.md")}
+    path = write(tmp_path / "a.json", chat(messages, type_))
+
+    assert await imported(workspace, path) == {"imported": 7, "empty": 1}
+    await read_all(workspace)
+
+    stored = await stored_messages(workspace)
+    assert [(m.author, m.text, m.checkbox) for m in stored] == [
+        ("telegram:1", "Jobs", None),
+        ("telegram:1", "To do: Kelp | status | launched", "open"),
+        ("telegram:1", "To do: Book the van", "open"),
+        ("telegram:2", "To do: Get the projector", "open"),
+        ("telegram:3", "Done: Book the van", "ticked"),
+        ("telegram:3", "Done: Get the projector", "ticked"),
+        ("telegram:1", "To do: Get the projector", "open"),
+    ]
+    assert [m.reply_to for m in stored[1:]] == [stored[n].id for n in (0, 0, 0, 2, 3, 3)]
+    assert not workspace.ledger.index.claimed("message")
+    assert (await imported(workspace, path))["imported"] == 0
+
+
+async def test_the_entries_of_a_deleted_checklist_stay_out(workspace, tmp_path):
+    await intake.delete(workspace, f"{SUPERGROUP}:1", SUPERGROUP)
+
+    path = write(tmp_path / "a.json", chat([checklist(1, 1, "Jobs", "Book the van")]))
+
+    assert await imported(workspace, path) == {"already_stored": 2}
+
+
+async def test_a_shared_place_is_its_name_and_address(workspace, tmp_path):
+    place = posted(1, 1, "", place_name="Osteria Marlowe", address="14 Example Quay")
+
+    await imported(workspace, write(tmp_path / "a.json", chat([place])))
+
+    assert (await stored_messages(workspace))[0].text == "Osteria Marlowe, 14 Example Quay"
+
+
+async def test_a_persons_post_through_an_app_is_theirs(workspace, tmp_path):
+    day = [said(user, n, f"post {n}", bot_id="B1") for n, user in enumerate(["U1", "UB", "U9"])]
+    files = {"users.json": USERS, "channels.json": [{"id": "C1", "name": "eng"}]}
+
+    counts = await imported(
+        workspace, write_folder(tmp_path / "export", files | {"eng/2026-01-05.json": day})
+    )
+
+    assert counts == {"imported": 1, "bot": 2}
+    assert [message.author_name for message in await stored_messages(workspace)] == ["Ana Reis"]
 
 
 @needs_shared_data

@@ -12,7 +12,19 @@ import pytest
 from core.model.errors import InputError
 from core.transfer import limits
 from core.transfer.exporting import Format, export
-from tests.exports import as_bytes, chat, imported, posted, slack_files, write, write_zip
+from tests.exports import (
+    as_bytes,
+    chat,
+    html_checklist,
+    html_notice,
+    html_page,
+    html_said,
+    imported,
+    posted,
+    slack_files,
+    write,
+    write_zip,
+)
 
 ROOT = Path(__file__).parents[2]
 FORMAT_1 = ROOT / "tests" / "fixtures" / "export-format-1.json"
@@ -22,6 +34,26 @@ TELEGRAM = chat(
         posted(2, 2, "b", reply_to_message_id=1, forwarded_from="Cy", edited_unixtime="1767600009"),
     ]
 )
+PAGE = html_page(
+    html_said(1, "Ana", 'a <a href="https://x.example">b</a>', forwarded="Cy"),
+    html_said(2, "", "", media=html_checklist("Jobs", "Van")),
+    html_notice(3, 'Bo marked 1 as done in <a href="#go_to_message2">this todo list</a>.'),
+    html_notice(4, "Bo added tasks: &quot;Tea&quot;"),
+)
+CHAT = "3/16/26, 9:05 AM - Ana: a\nb\n3/17/26, 12:06 PM - Bo: <Media omitted>\n3/17/26, 1:00 PM - x"
+NOTE = """---
+owner: [[Ana]]
+due: 2026-04-17
+tags: [a, {b: c}]
+---
+# A 2026-03-02
+- [ ] *b* [c](d) [[e#f|g]]
+  - Budget: $1,200
+%% h %% <aside><table><tr><th>i</th><td>j</td></tr></table></aside>
+
+|e|Due|
+|-|-|
+|f|1 May 2026|"""
 CSV = "subject,relation,object,valid_from\nKelp,budget,$1200,2026-01-01\nKelp,due,1 May 2026,\n"
 TURTLE = """@prefix : <http://x/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
 :p a owl:FunctionalProperty ; owl:inverseOf :q . :Kelp :p :Ana ; :budget 12.5 ; :due "1 May"@en ."""
@@ -53,7 +85,14 @@ ODD_VALUES = (
         ("a.json", b'{"messages": 3}', "where a list should be"),
         ("a.json", b'{"dependencies": {}}', "not an export that Cairn knows"),
         ("channels.json", b"[]", "one file of a Slack export"),
-        ("messages.html", b"<html>", "Machine-readable JSON"),
+        ("messages.html", b"<html><p>Kelp is late", "not something that Cairn can import"),
+        ("messages.html", as_bytes(PAGE)[:-30], "cut short"),
+        ("_chat.txt", b"Kelp is late", "no line that starts like a message"),
+        ("a.txt", as_bytes(TELEGRAM), "looks like JSON"),
+        ("a.txt", b"BEGIN:VCALENDAR\nSUMMARY:Dentist", "looks like a calendar"),
+        ("a.txt", b"[2026-03-02T09:00] Ana: hi\n[2026-03-02T09:01] Bo: hello", "a chat log"),
+        ("a.txt", b"Mon, 2/3\n09:00\tAna\thi\n09:01\tBo\thello", "a chat log"),
+        ("a.txt", b"[09:00] <ana> hi\n[09:01] <bo> hello", "a chat log"),
         ("a.pdf", b"%PDF-1.7", "not something that Cairn can import"),
         ("a.txt", bytes(range(256)) * 4, "is not UTF-8 text"),
         ("a.txt", "Kelp is late".encode("utf-16-le"), "line 1.*--encoding"),
@@ -80,11 +119,16 @@ async def test_day_files_without_their_channel_list_are_not_assumed_public(works
         await imported(workspace, write_zip(tmp_path / "a.zip", files))
 
 
+async def test_a_note_past_the_limit_is_refused(workspace, tmp_path):
+    with pytest.raises(InputError, match="is over 10 MB"):
+        await imported(workspace, write(tmp_path / "a.txt", b"a line\n" * 1_500_000))
+
+
 async def test_a_link_out_of_a_folder_is_not_followed(workspace, tmp_path):
     write(tmp_path / "notes" / "own.txt", "Kelp is late")
     (tmp_path / "notes" / "link.txt").symlink_to(write(tmp_path / "outside.txt", "Not meant"))
 
-    assert await imported(workspace, tmp_path / "notes") == {"imported": 1}
+    assert await imported(workspace, tmp_path / "notes") == {"imported": 1, "other_file": 1}
 
 
 @pytest.mark.parametrize(
@@ -109,7 +153,7 @@ resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for name in sys.argv[1:]:
     try:
         with open_source(Path(name)) as source:
-            print(name, "gave", sum(1 for _ in source.entries()))
+            print(name, "gave", sum(1 for _ in source.parts[0].entries()))
     except InputError as error:
         print(error)
 """
@@ -136,7 +180,11 @@ def test_oversized_input_is_refused_under_a_memory_cap(tmp_path):
         padded("deep.json", b'{"messages": ', b"[", 1): "nested over 64 levels",
         padded("string.json", b'{"messages": [{"text": "', b"a", 9): "one record of over",
         padded("wide.json", b'{"type": "", "messages": [[', b"{},", 7): "one record of over",
-        padded("long.txt", b"", b"a line\n", 11): "is over 10 MB",
+        padded("_chat.txt", b"[16/03/2026, 09:05:00] Ana: ", b"a", 9): "has a line of over",
+        padded("one.html", as_bytes(PAGE)[:90], b"<b>a</b>", 9): "a message of over",
+        write_zip(
+            tmp_path / "nest.zip", {"a.zip": (tmp_path / "expands.zip").read_bytes()}
+        ): "expands to over",
     }
 
     done = subprocess.run(
@@ -189,12 +237,16 @@ def fuzzed(kind, folder, chance):
         "csv": CSV,
         "ttl": TURTLE,
         "json": TELEGRAM,
-        "md": "# A\n- *b* [c](d)\n\n|e|\n|-|\n|f|",
+        "md": NOTE,
+        "html": PAGE,
+        "txt": CHAT,
     }
     return write(folder / f"a.{kind}", with_odd_bytes(as_bytes(samples[kind]), chance))
 
 
-@pytest.mark.parametrize("kind", ["slack", "zip", "telegram", "json", "cairn", "csv", "ttl", "md"])
+@pytest.mark.parametrize(
+    "kind", ["slack", "zip", "telegram", "json", "cairn", "csv", "ttl", "md", "html", "txt"]
+)
 async def test_fuzzed_files_import_or_are_refused_and_leave_a_sound_workspace(
     services, tmp_path, kind, rounds=25
 ):

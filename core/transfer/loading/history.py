@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from core.conversation.intake import receive_history
 from core.model import limits
 from core.model.records import Channel, Message, Person
+from core.model.text import visible
 from core.privacy.suppression import erased_until, is_erased, is_past_retention
 from core.store.directory import update_directory
 from core.store.upgrades import Upgrade
 from core.transfer.loading.erased import was_erased
 from core.transfer.loading.source import ALREADY_STORED, ERASED, Advance, Survey
 from core.transfer.loading.twins import Twins
-from core.transfer.telegram_usernames import people_called, usernames_in, with_names
+from core.transfer.telegram_usernames import OwnAccount, people_called, usernames_in, with_names
 from core.workspace import Workspace
 
 _BATCH_ENTRIES = 200
@@ -34,6 +35,11 @@ class Renumbered:
 
 # People and channels come before the messages that name them.
 Entry = Person | Channel | Message | Renumbered | Skipped
+
+
+def message_of(entry: Entry) -> Message | None:
+    message = entry.message if isinstance(entry, Renumbered) else entry
+    return message if isinstance(message, Message) else None
 
 
 @dataclass(slots=True)
@@ -63,7 +69,7 @@ class History:
                 messages = await _unheard(workspace, twins, batch)
                 seen = await workspace.messages.seen(message.id for message in messages)
                 for message in messages:
-                    if message.id not in seen and _would_be_read(workspace, message):
+                    if message.id not in seen and would_be_read(workspace, message):
                         survey.estimate.add(message)
         return survey
 
@@ -82,7 +88,8 @@ class History:
 
     async def _batches(self, workspace: Workspace) -> Iterator[_Batch]:
         homes = {upgrade.id: upgrade.channel for upgrade in await workspace.documents.find(Upgrade)}
-        entries = (_rehomed(entry, homes) for entry in self.entries())
+        bots = {own.id for own in await workspace.documents.find(OwnAccount)}
+        entries = (_rehomed(entry, homes) for entry in _without_bots(self.entries(), bots))
         return _batched(_unerased(entries, await erased_until(workspace)))
 
 
@@ -90,12 +97,29 @@ async def _unheard(workspace: Workspace, twins: Twins, batch: _Batch) -> list[Me
     """The messages that are not stored under another id, worded as the bot would store them."""
     people = await people_called(workspace, usernames_in(batch.messages + batch.renumbered))
     messages = batch.messages + await twins.unheard(batch.renumbered, people)
-    return [with_names(message, people) for message in messages] if people else messages
+    # Format 1 stored a checklist as one message, and its entries stay out if that was deleted.
+    lists = {message.reply_to for message in messages if message.checkbox and message.reply_to}
+    if lists:
+        lists = await workspace.messages.seen(lists) - set(await workspace.messages.stored(lists))
+    return [
+        with_names(replace(message, text=visible(message.text)), people)
+        for message in messages
+        if not (message.checkbox and message.reply_to in lists)
+    ]
 
 
-def _would_be_read(workspace: Workspace, message: Message) -> bool:
+def would_be_read(workspace: Workspace, message: Message) -> bool:
     expired = is_past_retention(workspace, message)
-    return 0 < len(message.text) <= limits.MESSAGE_CHARACTERS and not expired
+    return 0 < len(message.text) <= limits.MESSAGE_CHARACTERS and not (expired or message.verbatim)
+
+
+def _without_bots(entries: Iterator[Entry], bots: set[str]) -> Iterator[Entry]:
+    for entry in entries:
+        message = message_of(entry)
+        if message and not bots.isdisjoint((message.author, message.sender)):
+            yield Skipped("bot")
+        elif not (isinstance(entry, Person) and entry.id in bots):
+            yield entry
 
 
 def _rehomed(entry: Entry, homes: dict[str, str]) -> Entry:

@@ -33,15 +33,18 @@ from core.reasoners.interface import ExtractionRequest
 from core.store.directory import clean_name, update_directory
 from core.store.messages import Lane, Progress
 from core.transfer.facts import FactRow
+from core.transfer.loading import editions
 from core.transfer.loading.erased import was_erased
 from core.transfer.loading.source import (
     ALREADY_STORED,
     ERASED,
     IMPORTED,
     PAST_RETENTION,
+    REMOVED,
     Advance,
     Survey,
 )
+from core.transfer.options import Options
 from core.transfer.reading.files import InputFile
 from core.workspace import Workspace
 
@@ -63,8 +66,8 @@ class Knowledge:
     facts: list[FactRow] = field(default_factory=list)
 
 
-# Takes the file, the ontology so far, and the zone of dates that name none.
-Reader = Callable[[InputFile, Ontology, str], Knowledge]
+# Takes the file and the ontology so far.
+Reader = Callable[[InputFile, Ontology, Options], Knowledge]
 
 
 def amended(ontology: Ontology, name: str, fields: dict[str, Any]) -> Relation:
@@ -90,8 +93,8 @@ def expected_kind(ontology: Ontology, wording: str) -> TermKind | None:
 class FactsFile:
     description = "a file of facts or relations"
 
-    def __init__(self, file: InputFile, reader: Reader) -> None:
-        self._file, self._reader = file, reader
+    def __init__(self, file: InputFile, origin: str, reader: Reader, options: Options) -> None:
+        self._file, self._origin, self._reader, self._options = file, origin, reader, options
         self._knowledge: Knowledge | None = None
         channel_id = f"facts:{derived_id(file.path.name)[:12]}"
         self._public = Channel(channel_id, file.path.name, ChannelKind.PUBLIC)
@@ -106,15 +109,17 @@ class FactsFile:
         knowledge = self._read(workspace)
         counts = await _load_relations(workspace, knowledge.relations)
         advance(len(knowledge.relations))
-        marks, rows = await erased_until(workspace), knowledge.facts
+        marks, rows = await erased_until(workspace), list(map(_masked, knowledge.facts))
+        edition = await self._edition(workspace, rows)
+        counts[REMOVED] = await editions.publish(workspace, edition, self._origin)
         for start in range(0, len(rows), BATCH_MESSAGES):
             pairs = []
             for number, row in enumerate(rows[start : start + BATCH_MESSAGES], start):
-                row = _masked(row)
                 at = self._file.modified_at - (len(rows) - number) * _ROW_STEP_S
                 if row.said_at is not None:
                     at = row.said_at + number * _ROW_STEP_S
                 message = self._message(workspace, row, at)
+                message = replace(message, id=edition.lines.get(_key(row), message.id))
                 names = {*names_in(row.subject), *names_in(row.object), name_key(row.author)}
                 if is_erased(marks, message) or any(was_erased(marks, name) for name in names):
                     counts[ERASED] += 1
@@ -123,18 +128,30 @@ class FactsFile:
                 elif row.state in _UNACCEPTED:
                     counts["not_accepted"] += 1
                 else:
-                    pairs.append((message, _statement(message.id, row)))
+                    pairs.append((message, [_statement(message.id, row)]))
             used = {message.channel for message, _ in pairs}
             channels = [channel for channel in (self._public, self._private) if channel.id in used]
             await update_directory(workspace, channels=channels, only_new=True)
-            counts += await _load_facts(workspace, pairs)
+            counts += await load_stated(workspace, pairs)
             advance(min(BATCH_MESSAGES, len(rows) - start))
         return counts
+
+    async def _edition(self, workspace: Workspace, rows: list[FactRow]) -> editions.Edition:
+        """An undated row replaces those that the file had for its subject and relation before."""
+        keys = [_key(row) for row in rows if row.said_at is None and row.valid_from is None]
+        restated = {key.partition(" ")[0] for key in keys}
+        texts = [f"{row.subject.text} {row.relation} {show_term(row.object)}" for row in rows]
+        last = await editions.find(
+            workspace, self._public.id, self._public.name, self._origin, texts
+        )
+        others = [key for key in last.lines if key.partition(" ")[0] not in restated]
+        suffix = f"-{last.number}" if last.number else ""
+        return last.revised([*others, *keys], lambda key: key.partition(" ")[2] + suffix)
 
     def _read(self, workspace: Workspace) -> Knowledge:
         if self._knowledge is None:
             ontology = Ontology(workspace.ledger.config.relations)
-            self._knowledge = self._reader(self._file, ontology, workspace.zone_of(None))
+            self._knowledge = self._reader(self._file, ontology, self._options)
         return self._knowledge
 
     def _message(self, workspace: Workspace, row: FactRow, at: float) -> Message:
@@ -143,10 +160,8 @@ class FactsFile:
         relation, inverted = view.relations.resolve(row.relation)
         ends = [row.subject.text, show_term(row.object)]
         text = _PREFACES.get(row.state, "") + relation.sentence(*(ends[::-1] if inverted else ends))
-        stated = (row.subject.text, row.relation, row.object.text, row.state, row.author)
-        particulars = (*map(name_key, stated), repr((row.valid_from, row.valid_until, row.private)))
         return Message(
-            id=f"facts:{derived_id(*particulars)[:24]}",
+            id=_row_id(row),
             channel=channel.id,
             author=_account_of(workspace, row.author) if row.author else self._public.id,
             author_name=clean_name(row.author or self._file.path.name),
@@ -156,6 +171,16 @@ class FactsFile:
             imported=True,
             verbatim=True,
         )
+
+
+def _row_id(row: FactRow) -> str:
+    stated = (row.subject.text, row.relation, row.object.text, row.state, row.author)
+    particulars = (*map(name_key, stated), repr((row.valid_from, row.valid_until, row.private)))
+    return f"facts:{derived_id(*particulars)[:24]}"
+
+
+def _key(row: FactRow) -> str:
+    return f"{derived_id(name_key(row.subject.text), name_key(row.relation))[:12]} {_row_id(row)}"
 
 
 def _account_of(workspace: Workspace, name: str) -> str:
@@ -195,13 +220,16 @@ async def _load_relations(workspace: Workspace, relations: list[Relation]) -> Co
     return Counter({IMPORTED: len(new), ALREADY_STORED: len(relations) - len(new)})
 
 
-async def _load_facts(workspace: Workspace, pairs: list[tuple[Message, Statement]]) -> Counter[str]:
+async def load_stated(
+    workspace: Workspace, pairs: list[tuple[Message, list[Statement]]]
+) -> Counter[str]:
+    """Store messages of one channel, with statements that need no reading."""
     counts: Counter[str] = Counter()
     messages: dict[str, Message] = {}
     statements: dict[str, list[Statement]] = {}
-    for message, statement in pairs:
+    for message, stated in pairs:
         request = ExtractionRequest(workspace.name, (message,))
-        sound = validate([statement], request, workspace.view_from(message.channel))
+        sound = validate(stated, request, workspace.view_from(message.channel))
         reason = refusal(workspace, message) if sound[message.id] else "malformed"
         if reason or message.id in messages:
             counts[reason or ALREADY_STORED] += 1

@@ -12,6 +12,8 @@ IMPORTED = "imported"
 ALREADY_STORED = "already_stored"
 ERASED = "erased"
 PAST_RETENTION = "past_retention"
+# Stored from an earlier copy of a file, and no longer in it.
+REMOVED = "removed"
 # Told how many more of `Survey.total` are done.
 Advance = Callable[[int], None]
 
@@ -21,6 +23,8 @@ class Survey:
     total: int = 0
     # What a paid model would spend on the messages that are new.
     estimate: Estimate = field(default_factory=Estimate)
+    # What the operator should know, such as a date that was left unread.
+    notices: list[str] = field(default_factory=list)
 
 
 class Source(Protocol):
@@ -33,3 +37,30 @@ class Source(Protocol):
 
     async def load(self, workspace: Workspace, advance: Advance) -> Counter[str]:
         """Count what was `IMPORTED`, and the rest by why it was skipped. Safe to repeat."""
+
+
+@dataclass(slots=True)
+class Together:
+    """All that was found in what was given, and a word on the rest."""
+
+    parts: list[Source]
+    skipped: Counter[str] = field(default_factory=Counter)
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def description(self) -> str:
+        return " and ".join(part.description for part in self.parts)
+
+    async def survey(self, workspace: Workspace) -> Survey:
+        whole = Survey(notices=list(self.notices))
+        for part in self.parts:
+            survey = await part.survey(workspace)
+            whole.total += survey.total
+            whole.notices += survey.notices
+            whole.estimate.calls += survey.estimate.calls
+            whole.estimate.input_tokens += survey.estimate.input_tokens
+            whole.estimate.output_tokens += survey.estimate.output_tokens
+        return whole
+
+    async def load(self, workspace: Workspace, advance: Advance) -> Counter[str]:
+        return sum([await part.load(workspace, advance) for part in self.parts], self.skipped)

@@ -9,7 +9,7 @@ from itertools import combinations, islice
 from core.model import limits
 from core.model.audience import Directory
 from core.model.records import Message, Person, derived_id
-from core.model.text import storable
+from core.model.text import storable, visible
 from core.privacy.masking import mask_secrets, text_as_told
 from core.privacy.suppression import forward_id, moment_id
 from core.store.history import forwards_in, said_at_times
@@ -47,8 +47,8 @@ class Twins:
         unheard = []
         for message in messages:
             rivals = others.get((message.channel, message.sender, message.at), [])
-            text = _as_stored(with_names(message, people)).text
-            same = [rival for rival in rivals if mask_secrets(text_as_told(rival)) == text]
+            text = visible(_as_stored(with_names(message, people)).text)
+            same = [rival for rival in rivals if visible(mask_secrets(text_as_told(rival))) == text]
             # The bot's copy may lack a mention of itself, or a later edit.
             if twins := same or [rival for rival in rivals if not rival.imported]:
                 rivals.remove(twins[0])

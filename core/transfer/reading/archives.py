@@ -38,6 +38,11 @@ class Listing:
     def name(self) -> str:
         return mended_name(self.path.name)
 
+    @property
+    def folder(self) -> str:
+        """The name of the one that its topmost files are in."""
+        return mended_name(self.path.parent.name if self.is_lone_file else self.path.stem)
+
     def origin(self, file: InputFile) -> str:
         """Where on this machine one of its files came from."""
         return str(self.path if self.is_lone_file else self.path / file.name)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import partial
 
 from dateutil import parser
 
@@ -10,6 +11,7 @@ from core.model.clock import zone_info
 from core.model.errors import InputError
 from core.model.records import Term, TermKind
 from core.reasoners.english.amounts import read_amount
+from core.transfer.options import DateOrder
 
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
 _YEARLESS = re.compile(r"(?:--)?(\d\d-\d\d)")
@@ -22,24 +24,26 @@ _LONGEST_NAME_WORDS = 6
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
 
 
-def read_value(text: str, kind: TermKind | None, *, decimal_comma: bool = False) -> Term:
+def read_value(
+    text: str, kind: TermKind | None, *, decimal_comma: bool = False, order: DateOrder | None = None
+) -> Term:
     """A value of the kind given or, with none, the kind that it looks like.
 
     `decimal_comma` says that the file comes from where 1.234 may be a thousand and more.
     """
     if kind is None:
         kind = _apparent_kind(text)
-    if kind is TermKind.DATE and (day := _date(text)):
+    if kind is TermKind.DATE and (day := _date(text, order)):
         return Term(day, kind)
     if kind is TermKind.AMOUNT and (amount := _amount(text, decimal_comma)):
         return amount
     return Term(text, TermKind.ENTITY if kind is TermKind.ENTITY else TermKind.TEXT)
 
 
-def read_time(text: str, zone: str) -> float | None:
+def read_time(text: str, zone: str, order: DateOrder | None = None) -> float | None:
     if not text:
         return None
-    moments = _readings(text)
+    moments = _readings(text, order)
     if not moments or moments[0].date() != moments[1].date() or not 1 < moments[0].year < 9999:
         raise InputError(f"{text!r} is not a date; write it like 2026-03-31")
     return moments[0].replace(tzinfo=moments[0].tzinfo or zone_info(zone)).timestamp()
@@ -54,12 +58,12 @@ def _apparent_kind(text: str) -> TermKind:
     return TermKind.ENTITY if short and any(map(str.isalpha, text)) else TermKind.TEXT
 
 
-def _date(text: str) -> str | None:
+def _date(text: str, order: DateOrder | None) -> str | None:
     if yearless := _YEARLESS.fullmatch(text):
         return yearless[1]
     if re.fullmatch(r"\d{5}", text):
         raise InputError(f"{text} is a spreadsheet's day number; write it like 2026-03-31")
-    moments = _readings(text)
+    moments = _readings(text, order)
     if not moments or (moments[0].month, moments[0].day) != (moments[1].month, moments[1].day):
         return None
     if _MONTH_AND_NUMBER.fullmatch(text):
@@ -71,19 +75,24 @@ def _date(text: str) -> str | None:
     return moments[0].replace(tzinfo=None).isoformat(timespec="minutes").removesuffix("T00:00")
 
 
-def _readings(text: str) -> list[datetime]:
+def _readings(text: str, order: DateOrder | None) -> list[datetime]:
     """The text read against each default. Empty if it is no date."""
     try:
         if _ISO_DAY.fullmatch(text[:10]):
             return [datetime.fromisoformat(text.removesuffix(" UTC"))] * 2
         if len(text) > 40:
             return []
-        moments = [parser.parse(text, default=default, ignoretz=True) for default in _DEFAULTS]
-        day_first = parser.parse(text, default=_DEFAULTS[0], ignoretz=True, dayfirst=True)
+        order = "ymd" if re.match(r"\d{4}", text) else order
+        read = partial(parser.parse, text, ignoretz=True, yearfirst=order == "ymd")
+        moments = [read(default=default, dayfirst=order == "dmy") for default in _DEFAULTS]
+        day_first = read(default=_DEFAULTS[0], dayfirst=True)
     except (ValueError, ArithmeticError):
         return []
-    if day_first != moments[0] and not re.match(r"\d{4}", text):
-        raise InputError(f"{text!r} could be day or month first; write it like 2026-03-31")
+    if day_first != moments[0] and not order:
+        raise InputError(
+            f"{text!r} could be day or month first; write it like 2026-03-31, "
+            "or give --date-order dmy or mdy"
+        )
     return moments
 
 

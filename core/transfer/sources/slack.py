@@ -88,7 +88,7 @@ class SlackExport:
         if not isinstance(payload, dict):
             return "malformed"
         # Edit logs count as notices: the message itself holds the final text.
-        reason = slack_markup.skip_reason(payload)
+        reason = slack_markup.skip_reason(payload, self._people)
         return reason or ("bot" if payload["user"] in self._bots else None)
 
     def _read_users(self, file: InputFile) -> None:

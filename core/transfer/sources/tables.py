@@ -15,6 +15,7 @@ from core.model.records import Term, TermKind
 from core.transfer.exports.tables import FORMULA, Visibility
 from core.transfer.facts import FactRow
 from core.transfer.loading.knowledge import Knowledge, amended, expected_kind
+from core.transfer.options import Options
 from core.transfer.reading.files import InputFile
 from core.transfer.reading.values import read_time, read_value
 
@@ -27,7 +28,7 @@ _RELATION_FIELDS = ("policy", "acyclic", "value", "holder_type", "value_type")
 _TITLE_ROWS = 20
 
 
-def read_csv(file: InputFile, ontology: Ontology, zone: str) -> Knowledge:
+def read_csv(file: InputFile, ontology: Ontology, options: Options) -> Knowledge:
     """The header tells a table of facts from one of relations."""
     text, knowledge = file.read_text(), Knowledge()
     delimiter, header_line, header = _find_header(file, text)
@@ -39,7 +40,7 @@ def read_csv(file: InputFile, ontology: Ontology, zone: str) -> Knowledge:
             if any(values[len(header) :]):
                 raise InputError("it has more cells than the header; quote those that hold commas")
             if "subject" in header:
-                knowledge.facts.append(_fact(cells, ontology, zone, delimiter == ";"))
+                knowledge.facts.append(_fact(cells, ontology, options, delimiter == ";"))
             else:
                 knowledge.relations.append(_relation(cells, ontology))
         except InputError as error:
@@ -78,21 +79,22 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
 
 
-def _fact(cells: Cells, ontology: Ontology, zone: str, decimal_comma: bool) -> FactRow:
+def _fact(cells: Cells, ontology: Ontology, options: Options, decimal_comma: bool) -> FactRow:
+    zone, order = options.zone, options.date_order
     if missing := [name for name in _FACT_COLUMNS if not cells.get(name)]:
         raise InputError(f"its {missing[0]} is empty")
     wording = cells["relation"].replace("_", " ")
     kind = _choice(TermKind, cells, "object_kind") or expected_kind(ontology, wording)
-    value = read_value(cells["object"], kind, decimal_comma=decimal_comma)
+    value = read_value(cells["object"], kind, decimal_comma=decimal_comma, order=order)
     return FactRow(
         subject=Term(cells["subject"], TermKind.ENTITY, cells.get("subject_type", "")),
         relation=wording,
         object=replace(value, type=cells.get("object_type") or value.type),
         state=_choice(State, cells, "state") or State.CURRENT,
-        valid_from=read_time(cells.get("valid_from", ""), zone),
-        valid_until=read_time(cells.get("valid_until", ""), zone),
+        valid_from=read_time(cells.get("valid_from", ""), zone, order),
+        valid_until=read_time(cells.get("valid_until", ""), zone, order),
         author=cells.get("author", ""),
-        said_at=read_time(cells.get("said_at", ""), zone),
+        said_at=read_time(cells.get("said_at", ""), zone, order),
         source=cells.get("source", ""),
         private=_choice(Visibility, cells, "visibility") is Visibility.PRIVATE,
     )

@@ -20,6 +20,7 @@ from core.transfer import limits
 from core.transfer.exports.turtle import CAIRN
 from core.transfer.facts import FactRow
 from core.transfer.loading.knowledge import Knowledge, amended, expected_kind
+from core.transfer.options import Options
 from core.transfer.reading.files import InputFile
 from core.transfer.reading.values import read_time, read_value
 
@@ -52,13 +53,13 @@ class _BoundedGraph(Graph):
         return super().add(triple)
 
 
-def read_turtle(file: InputFile, ontology: Ontology, zone: str) -> Knowledge:
+def read_turtle(file: InputFile, ontology: Ontology, options: Options) -> Knowledge:
     text = file.read_text()
     try:
         graph = _parse(text)
         relations = list(_relations(graph, ontology))
         widened = Ontology([*ontology.relations.values(), *relations])
-        return Knowledge(relations, list(_facts(graph, widened, zone)))
+        return Knowledge(relations, list(_facts(graph, widened, options.zone)))
     except InputError as error:
         raise file.fault(f"has a fault: {error}") from None
 

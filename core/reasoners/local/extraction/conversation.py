@@ -9,6 +9,7 @@ from core.model.records import Message, Statement, Term, TermKind
 from core.model.text import name_key
 from core.reasoners.interface import ExtractionRequest
 from core.reasoners.local.extraction.memory import Memory
+from core.reasoners.local.extraction.note_lines import subject_of_line
 from core.reasoners.local.extraction.reading import (
     MIN_CONFIDENCE,
     NAMED_KINDS,
@@ -67,6 +68,8 @@ class Conversation:
         earlier = self._earlier(history)
         if message.topic:
             earlier.insert(0, [self._referent(Term(message.topic), "")])
+        if message.filed_under:
+            earlier.append([self._referent(Term(message.filed_under), "")])
         found = list(self._answers(message, sentences[0], history, writer))
         # What a reply is about is what its question was about.
         earlier = [self._topics(found, message), *earlier] if found else earlier
@@ -94,6 +97,8 @@ class Conversation:
             held_by_person |= link.label in _HELD_BY_PEOPLE
 
         def resolve(mention: Mention, other: Mention, wants_person: bool) -> Referent | None:
+            if mention.kind is Kind.IMPLIED and scene.message.filed_under is not None:
+                return subject_of_line(scene, link, mention, relation)
             where = asked if mention.in_question else scene
             referent = where.resolve(mention, other, wants_person=wants_person)
             if referent and where is not scene and not referent.source:
@@ -149,7 +154,9 @@ class Conversation:
         thread = [
             said for said in earlier if message.thread and message.thread in (said.id, said.thread)
         ]
-        recent = thread or [said for said in earlier if message.at - said.at <= _MAX_SILENCE_S]
+        # The lines of other notes may share a time with this one, and nothing else.
+        nearby = earlier if message.filed_under is None else []
+        recent = thread or [said for said in nearby if message.at - said.at <= _MAX_SILENCE_S]
         if answered := [said for said in earlier if said.id == message.reply_to]:
             recent = [said for said in recent if said.order < answered[0].order] + answered
         history = recent[: -_MAX_TURNS_BACK - 1 : -1]

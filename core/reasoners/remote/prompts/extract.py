@@ -130,6 +130,9 @@ def _setting(message: Message, numbers: dict[str, int]) -> str:
         notes.append(f"replying to {parent}")
     elif parent := numbers.get(message.thread or ""):
         notes.append(f"in the thread of {parent}")
+    if message.filed_under is not None:
+        under = f" under {quoted(message.filed_under)}" if message.filed_under else ""
+        notes.append(f"a line of notes{under}")
     if message.topic:
         about = " ".join(quoted(part) for part in (message.topic, message.topic_relation) if part)
         notes.append(f"answering the bot about {about}")
@@ -140,7 +143,7 @@ def _setting(message: Message, numbers: dict[str, int]) -> str:
 
 def _sayable(request: ExtractionRequest, so_far: Sequence[Message]) -> str:
     """Every word that a fact of the last of these messages could take its names from."""
-    texts = [f"{m.author_name} {m.topic or ''} {m.text}" for m in so_far]
+    texts = [f"{m.author_name} {m.topic or m.filed_under or ''} {m.text}" for m in so_far]
     texts += [" ".join((entity.name, *entity.aliases)) for entity in request.entities]
     texts += [f"{fact.holder} {fact.value.text}" for fact in request.facts]
     return name_key(" ".join(texts))

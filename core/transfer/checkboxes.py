@@ -1,0 +1,13 @@
+"""How an entry of any imported checklist is stored."""
+
+from dataclasses import replace
+
+from core.model.records import Checkbox, Message
+
+_LABELS = {Checkbox.OPEN: "To do: ", Checkbox.TICKED: "Done: ", Checkbox.DROPPED: "Dropped: "}
+
+
+def as_checkbox(message: Message, state: Checkbox) -> Message:
+    """Its text says its state. "Kelp is launched" is not so until it is ticked, so is not read."""
+    text = _LABELS[state] + message.text
+    return replace(message, text=text, checkbox=state, verbatim=state is not Checkbox.TICKED)

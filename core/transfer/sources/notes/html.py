@@ -1,0 +1,213 @@
+"""HTML in a note, or a whole Notion page in it, as the Markdown that says the same."""
+
+import re
+from html.parser import HTMLParser
+
+BLOCK_TAGS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "div",
+        "dl",
+        "dt",
+        "figcaption",
+        "figure",
+        "footer",
+        "header",
+        "hr",
+        "html",
+        "main",
+        "nav",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "tbody",
+        "tfoot",
+        "thead",
+        "ul",
+    ]
+)
+_BREAKING_TAGS = BLOCK_TAGS - {"thead", "tbody", "tfoot"}
+STRUCK_TAGS = frozenset({"s", "del", "strike"})
+_HIDDEN_TAGS = frozenset({"head", "script", "style", "svg", "template", *STRUCK_TAGS})
+_HEADING = re.compile(r"h([1-6])")
+# Anything else in angle brackets, such as <Nova>, is somebody's words.
+KNOWN_TAGS = frozenset(
+    [
+        "a",
+        "abbr",
+        "audio",
+        "b",
+        "big",
+        "br",
+        "cite",
+        "code",
+        "col",
+        "colgroup",
+        "em",
+        "font",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "i",
+        "iframe",
+        "img",
+        "input",
+        "ins",
+        "kbd",
+        "label",
+        "li",
+        "link",
+        "mark",
+        "meta",
+        "picture",
+        "q",
+        "samp",
+        "small",
+        "source",
+        "span",
+        "strong",
+        "sub",
+        "sup",
+        "td",
+        "th",
+        "time",
+        "tr",
+        "tt",
+        "u",
+        "var",
+        "video",
+        "wbr",
+    ]
+).union(BLOCK_TAGS, _HIDDEN_TAGS)
+
+
+def to_markdown(html: str) -> str:
+    converter = _Converter()
+    try:
+        converter.feed(html)
+        converter.close()
+    except AssertionError:
+        # How the parser meets a broken declaration, such as "<![".
+        return html
+    return converter.markdown()
+
+
+def is_tag(markup: str, name: str) -> bool:
+    """<Summary> and <Link> are more likely names than tags, and <BR> is not."""
+    written = markup.lstrip("</")[: len(name)]
+    return name in KNOWN_TAGS and (written.islower() or written.isupper())
+
+
+class _Converter(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self._pieces: list[str] = []
+        self._hidden, self._link, self._lists = "", "", 0
+        # Where each cell of the open row starts among the pieces, and whether it is a header.
+        self._cells: list[tuple[int, bool]] = []
+        self._rows = 0
+        # Nothing has been written since a bullet, or since the start of a cell.
+        self._fresh = False
+
+    def markdown(self) -> str:
+        return "".join(self._pieces)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        attributes, markup = {name: value or "" for name, value in attrs}, self.get_starttag_text()
+        classes = attributes.get("class", "").split()
+        if self._hidden:
+            return
+        if not is_tag(markup or "", tag):
+            self.handle_data(markup or "")
+        elif tag in _HIDDEN_TAGS:
+            self._hidden = tag
+        elif "checkbox" in classes or attributes.get("type") == "checkbox":
+            self._pieces.append(
+                "[x] " if "checkbox-on" in classes or "checked" in attributes else "[ ] "
+            )
+        elif tag in ("td", "th"):
+            self._cells.append((len(self._pieces), tag == "th"))
+        elif tag == "a":
+            self._link = attributes.get("href", "")
+        elif self._cells:
+            # Notion sets the values of one property side by side.
+            self._pieces.append(
+                "\0" if {"selected-value", "user"} & set(classes) else " " * (tag == "br")
+            )
+        else:
+            self._start_block(tag)
+        if "user-icon" in classes or "icon" in classes:
+            self._hidden = tag if tag == "span" else self._hidden
+
+    def _start_block(self, tag: str) -> None:
+        self._lists += tag in ("ul", "ol")
+        self._rows *= tag != "table"
+        if tag == "li":
+            self._pieces.append(f"\n{'  ' * min(max(self._lists - 1, 0), 20)}- ")
+            self._fresh = True
+        elif level := _HEADING.fullmatch(tag):
+            self._pieces.append(f"\n\n{'#' * int(level[1])} ")
+            self._fresh = True
+        elif tag == "br":
+            self._pieces.append("\n")
+        elif tag == "pre":
+            self._pieces.append("\n\n```\n")
+        elif tag in _BREAKING_TAGS and not self._fresh:
+            self._pieces.append("\n\n")
+
+    def handle_endtag(self, tag: str) -> None:
+        if self._hidden:
+            self._hidden = "" if tag == self._hidden else self._hidden
+        elif tag == "a":
+            if self._link.startswith("http") and self._pieces[-1:] != [self._link]:
+                self._pieces.append(f" ({self._link})")
+            self._link = ""
+        elif tag in ("tr", "table") and self._cells:
+            self._end_row()
+        elif tag == "pre":
+            self._pieces.append("\n```\n")
+        elif (
+            (tag in _BREAKING_TAGS or _HEADING.fullmatch(tag))
+            and not self._cells
+            and not self._fresh
+        ):
+            self._pieces.append("\n\n")
+        self._lists -= tag in ("ul", "ol") and self._lists > 0
+
+    def _end_row(self) -> None:
+        starts = [start for start, _ in self._cells]
+        cells = [
+            ", ".join(
+                filter(None, (" ".join(v.split()) for v in "".join(self._pieces[a:b]).split("\0")))
+            )
+            for a, b in zip(starts, [*starts[1:], None], strict=True)
+        ]
+        del self._pieces[starts[0] :]
+        if [is_header for _, is_header in self._cells] == [True, False]:
+            self._pieces.append(f"{cells[0]}:: {cells[1]}\n" if cells[1] else "")
+        else:
+            row = "|".join(["", *(cell.replace("|", r"\|") for cell in cells), "\n"])
+            self._pieces.append(row if self._rows else f"\n\n{row}{'|-' * len(cells)}|\n")
+            self._rows += 1
+        self._cells = []
+
+    def handle_data(self, data: str) -> None:
+        if not self._hidden and (
+            data.strip() or not (self._fresh or ("\n" in data and self._rows))
+        ):
+            self._pieces.append(data.lstrip() if self._fresh else data)
+            self._fresh = False

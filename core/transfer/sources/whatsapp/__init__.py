@@ -1,0 +1,1 @@
+"""WhatsApp's exports, from Android and iPhone."""
