@@ -118,8 +118,9 @@ def _confirmation(view: View, message: Message, reading: Reading, zone: str) -> 
         if fact.standing not in (State.PENDING, State.REJECTED, State.DISMISSED):
             old = [show_term(value_of(view, f)) for f in replaced.get((fact.slot, fact.key), ())]
             was = f" (was {', '.join(old)})" if old else ""
-            past = "in the past, " if fact.state(message.at) is State.PAST else ""
-            when = _stretch(fact, message.at, zone)
+            now = message.forwarded_at or message.at
+            past = "in the past, " if fact.state(now) is State.PAST else ""
+            when = _stretch(fact, now, zone)
             learned.append(shorten(f"{past}{sentence(view, fact)}{when}{was}", 200))
     return say(*bulleted("Noted", learned)) if learned else None
 

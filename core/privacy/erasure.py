@@ -99,8 +99,10 @@ def stage_person(
 def stage_channel(
     workspace: Workspace, changes: Changes, channel: Channel, *, by: str, at: float
 ) -> None:
-    _stage_channels(workspace, changes, [channel], at)
-    changes.put(Erasure(id=derived_id(channel.id, str(at)), channels=(channel.id,)))
+    former = [workspace.directory.channels[id_] for id_ in channel.formerly]
+    _stage_channels(workspace, changes, [channel, *former], at)
+    ids = (channel.id, *channel.formerly)
+    changes.put(Erasure(id=derived_id(channel.id, str(at)), channels=ids))
     changes.audit(by, "erased", channel.id)
 
 

@@ -19,6 +19,7 @@ from core.reasoners.local.extraction.wording import known_wording, verb_wording
         ("due ~friday~ monday", ["due monday"]),
         ("Kelp\0 is paused", ["Kelp is paused"]),
         ("| Kelp | done |", []),
+        ("To do: Kelp is launched\nDone: Reef is launched", ["Done: Reef is launched"]),
         ("🎉 !!", []),
         ("word " * 70 + "; Kelp is late", ["Kelp is late"]),
     ],

@@ -9,6 +9,7 @@ from bots.slack import directory, rounds
 from core import upkeep
 from core.conversation import intake
 from core.model.records import Channel, ChannelKind, Message
+from core.privacy import erasure
 from core.privacy.suppression import mark
 from core.store.directory import update_directory
 from core.store.messages import Lane
@@ -107,6 +108,16 @@ async def test_a_channel_keeps_its_memory_under_a_new_id(office, slack, leads):
     assert not knows(await office.dm(BO, WHO))
     await office.after(slack.delete(said))
     assert not knows(await office.dm(ANA, WHO))
+
+
+async def test_erasing_a_channel_reaches_what_it_holds_under_a_former_id(office, slack, leads):
+    said, workspace = dict(office.result), office.workspace
+    await office.after(slack.change_id(leads, "CNEW"))
+    async with workspace.writing() as changes:
+        channel = workspace.directory.channels["slack:CNEW"]
+        erasure.stage_channel(workspace, changes, channel, by="operator", at=time.time())
+    await erasure.carry_out(workspace)
+    assert await office.stored(said) is None
 
 
 async def test_on_grid_a_command_may_come_from_a_sibling_workspace(office, slack):

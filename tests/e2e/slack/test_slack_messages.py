@@ -187,8 +187,12 @@ async def test_an_old_message_forwarded_is_no_news(office, slack):
     assert office.values("Kelp", "status") == ["shipped"]
     assert await office.stored(forward), "Bo's erasure came before the forward"
 
+    carrier = office.result
+    [noted] = await office.after(slack.forward(CY, slack.direct_chat(CY), old))
+    assert "in the past" in shown_text(noted)
+
     await office.stop()
-    await slack.delete(office.result)
+    await slack.delete(carrier)
     await office.after(office.start())
     assert await office.stored(forward) is None
 

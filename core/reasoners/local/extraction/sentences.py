@@ -6,8 +6,8 @@ import re
 MAX_SENTENCE_WORDS = 60
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-# A quotation, or a row of a pasted table.
-_QUOTED_LINE = re.compile(r"^[ \t]*[>|].*$", re.MULTILINE)
+# A quotation, a row of a pasted table, or a checklist's open entry, which is not so yet.
+_QUOTED_LINE = re.compile(r"^[ \t]*(?:[>|]|To do: ).*$", re.MULTILINE)
 _QUOTED = re.compile(r"\"([^\"\n]{1,2000})\"|“([^“”\n]{1,2000})”|«([^«»\n]{1,2000})»")
 _INLINE_CODE = re.compile(r"`([^`\n]{1,2000})`")
 _STRUCK_OUT = re.compile(r"(?<!\S)~{1,2}[^\s~\d][^~\n]{0,500}~{1,2}(?!\w)")
