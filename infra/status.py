@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from core.cards.waiting import open_decisions
 from core.learning.consolidation import EXTRACTION
+from core.privacy.erasure import Erasure
 from core.store.messages import Backlog, Lane
 from core.store.unhandled import Unhandled
 from core.store.usage import Usage
@@ -22,6 +23,7 @@ class Status:
     failed_sends: int
     unhandled: list[Unhandled]
     open_decisions: int
+    unfinished_erasures: int
     # Why reading is paused, while it is.
     paused: str | None
 
@@ -46,6 +48,7 @@ async def read_status(workspace: Workspace) -> Status:
         failed_sends=failed_sends,
         unhandled=await workspace.documents.find(Unhandled),
         open_decisions=len(open_decisions(workspace, workspace.directory.everything())),
+        unfinished_erasures=len(await workspace.documents.find(Erasure)),
         paused=await workspace.coordination.paused(EXTRACTION),
     )
 
@@ -68,6 +71,9 @@ async def describe(workspace: Workspace) -> list[tuple[str, str]]:
         rows.append((f"{lane.capitalize()} queue", waiting))
     if status.paused is not None:
         rows.append(("Reading paused", status.paused))
+    if erasures := status.unfinished_erasures:
+        remedy = "Running workers finish it, and so does repeating it."
+        rows.append(("Erasures", f"{erasures:,} unfinished. {remedy}"))
     unsent = ", ".join(f"{count:,} for {platform}" for platform, count in status.unsent.items())
     rows.append(("Unsent replies", unsent or "0"))
     rows.append(("Open decisions", f"{status.open_decisions:,}"))

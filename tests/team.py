@@ -122,6 +122,8 @@ class Team:
         person = await self.person(name)
         self.now += 60
         prompt = post if isinstance(post, str) else post.reply.prompt_id
+        if isinstance(post, Post) and post.to.direct and post.to.person == person.id:
+            await self.channel(f"@{name}", [name], ChannelKind.DIRECT)
         pressed = await press(self.workspace, prompt, option, person.id, self.now)
         if pressed.respond_to:
             await respond(self.workspace, pressed.respond_to)

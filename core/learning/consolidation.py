@@ -18,7 +18,7 @@ from core.model.placeholders import has_stand_in
 from core.model.records import Message, Statement
 from core.model.text import is_chatter
 from core.privacy.abridging import restated
-from core.privacy.suppression import erased_until, without_erased
+from core.privacy.erased_names import erased_names
 from core.reasoners.interface import ExtractionRequest
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress, Stored
@@ -131,10 +131,10 @@ async def commit_statements(
         texts = {m.id: m.text for m in (*context, *(stored.message for stored in batch))}
         now = await workspace.messages.stored(texts)
         changed = {id_ for id_ in texts if id_ not in now or now[id_].message.text != texts[id_]}
-        draft, marks = RecordIndex(workspace.ledger.index), await erased_until(workspace)
+        draft, erased = RecordIndex(workspace.ledger.index), await erased_names(workspace)
         for stored in batch:
             message = stored.message
-            read = without_erased(marks, message, statements.get(message.id, []))
+            read = erased.kept(message, statements.get(message.id, []))
             leaned_on = {id_ for statement in read for id_ in statement.context_ids}
             if message.id in changed or now[message.id].todo != stored.todo or leaned_on & changed:
                 continue

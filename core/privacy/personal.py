@@ -1,89 +1,109 @@
-"""Which records are about a person, for `my data` and for erasure."""
+"""Which records are about a person, and which only resemble them."""
 
 import json
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.consistency.index import named_terms
-from core.consistency.view import View
-from core.model.audience import Directory
-from core.model.records import FORMAT_VERSION, Claim, Person
+from core.model.audience import Audience
+from core.model.records import FORMAT_VERSION, Claim, Person, Term
 from core.model.text import name_key
-from core.privacy.suppression import names_in
+from core.privacy.erased_names import erased_names
+from core.privacy.subjects import NAMELESS, Subject
 from core.store.connection import dump
+from core.store.history import said_by
 from core.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class Identity:
-    accounts: frozenset[str]
-    guids: frozenset[str]
-    # The keys of their names that nobody else in the directory answers to.
-    names: frozenset[str]
+class Holdings:
+    subject: Subject
+    # Each claim that names them, with the ends that do.
+    about: dict[Claim, list[Term]]
+    # The rest is only what the asker may read, so that it can be told.
+    messages: int
+    facts_by_them: int
+    facts_about_them: int
+    # The names that resemble theirs, as written, each with its number of facts.
+    look_alikes: Counter[str]
+    namesakes: list[Person]
 
-    def is_named_in(self, claim: Claim) -> bool:
-        return any(
-            term.person in self.accounts
-            if term.person
-            else term.entity in self.guids or not self.names.isdisjoint(names_in(term))
-            for term in (claim.subject, claim.object)
-        )
-
-
-def identify(directory: Directory, view: View, accounts: list[Person], name: str = "") -> Identity:
-    """`name` stands for someone who has no account, and is only spoken of."""
-    ids = {account.id for account in accounts}
-    others = [person.name for person in directory.people.values() if person.id not in ids]
-    taken = {key for other in others for key in _name_and_first_name(other)}
-    names = {key for a in accounts for key in _name_and_first_name(a.name)} - taken
-    names |= {name_key(name)} if name else set()
-    found = [view.entities.of_account(id_) for id_ in ids]
-    for key in sorted(names):
-        for entity in view.entities.named(key):
-            theirs = entity.people <= ids and (entity.type in ("person", "") or bool(name))
-            if theirs:
-                found.append(entity)
-            else:
-                names.discard(key)
-    entities = [entity for entity in found if entity]
-    guids = {guid for entity in entities for guid in view.entities.guids(entity.id)}
-    for entity in entities:
-        terms = [term for claim in view.entities.claims(entity.id) for term in named_terms(claim)]
-        guids |= {term.entity for term in terms if view.entities.resolve(term) == entity.id}
-        names |= {name_key(text) for text in (entity.name, *entity.aliases)} - taken
-    return Identity(frozenset(ids), frozenset(guids), frozenset(names))
+    @property
+    def is_empty(self) -> bool:
+        return not (self.subject.accounts or self.facts_about_them)
 
 
-def _name_and_first_name(name: str) -> set[str]:
+async def holdings_of(
+    workspace: Workspace, who: Person | str, reader: Audience, *, with_look_alikes: bool = False
+) -> Holdings:
+    """A string is the name of someone who has no account. `reader` is the asker's audience."""
+    directory, index = workspace.directory, workspace.ledger.index
+    name, accounts = (who, []) if isinstance(who, str) else ("", directory.accounts(who.id))
+    namesakes = await _namesakes(workspace, accounts, reader)
+    if with_look_alikes:
+        accounts += [account for one in namesakes for account in directory.accounts(one.id)]
+    messages = await said_by(workspace.graph, [account.id for account in accounts])
+    subject = Subject(workspace, accounts, messages, reader, spoken_of=name)
+    # What an earlier erasure of this name has spared is somebody else's, or a thing's.
+    spared_until = (await erased_names(workspace)).erased_at(name) if name else -math.inf
+    sent = {message.id for message in messages}
+    about: dict[Claim, list[Term]] = {}
+    look_alikes: Counter[str] = Counter()
+    for claim in (c for id_ in index.claimed("message") for c in index.claims("message", id_)):
+        if claim.at > spared_until and (terms := subject.terms_in(claim)):
+            about[claim] = terms
+        elif reader.reads(claim.channel) and (uses := subject.resembling(claim)):
+            if with_look_alikes:
+                about[claim] = [use.term for use in uses]
+            elif claim.message_id not in sent:
+                look_alikes[uses[0].term.text] += 1
+    readable = [message for message in messages if reader.reads(message.channel)]
+    return Holdings(
+        subject,
+        about,
+        messages=len(readable),
+        facts_by_them=sum(len(index.claims("message", message.id)) for message in readable),
+        facts_about_them=sum(reader.reads(c.channel) and c.message_id not in sent for c in about),
+        look_alikes=look_alikes,
+        namesakes=[] if with_look_alikes else namesakes,
+    )
+
+
+def accounts_called(workspace: Workspace, name: str) -> list[Person]:
     key = name_key(name)
-    return {key, *key.split()[:1]}
+    people = workspace.directory.people.values()
+    return [person for person in people if person.name != NAMELESS and name_key(person.name) == key]
+
+
+async def _namesakes(
+    workspace: Workspace, accounts: list[Person], reader: Audience
+) -> list[Person]:
+    """Other accounts of the same name that have spoken, or are listed, where the asker reads."""
+    called = {one.id: one for a in accounts for one in accounts_called(workspace, a.name)}
+    others = sorted(called.keys() - {account.id for account in accounts})
+    said = await said_by(workspace.graph, others)
+    seen = {message.sender for message in said if reader.reads(message.channel)}
+    seen.update(*(c.members for c in workspace.directory.channels.values() if reader.reads(c.id)))
+    return [called[id_] for id_ in others if id_ in seen]
 
 
 async def held_about(workspace: Workspace, person: Person) -> dict[str, object]:
     """All that they said, and what others said about them in places that they may read."""
-    directory = workspace.directory
-    accounts = directory.accounts(person.id)
-    view = workspace.view(directory.of_person(person.id))
-    identity = identify(directory, view, accounts)
-    index = workspace.ledger.index
-    messages = [
-        stored.message
-        async for page in workspace.messages.scan(directory.everything())
-        for stored in page
-        if stored.message.sender in identity.accounts
-    ]
-    claims = [claim for id_ in index.claimed("message") for claim in index.claims("message", id_)]
+    directory, index = workspace.directory, workspace.ledger.index
+    reader = directory.of_person(person.id)
+    holdings = await holdings_of(workspace, person, reader)
+    accounts = holdings.subject.accounts
+    messages = [message for message in holdings.subject.messages if message.sender in accounts]
     sent = {message.id for message in messages}
-    readable = [
-        c for c in claims if c.channel in view.records.channels and c.message_id not in sent
-    ]
-    about = sorted((c for c in readable if identity.is_named_in(c)), key=lambda c: c.order)
+    by_them = [claim for id_ in sent for claim in index.claims("message", id_)]
+    about = [c for c in holdings.about if reader.reads(c.channel) and c.message_id not in sent]
     records: dict[str, Sequence[object]] = {
-        "accounts": accounts,
+        "accounts": directory.accounts(person.id),
         "messages": sorted(messages, key=lambda message: message.order),
-        "claims_by_you": sorted((c for c in claims if c.message_id in sent), key=lambda c: c.order),
-        "claims_about_you": about,
-        "decisions": [d for id_ in identity.accounts for d in index.decisions("answerer", id_)],
+        "claims_by_you": sorted(by_them, key=lambda claim: claim.order),
+        "claims_about_you": sorted(about, key=lambda claim: claim.order),
+        "decisions": [d for id_ in accounts for d in index.decisions("answerer", id_)],
     }
     return {
         "format": "cairn-my-data",
@@ -91,7 +111,7 @@ async def held_about(workspace: Workspace, person: Person) -> dict[str, object]:
         **{name: [json.loads(dump(r)) for r in found] for name, found in records.items()},
         "settings": [
             {"kind": kind, **json.loads(data)}
-            for id_ in sorted(identity.accounts)
+            for id_ in sorted(accounts)
             async for kind, data in workspace.documents.lasting(id_)
         ],
     }

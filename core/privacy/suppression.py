@@ -1,21 +1,18 @@
-"""Marks that keep what was erased from coming back with a later import or rereading."""
+"""Marks that keep what was erased from coming back with a later import or catch-up."""
 
 import re
 import time
 from dataclasses import dataclass
 
 from core.model.clock import DAY_S
-from core.model.records import Document, Message, Statement, Term, TermKind, derived_id, platform_of
-from core.model.text import name_key
+from core.model.records import Document, Message, derived_id, platform_of
 from core.privacy.masking import mask_secrets, text_as_told
 from core.workspace import Workspace
-
-_LONGEST_NAME_WORDS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Erased(Document):
-    """Its id is a hash of an account, a channel or a name. It covers what was said up to `at`."""
+    """Its id is a hash of an account or a channel. It covers what was said up to `at`."""
 
     KIND = "erased"
 
@@ -35,38 +32,6 @@ def is_erased(marks: dict[str, float], message: Message) -> bool:
     return _covers(marks, message.author, message.at) or any(
         _covers(marks, subject, sent_at) for subject in (message.sender, message.channel)
     )
-
-
-def without_erased(
-    marks: dict[str, float], message: Message, statements: list[Statement]
-) -> list[Statement]:
-    """Drop what another person's older message states about an erased one."""
-    return [
-        statement
-        for statement in statements
-        if not marks
-        or not any(
-            _covers(marks, name, message.at)
-            for term in (statement.subject, statement.object)
-            for name in names_in(term)
-        )
-    ]
-
-
-def names_in(term: Term) -> set[str]:
-    """The keys of the people's names that a term may hold.
-
-    A single word counts only alone or as an owner, since Will and May are also plain words.
-    """
-    if term.kind not in (TermKind.ENTITY, TermKind.TEXT):
-        return set()
-    words = name_key(re.sub(r"['’]s\b", "", term.text)).split()
-    runs = (
-        " ".join(words[start : start + length])
-        for length in range(2, _LONGEST_NAME_WORDS + 1)
-        for start in range(len(words) - length + 1)
-    )
-    return {name_key(term.text), *runs, *map(name_key, re.findall(r"(\w+)['’]s\b", term.text))}
 
 
 def is_past_retention(workspace: Workspace, message: Message) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from core.model.records import Message
-from core.store.connection import Graph, load
+from core.store.connection import Graph, dump, load
 
 
 async def said_at_times(graph: Graph, moments: Iterable[tuple[str, float]]) -> list[Message]:
@@ -45,6 +45,19 @@ async def ids_containing(graph: Graph, channels: list[str], lower_case: str) -> 
         text=lower_case,
     )
     return list(rows[0][0])
+
+
+async def said_by(graph: Graph, accounts: list[str]) -> list[Message]:
+    """What these accounts wrote or forwarded, anywhere, questions and commands too."""
+    if not accounts:
+        return []
+    rows = await graph.read(
+        "MATCH (m:Message) WITH m WHERE m.author IN $accounts "
+        "OR any(field IN $forwards WHERE m.data CONTAINS field) RETURN collect(m.data)",
+        accounts=accounts,
+        forwards=[f'"forwarded_by":{dump(account)}' for account in accounts],
+    )
+    return [load(Message, data) for data in rows[0][0]]
 
 
 async def link_replies(graph: Graph, messages: Iterable[Message]) -> None:

@@ -57,6 +57,11 @@ class Ledger:
     def namespace(self) -> str:
         return self.config.namespace or self._workspace
 
+    @property
+    def ontology(self) -> Ontology:
+        self._ontology = self._ontology or Ontology(self.config.relations)
+        return self._ontology
+
     def view(self, audience: Audience) -> View:
         """The views that were last used keep their folded slots."""
         if audience in self._views:
@@ -64,12 +69,11 @@ class Ledger:
         else:
             if len(self._views) >= _MOST_VIEWS:
                 del self._views[next(iter(self._views))]
-            self._ontology = self._ontology or Ontology(self.config.relations)
             self._views[audience] = View(
                 self.namespace,
                 self.index,
                 audience.channels,
-                self._ontology,
+                self.ontology,
                 self.config.cardinality,
                 self.directory.people,
             )

@@ -1,17 +1,25 @@
-"""`opt out`, `pause`, `my data` and `forget me`."""
+"""`opt out`, `pause`, `my data`, `forget me` and `erase person`."""
 
 import base64
 import json
 from dataclasses import replace
 
+from core.model import limits
 from core.model.errors import InputError
-from core.model.records import ChannelKind, Role
+from core.model.records import ChannelKind, Person, Role
 from core.model.replies import Button, Reply, say
+from core.model.text import name_key
 from core.privacy import erasure
-from core.privacy.personal import held_about
+from core.privacy.erasure_wording import what_goes, what_stays
+from core.privacy.personal import Holdings, accounts_called, held_about, holdings_of
+from core.privacy.suppression import tombstones_of
 from core.store.outbox import Destination
 from core.tools.definition import Command
 from core.tools.request import Request
+
+_CANCEL = Button("no", "Cancel", "/keep me")
+# Said whether or not there is any, so that it hints at nothing.
+_UNCOUNTED = "The same goes from places that you can't read, where I count nothing."
 
 
 async def _opt_out(request: Request, _: str) -> list[Reply]:
@@ -70,21 +78,87 @@ async def _my_data(request: Request, _: str) -> list[Reply]:
 
 
 async def _forget_me(request: Request, _: str) -> list[Reply]:
-    buttons = (
-        Button("yes", "Erase my data", "/forget me for good"),
-        Button("no", "Cancel", "/keep me"),
-    )
-    warning = "This erases all your messages, and every fact by you or about you. There is no undo."
-    return [say(warning, "Press the button, or say `forget me for good`.", buttons=buttons)]
+    holdings = await _holdings(request, request.person)
+    stays = what_stays(holdings) or "none where you can read"
+    return [
+        say(
+            f"This erases {what_goes(holdings, 'you')}. There is no undo.",
+            _UNCOUNTED,
+            f"What only resembles you stays, unless an admin erases it: {stays}.",
+            "Press the button, or say `forget me for good`.",
+            buttons=(Button("yes", "Erase my data", "/forget me for good"), _CANCEL),
+            private=True,
+        )
+    ]
 
 
 async def _erase_me(request: Request, _: str) -> list[Reply]:
-    person = request.person
-    tell = Destination(request.channel.id, request.message.thread, person=person.id)
-    erasure.stage_person(
-        request.workspace, request.changes, person, by=person.id, at=request.now, tell=tell
+    return await _erase(request, request.person)
+
+
+async def _erase_person(request: Request, name: str) -> list[Reply]:
+    who = _named(request, name)
+    holdings = await _holdings(request, who)
+    shown, handle = (who, who) if isinstance(who, str) else (who.name, who.id)
+    stays = what_stays(holdings)
+    if holdings.is_empty and not stays:
+        return [say(f"I hold nothing about {shown} where you can read.", private=True)]
+    lines, buttons = [f"I hold nothing that is plainly about a person called {shown}."], []
+    if not holdings.is_empty:
+        lines = [f"Erasing {shown} takes {what_goes(holdings, 'them')}.", _UNCOUNTED]
+        buttons.append(Button("yes", "Erase", f"/erase-person {handle}"))
+    if stays:
+        wider = await _holdings(request, who, with_look_alikes=True)
+        lines.append(f"Look-alikes: {stays}. With those it takes {what_goes(wider, 'them')}.")
+        buttons.append(Button("all", "Erase with look-alikes", f"/erase-alike {handle}"))
+    return [say(*lines, "There is no undo.", buttons=(*buttons, _CANCEL), private=True)]
+
+
+async def _erase_named(request: Request, name: str) -> list[Reply]:
+    return await _erase(request, _named(request, name))
+
+
+async def _erase_with_look_alikes(request: Request, name: str) -> list[Reply]:
+    return await _erase(request, _named(request, name), with_look_alikes=True)
+
+
+async def _erase(
+    request: Request, who: Person | str, *, with_look_alikes: bool = False
+) -> list[Reply]:
+    by = request.person.id
+    await erasure.stage_person(
+        request.workspace,
+        request.changes,
+        who,
+        by=by,
+        at=request.now,
+        tell=Destination(request.channel.id, request.message.thread, person=by),
+        with_look_alikes=with_look_alikes,
     )
+    # The request itself may spell the name.
+    request.changes.deleted_messages |= tombstones_of(request.message)
     return []
+
+
+async def _holdings(
+    request: Request, who: Person | str, *, with_look_alikes: bool = False
+) -> Holdings:
+    reader = request.workspace.directory.of_person(request.person.id)
+    return await holdings_of(request.workspace, who, reader, with_look_alikes=with_look_alikes)
+
+
+def _named(request: Request, name: str) -> Person | str:
+    """An account by id, mention or whole name, or else the name of someone who has none."""
+    people, name = request.workspace.directory.people, name.strip("\"'“”`@ ")
+    if not name or len(name) > limits.NAME_CHARACTERS:
+        raise InputError("Say `erase person NAME`, with a name or a mention.")
+    mentioned = {name_key(text): id_ for text, id_ in request.message.mentions.items()}
+    if person := people.get(name) or people.get(mentioned.get(name_key(name), "")):
+        return person
+    found = accounts_called(request.workspace, name)
+    if any(other.id not in found[0].linked for other in found[1:]):
+        raise InputError(f"Several people are called {name}. Mention the one you mean.")
+    return found[0] if found else name
 
 
 async def _keep_me(_request: Request, _: str) -> list[Reply]:
@@ -129,6 +203,19 @@ COMMANDS = (
         writes=True,
         exact_only=True,
         hidden=True,
+    ),
+    Command(
+        "erase person NAME",
+        "Erase someone else, or what only resembles them. I ask first.",
+        _erase_person,
+        role=Role.ADMIN,
+    ),
+    *(
+        Command(usage, "", run, role=Role.ADMIN, writes=True, exact_only=True, hidden=True)
+        for usage, run in (
+            ("erase-person WHO", _erase_named),
+            ("erase-alike WHO", _erase_with_look_alikes),
+        )
     ),
     Command("keep me", "", _keep_me, hidden=True),
 )

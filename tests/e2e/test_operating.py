@@ -7,6 +7,7 @@ import pytest
 
 from core.learning import consolidation
 from core.model.errors import PermanentError
+from core.privacy.erasure import Erasure, stage_person
 from tests.processes import RIVAL, STATEMENT, cairn
 from tests.team import Team
 from workers.running import workers_running
@@ -75,6 +76,35 @@ async def test_erasing_names_whom_it_found_and_a_restore_says_what_it_undid(work
     assert team.values("billing migration", "manager") == []
     assert "undone: 1." in (await operate("restore", "cairn.zip", "--yes")).stderr
     assert team.values("billing migration", "manager") == ["Dario"]
+
+
+async def test_the_operator_sees_look_alikes_and_erases_them_only_on_purpose(workspace, operate):
+    team = Team(workspace)
+    async with workers_running(workspace.services):
+        await team.say("Sam/1", "I | likes | tea")
+        await team.say("Sam Ortiz", "I | likes | coffee")
+        await team.tell("Tova", "Sam:person | allergic to | peanuts", "@Tova")
+    told = (await operate("erase", "--person", "Sam", "--yes")).stderr
+    assert "1 message, 1 fact from those" in told and "these stay: “Sam” (1 fact)" in told
+
+    repeated = await operate("erase", "--person", "Sam", "--yes")
+    assert repeated.returncode == 1 and "--look-alikes would erase “Sam”" in repeated.stderr
+    assert team.values("Sam", "allergic to", "@Tova") == ["peanuts"]
+    await operate("erase", "--person", "Sam", "--look-alikes", "--yes")
+    assert team.values("Sam", "allergic to", "@Tova") == []
+    assert team.values("Sam Ortiz", "likes") == ["coffee"]
+
+
+async def test_repeating_an_erasure_that_was_cut_short_finishes_it(workspace, operate):
+    team = Team(workspace)
+    async with workers_running(workspace.services):
+        await team.say("Ana Lima", STATEMENT)
+    async with workspace.writing() as changes:
+        await stage_person(workspace, changes, await team.person("Ana Lima"), by="x", at=team.now)
+    assert "1 unfinished" in (await operate("status")).stdout
+    repeated = await operate("erase", "--person", "Ana Lima", "--yes")
+    assert (repeated.returncode, await workspace.messages.count()) == (0, 0)
+    assert not await workspace.documents.find(Erasure)
 
 
 async def test_a_mistyped_workspace_is_refused_and_not_created(workspace, operate):

@@ -155,7 +155,7 @@ async def test_erasure_and_retention_reach_it(crew, bug, telegram):
 
     async with workspace.writing() as changes:
         bo = workspace.directory.people[f"telegram:{crew.bo['id']}"]
-        erasure.stage_person(workspace, changes, bo, by="operator", at=time.time())
+        await erasure.stage_person(workspace, changes, bo, by="operator", at=time.time())
     await erasure.carry_out(workspace)
     [left] = await kept(crew)
     assert "late" in left.payload and "Tova" not in left.payload and "Bo" not in left.payload

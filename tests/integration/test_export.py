@@ -163,9 +163,10 @@ async def test_an_older_export_does_not_bring_back_the_erased(history, tmp_path)
     ]
     async with workspace.writing() as changes:
         for who in (workspace.directory.people["test:Bo"], "Dario"):
-            erasure.stage_person(workspace, changes, who, by="test", at=time.time())
+            await erasure.stage_person(workspace, changes, who, by="test", at=time.time())
     await erasure.carry_out(workspace)
-    await erasure.erase_workspace(workspace, by="test")
+    await erasure.order_workspace(workspace, by="test")
+    await erasure.carry_out(workspace)
 
     for path in paths:
         assert (await imported(workspace, path))["erased"]

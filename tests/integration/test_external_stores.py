@@ -10,7 +10,7 @@ import redis
 import yaml
 
 from core import upkeep
-from core.privacy.erasure import erase_workspace
+from core.privacy import erasure
 from core.runtime.settings import Settings
 from core.search.indexing import index_of
 from core.services import open_services
@@ -100,7 +100,8 @@ async def test_two_installations_share_a_redis_and_keep_their_own_keys(
             await stack.enter_async_context(workers_running(services))
             teams.append(Team(await services.workspace()))
             await teams[-1].say("Ana", text)
-        await erase_workspace(teams[0].workspace, by="operator")
+        await erasure.order_workspace(teams[0].workspace, by="operator")
+        await erasure.carry_out(teams[0].workspace)
         assert [await index_of(team.workspace).size() for team in teams] == [0, 1]
 
 

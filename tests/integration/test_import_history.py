@@ -164,7 +164,7 @@ async def test_an_erased_person_does_not_come_back(workspace, workers, tmp_path)
     await read_all(workspace)
     async with workspace.writing() as changes:
         bo = workspace.directory.people["slack:U2"]
-        erasure.stage_person(workspace, changes, bo, by="test", at=time.time())
+        await erasure.stage_person(workspace, changes, bo, by="test", at=time.time())
     await erasure.carry_out(workspace)
     later = [said("U2", 10, "Reef | status | done"), said("U1", 11, "<@U2> | likes | tea")]
 

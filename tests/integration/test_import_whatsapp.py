@@ -188,7 +188,7 @@ async def test_the_name_of_someone_erased_or_opted_out_stays_out(team, tmp_path)
     workspace, ines = team.workspace, await team.person("Ines Okafor")
     await team.person("Tomas Reyl", opted_out=True)
     async with workspace.writing() as changes:
-        erasure.stage_person(workspace, changes, ines, by="test", at=time.time())
+        await erasure.stage_person(workspace, changes, ines, by="test", at=time.time())
     await erasure.carry_out(workspace)
 
     counts = await imported(workspace, write(tmp_path / NAME, ANDROID))

@@ -69,7 +69,7 @@ async def test_the_sweeper_finishes_an_erasure_that_a_crash_cut_short(team):
     await three_people_talk(team)
     person = await team.person("Quentin")
     async with team.workspace.writing() as changes:
-        erasure.stage_person(team.workspace, changes, person, by=person.id, at=team.now)
+        await erasure.stage_person(team.workspace, changes, person, by=person.id, at=team.now)
     await upkeep.sweep(team.workspace)
 
     async def finished():

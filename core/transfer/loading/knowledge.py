@@ -27,14 +27,14 @@ from core.model.records import (
     derived_id,
 )
 from core.model.text import name_key
+from core.privacy.erased_names import erased_names
 from core.privacy.masking import mask_secrets
-from core.privacy.suppression import erased_until, is_erased, is_past_retention, names_in
+from core.privacy.suppression import erased_until, is_erased, is_past_retention
 from core.reasoners.interface import ExtractionRequest
 from core.store.directory import clean_name, update_directory
 from core.store.messages import Lane, Progress
 from core.transfer.facts import FactRow
 from core.transfer.loading import editions
-from core.transfer.loading.erased import was_erased
 from core.transfer.loading.source import (
     ALREADY_STORED,
     ERASED,
@@ -110,6 +110,7 @@ class FactsFile:
         counts = await _load_relations(workspace, knowledge.relations)
         advance(len(knowledge.relations))
         marks, rows = await erased_until(workspace), list(map(_masked, knowledge.facts))
+        names = await erased_names(workspace)
         edition = await self._edition(workspace, rows)
         counts[REMOVED] = await editions.publish(workspace, edition, self._origin)
         for start in range(0, len(rows), BATCH_MESSAGES):
@@ -120,15 +121,15 @@ class FactsFile:
                     at = row.said_at + number * _ROW_STEP_S
                 message = self._message(workspace, row, at)
                 message = replace(message, id=edition.lines.get(_key(row), message.id))
-                names = {*names_in(row.subject), *names_in(row.object), name_key(row.author)}
-                if is_erased(marks, message) or any(was_erased(marks, name) for name in names):
+                statement = _statement(message.id, row)
+                if is_erased(marks, message) or names.rules_out(message, statement):
                     counts[ERASED] += 1
                 elif is_past_retention(workspace, message):
                     counts[PAST_RETENTION] += 1
                 elif row.state in _UNACCEPTED:
                     counts["not_accepted"] += 1
                 else:
-                    pairs.append((message, [_statement(message.id, row)]))
+                    pairs.append((message, [statement]))
             used = {message.channel for message, _ in pairs}
             channels = [channel for channel in (self._public, self._private) if channel.id in used]
             await update_directory(workspace, channels=channels, only_new=True)

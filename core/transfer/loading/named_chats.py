@@ -19,11 +19,10 @@ from core.model.records import (
     platform_of,
 )
 from core.model.text import name_key
-from core.privacy.suppression import erased_until
+from core.privacy.erased_names import ErasedNames, erased_names
 from core.store.directory import clean_name, find_channel, update_directory
 from core.store.history import said_at_times
 from core.store.upgrades import present_id
-from core.transfer.loading.erased import was_erased
 from core.transfer.loading.history import Entry, History, Skipped, message_of
 from core.transfer.loading.source import ERASED, Advance, Survey
 from core.transfer.options import Options
@@ -91,14 +90,14 @@ class NamedChats:
 
     async def _placed(self, workspace: Workspace) -> History:
         if self._history is None:
-            marks, directory = await erased_until(workspace), workspace.directory
+            erased, directory = await erased_names(workspace), workspace.directory
             homes = [await self._home(workspace, chat) for chat in self._chats]
 
             def entries() -> Iterator[Entry]:
                 for chat, home in zip(self._chats, homes, strict=True):
                     if home.channel in self._own_channels:
                         yield self._own_channels[home.channel]
-                    yield from _with_stand_ins(chat, home, directory, marks)
+                    yield from _with_stand_ins(chat, home, directory, erased)
 
             self._history = History(self.description, entries)
         return self._history
@@ -185,7 +184,7 @@ def _readers_called(directory: Directory, channel: Channel, names: set[str]) -> 
 
 
 def _with_stand_ins(
-    chat: NamedChat, home: Home, directory: Directory, marks: dict[str, float]
+    chat: NamedChat, home: Home, directory: Directory, erased: ErasedNames
 ) -> Iterator[Entry]:
     """A speaker who has the name of someone erased or opted out may be them, and is left out."""
     opted_out = {name_key(person.name) for person in directory.people.values() if person.opted_out}
@@ -196,7 +195,7 @@ def _with_stand_ins(
             keys = {name_key(home.stand_ins[id_]) for id_ in unknown}
             if keys & opted_out:
                 entry = Skipped("opted_out")
-            elif any(was_erased(marks, key, since=message.at) for key in keys):
+            elif any(erased.is_speaker(key, message.at) for key in keys):
                 entry = Skipped(ERASED)
             elif message.sender in unknown - met:
                 met.add(message.sender)

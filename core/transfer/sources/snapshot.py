@@ -24,7 +24,8 @@ from core.model.records import (
     Person,
     TermKind,
 )
-from core.privacy.suppression import erased_until, is_erased, is_past_retention, without_erased
+from core.privacy.erased_names import ErasedNames, erased_names
+from core.privacy.suppression import erased_until, is_erased, is_past_retention
 from core.store.changes import Changes
 from core.store.connection import load
 from core.store.directory import check_id
@@ -112,7 +113,7 @@ class Snapshot:
         return survey
 
     async def load(self, workspace: Workspace, advance: Advance) -> Counter[str]:
-        all_marks = await erased_until(workspace)
+        all_marks, names = await erased_until(workspace), await erased_names(workspace)
         # People and channels have no time of their own, so the export's stands in.
         marks = erased_since(all_marks, self._exported_at)
         await self._load_directory(workspace, marks)
@@ -122,10 +123,12 @@ class Snapshot:
             await workspace.commit(Changes(deleted_messages=unseen))
         counts: Counter[str] = Counter()
         for batch in self._batches("messages"):
-            counts += await _load_messages(workspace, batch, all_marks)
+            counts += await _load_messages(workspace, batch, all_marks, names)
             advance(len(batch))
         for batch in self._batches("decisions"):
-            await _load_decisions(workspace, batch, marks)
+            await _load_decisions(
+                workspace, batch, after_erasure=names.any_since(self._exported_at)
+            )
         for batch in self._batches("documents"):
             kept = [
                 (record.kind, json.dumps(upgraded_document(record.kind, record.data)))
@@ -198,7 +201,7 @@ class Snapshot:
 
 
 async def _load_messages(
-    workspace: Workspace, records: list[MessageRecord], marks: dict[str, float]
+    workspace: Workspace, records: list[MessageRecord], marks: dict[str, float], names: ErasedNames
 ) -> Counter[str]:
     """A message and its claims go in together, so that an interrupted import can resume."""
     counts: Counter[str] = Counter()
@@ -216,15 +219,14 @@ async def _load_messages(
                 counts[IMPORTED] += 1
                 changes.messages[message.id] = message
                 changes.progress[message.id] = _progress(record)
-                kept = without_erased(marks, message, list(record.claims))
-                if claims := [claim for claim in record.claims if claim in kept]:
+                if claims := names.kept(message, record.claims):
                     changes.claims[message.id] = claims
     await link_replies(workspace.graph, changes.messages.values())
     return counts
 
 
 async def _load_decisions(
-    workspace: Workspace, decisions: list[Decision], marks: dict[str, float]
+    workspace: Workspace, decisions: list[Decision], *, after_erasure: bool
 ) -> None:
     async with workspace.writing() as changes:
         for decision in decisions:
@@ -232,7 +234,7 @@ async def _load_decisions(
             # A rename is the one decision that holds a name.
             names_erased = (
                 decision.kind is DecisionKind.RENAME
-                and marks
+                and after_erasure
                 and not any(
                     workspace.ledger.index.claims("entity", guid) for guid in decision.entities
                 )
