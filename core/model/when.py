@@ -213,6 +213,12 @@ class When:
         """The first occurrence that starts later than a moment."""
         return next((each for each in self._from(moment) if each.starts_at > moment), None)
 
+    def coming(self, now: float) -> "When | None":
+        """As `next_after`, but a day or a part of one counts until it is over."""
+        if self.precision is Precision.TIME:
+            return self.next_after(now)
+        return next(self.occurrences(now), None)
+
     def occurrences(self, start: float, end: float = math.inf) -> Iterator["When"]:
         """Those that touch the period, in order, as far as 50 years into it. `end` is not in it."""
         for each in self._from(start - (self.ends_at - self.starts_at)):

@@ -48,8 +48,7 @@ def _described(when: When, now: float, zone: str, *, names_zone: bool) -> str:
         words.append(f"until {short_day(rule.until.date(), today)}{clock}")
     if when.exceptions:
         words.append(f"except {listed(_days(*days, today) for days in when.exceptions)}")
-    is_timed = when.precision is Precision.TIME
-    coming = when.next_after(now) if is_timed else next(when.occurrences(now), None)
+    coming = when.coming(now)
     if coming is None:
         return f"{', '.join(words)}; now over"
     is_several = rule.frequency.is_within_a_day or len(rule.clocks(when.start)) > 1

@@ -135,7 +135,7 @@ async def _changes(request: Request, when: str) -> list[Reply]:
     if not -math.inf < start <= request.now:
         raise NotUnderstoodError("Name a day that is past, as in `changes since Monday`.")
     # One day or time is where to start from, as if "since" were said.
-    is_closed = phrase.when.end is not None and end < request.now
+    is_closed = (phrase.when.end or phrase.when.day < phrase.when.last_day) and end < request.now
     return _changes_between(request, projects, start, end if is_closed else None)
 
 

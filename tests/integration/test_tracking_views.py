@@ -99,6 +99,11 @@ async def test_changes_count_from_the_named_day_or_from_ones_last_word(team):
         "• checkout is delayed — Ben, 4 Mar 2026",
     ]
     assert (await team.ask("Ben", "what did I miss?")).data["values"] == ["migration"]
+    team.now += 4 * DAY_S
+    await team.say("Dario", "launch | status | delayed")
+    last_week = (await team.ask("Cy", "changes last week")).text
+    assert last_week.startswith("Changes from Mon 2 Mar to Sun 8 Mar")
+    assert "checkout is delayed" in last_week and "launch is delayed" not in last_week
 
 
 async def test_nothing_shown_in_public_changes_with_what_is_said_in_private(team):

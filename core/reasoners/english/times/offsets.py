@@ -33,10 +33,12 @@ def read_offset(words: Words, at: int) -> list[Piece]:
 
 
 def read_lasting(words: Words, at: int, *, may_be_bare: bool) -> Piece | None:
-    """How long, or "now" as one end. A bare "20 minutes" is counted from now."""
+    """How long, or "now" as one end. A bare "20 minutes" or "in 5" is counted from now."""
     if words.word(at) == "now":
         is_end = words.word(at, -1) in ("", "from", "between", "until", "starting")
         return Piece(Delay(timedelta()), at, words.after(at)) if is_end else None
+    if may_be_bare and (minutes := words.match(r"in (\d\d?)(?= (?:to |$))", at)):
+        return counted_from_now(of_unit("minute", int(minutes[1])), at, minutes.end())
     lead = words.match("for(?: the next| just| only| about)?", at)
     start = lead.end() if lead else at
     found = read_length(words, start)

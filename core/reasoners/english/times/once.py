@@ -30,7 +30,9 @@ _MIDNIGHT = time(23, 59)
 
 class SeveralTimesError(TimeError):
     def __init__(self) -> None:
-        super().__init__("That names more than one time. Give one, or say how often it repeats.")
+        super().__init__(
+            "That names more than one time. Give them one by one, or say how often it repeats."
+        )
 
 
 class UnplacedError(Exception):
@@ -91,14 +93,13 @@ def read_once(pieces: Sequence[Piece], setting: Setting) -> tuple[When, Reach]:
     for piece, following in zip(meant, [*meant[1:], None], strict=True):
         value, point = piece.value, points[-1]
         is_like = following is not None and point.has(following.value)
+        is_until = value is Reach.UNTIL and not point.is_empty
         if isinstance(value, Zone) or (value is Link.DASH and not is_like):
             continue
         if value is Link.BETWEEN:
             is_between = True
-        elif value in (Link.TO, Link.DASH, Link.AND) or (
-            value is Reach.UNTIL and not point.is_empty
-        ):
-            if len(points) > 1 or (value is not Reach.UNTIL and not is_like and not point.delay):
+        elif value in (Link.TO, Link.DASH, Link.AND) or is_until:
+            if len(points) > 1 or not (is_until or is_like or point.delay):
                 raise SeveralTimesError
             points.append(Point())
             joint = Link.TO if is_between else value
@@ -120,8 +121,8 @@ def read_once(pieces: Sequence[Piece], setting: Setting) -> tuple[When, Reach]:
             raise UnplacedError(meant[-1])
     if is_between and joint is None:
         raise UnplacedError(meant[0])
-    if reach in (Reach.SINCE, Reach.AS_OF):
-        setting = replace(setting, lean=Lean.PAST if reach is Reach.SINCE else setting.lean)
+    if reach is Reach.SINCE:
+        setting = replace(setting, lean=Lean.PAST)
     if len(points) == 2:
         when = _range(points[0], points[1], setting, zone, must_touch=joint is Link.AND)
         return when, Reach.ON if reach in (Reach.FROM, Reach.SINCE) else reach
@@ -223,12 +224,12 @@ def _offset(when: When, length: Length | None) -> When:
 
 
 def _lasting(point: Point, length: Length, setting: Setting, zone: str) -> When:
-    if point.is_empty and not length.rest:
-        start = When.days(setting.today, setting.today, zone)
+    if not point.is_empty:
+        start = resolve_point(point, setting, zone)
+    elif length.rest:
+        start = When.at(setting.now, zone)
     else:
-        start = (
-            When.at(setting.now, zone) if point.is_empty else resolve_point(point, setting, zone)
-        )
+        start = When.days(setting.today, setting.today, zone)
     if length.rest or start.precision is Precision.TIME:
         start = start.timed()
         return replace(start, end=start.start + length.counted_from(start.day))
@@ -245,32 +246,33 @@ def _range(one: Point, other: Point, setting: Setting, zone: str, *, must_touch:
         first = resolve_days(one.days, setting.seen_from(last.first, Lean.PAST))
         one = replace(one, days=[Day(lambda _: first)])
     start = resolve_point(one, setting, zone)
-    if other.delay:
-        return _spanning(start, resolve_point(other, setting, zone))
-    days = Stretch(start.day, start.day)
-    if other.days:
-        floats = all(day.floats for day in other.days)
-        # "Friday to Friday" is a week.
-        origin = start.day + timedelta(
-            bool(one.days) and other.days[0].is_weekdays and not other.is_timed
-        )
-        days = resolve_days(
-            other.days, setting.seen_from(origin, Lean.FUTURE) if floats else setting
-        )
-    if other.clock and not other.clock.is_midnight:
-        clocks = other.clock.within(other.part)
-        clocks = tuple(sorted(clocks)) if days.first == start.day else clocks
-        dates = (days.first,) if other.days else (days.first, days.first + timedelta(1))
-        ends = [When(datetime.combine(day, clock), zone) for day in dates for clock in clocks]
-        end = next((end for end in ends if end.start > start.start), ends[0])
-    elif other.clock:
-        end = When(first_minute(days.first + timedelta(1)), zone)
-    else:
-        end = _on(days, other, replace(setting, lean=Lean.PAST), zone)[0]
-    end = _offset(end, other.offset)
+    end = _far_end(other, start, setting, is_dated=bool(one.days))
     if must_touch and (one.is_timed or other.is_timed or end.day != start.last_day + timedelta(1)):
         raise SeveralTimesError
     return _spanning(start, end)
+
+
+def _far_end(point: Point, start: When, setting: Setting, *, is_dated: bool) -> When:
+    """The first reading that comes after the start."""
+    zone, days = start.zone, Stretch(start.day, start.day)
+    if point.delay:
+        return resolve_point(point, setting, zone)
+    if point.days:
+        # "Friday to Friday" is a week.
+        is_later = is_dated and point.days[0].is_weekdays and not point.is_timed
+        ahead = setting.seen_from(start.day + timedelta(is_later), Lean.FUTURE)
+        days = resolve_days(point.days, ahead if all(d.floats for d in point.days) else setting)
+    if point.clock is None:
+        end = _on(days, point, replace(setting, lean=Lean.PAST), zone)[0]
+    elif point.clock.is_midnight:
+        end = When(first_minute(days.first + timedelta(1)), zone)
+    else:
+        clocks = point.clock.within(point.part)
+        clocks = tuple(sorted(clocks)) if days.first == start.day else clocks
+        dates = (days.first,) if point.days else (days.first, days.first + timedelta(1))
+        walls = [datetime.combine(day, clock) for day in dates for clock in clocks]
+        end = When(next((wall for wall in walls if wall > start.start), walls[0]), zone)
+    return _offset(end, point.offset)
 
 
 def _sharing(one: Point, other: Point) -> Point:

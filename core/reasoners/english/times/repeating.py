@@ -2,24 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 from core.model.clock import wall_time
 from core.model.errors import TimeError
-from core.model.precision import USUAL_TIME, DayPart, Precision
+from core.model.precision import USUAL_TIME, Precision
 from core.model.recurrence import LAST_SECOND, Frequency, Rule
 from core.model.when import When
 from core.reasoners.english.times.once import Point, named_zone, resolve_point
-from core.reasoners.english.times.pieces import (
-    Day,
-    Lean,
-    Piece,
-    Rhythm,
-    Setting,
-)
+from core.reasoners.english.times.pieces import Day, Lean, Piece, Rhythm, Setting
 from core.reasoners.english.times.repeat_roles import Said, sort_pieces, weekdays_between
+from core.reasoners.english.times.repeat_times import Timing, timing_of
 
-_DOSES = {2: (9, 21), 3: (8, 14, 20), 4: (8, 12, 16, 20)}
 _EVERY_DAY = tuple((day, 0) for day in range(7))
 
 
@@ -29,14 +23,14 @@ def read_repeating(pieces: Sequence[Piece], setting: Setting) -> When:
     rhythm = _one_rhythm(said)
     rule, bounds = _rule_of_days(rhythm, said)
     ahead = replace(setting, needs_time=False)
-    since = _first_day(said, bounds, rule, ahead, zone)
-    rule, precision, clocks, length = _with_times(rule, rhythm, said, setting)
-    when = _begun(rule, precision, clocks, since, said, setting, zone)
+    since = _first_day(said, bounds, ahead, zone)
+    timing = timing_of(rule, rhythm.times_each, said, needs_time=setting.needs_time)
+    when = _begun(timing, since, said, setting, zone)
     if said.length and not said.until.is_empty:
         raise TimeError("That repeat has more than one end. Give one.")
     until = _ending(when, since, said, bounds, ahead)
-    rule = replace(when.rule or rule, count=rhythm.count, until=until)
-    when = replace(when, end=when.start + length if length else None, rule=rule)
+    rule = replace(when.rule or timing.rule, count=rhythm.count, until=until)
+    when = replace(when, end=when.start + timing.length if timing.length else None, rule=rule)
     for days in said.skipped:
         first = resolve_point(Point(days[:1]), _from(when.day, days[0], ahead), zone)
         last = resolve_point(Point(days[-1:]), _from(first.day, days[-1], ahead), zone)
@@ -78,11 +72,10 @@ def _rule_of_days(rhythm: Rhythm, said: Said) -> tuple[Rule, list[Day]]:
     months = {month for day in chosen for month in day.months}
     if len(months) > 1 and len(month_days) > 1:
         raise TimeError("Those dates make more than one repeat. Set one for each.")
-    if (
-        rhythm.times_each > 1
-        and frequency is not Frequency.DAILY
-        and rhythm.times_each != len(weekdays or month_days or months)
-    ):
+    if months and not (month_days or weekdays):
+        month_days = {1}
+    named = len(months if len(months) > 1 else weekdays or month_days)
+    if frequency is not Frequency.DAILY and rhythm.times_each not in (1, named):
         raise TimeError("Say on which days, as in “every Monday and Thursday”.")
     positions = tuple(number for day in chosen for number in day.positions)
     for days in list(said.skipped):
@@ -123,9 +116,7 @@ def _chooses(day: Day, frequency: Frequency) -> bool:
     return day.is_weekdays
 
 
-def _first_day(
-    said: Said, bounds: list[Day], rule: Rule, setting: Setting, zone: str
-) -> date | None:
+def _first_day(said: Said, bounds: list[Day], setting: Setting, zone: str) -> date | None:
     if len(bounds) > 1 or (bounds and said.start.days):
         raise TimeError("That repeat has more than one first day. Give one.")
     start = Point(bounds) if bounds else said.start
@@ -134,121 +125,25 @@ def _first_day(
     return None if start.is_empty else resolve_point(start, setting, zone).day
 
 
-def _with_times(
-    rule: Rule, rhythm: Rhythm, said: Said, setting: Setting
-) -> tuple[Rule, Precision, list[time], timedelta | None]:
-    """The rule with its times of day, how exact they are, those times, and how long each lasts."""
-    parts: Sequence[DayPart | None] = said.parts
-    if len(parts) != len(said.clocks):
-        parts = [said.parts[0] if len(said.parts) == 1 else None] * len(said.clocks)
-    clocks: list[time] = []
-    for clock, part in zip(said.clocks, parts, strict=True):
-        options = clock.within(part)
-        clocks.append(next((t for t in options if not clocks or t > clocks[-1]), options[0]))
-    last = _last_clock(clocks, said)
-    if rule.frequency.is_within_a_day:
-        return _through_the_day(rule, clocks, last, said)
-    if len(said.parts) > 1 and not clocks:
-        clocks = [part.usual for part in said.parts]
-    if rule.frequency is Frequency.DAILY and rhythm.times_each > 1:
-        clocks = clocks or [time(hour) for hour in _DOSES.get(rhythm.times_each, ())]
-        if len(clocks) != rhythm.times_each:
-            raise TimeError("Give each time of day, as in “twice a day at 8am and 6pm”.")
-    if not clocks:
-        part = said.parts[0] if said.parts else None
-        if setting.needs_time:
-            return rule, Precision.TIME, [part.usual if part else USUAL_TIME], None
-        return (
-            rule,
-            Precision.PART_OF_DAY if part else Precision.DAY,
-            [part.start if part else time()],
-            None,
-        )
-    length = last and (_minutes(last) - _minutes(clocks[0])) % (24 * 60)
-    lasts = timedelta(minutes=length) if length else None
-    if said.length and said.length.rest and not said.length.days and not lasts:
-        lasts, said.length = said.length.rest, None
-    return rule.with_clocks(clocks), Precision.TIME, sorted(clocks), lasts
-
-
-def _last_clock(clocks: list[time], said: Said) -> time | None:
-    """The end of "9 to 5". In "7 to 9pm" it also moves the start."""
-    if said.last_clock is None or not clocks:
-        return None
-    ends = sorted(said.last_clock.within(said.parts[0] if said.parts else None))
-    earlier = [start for start in said.clocks[0].times if start < ends[0]]
-    if len(ends) == 1 and earlier:
-        clocks[0] = max(earlier)
-    return next((end for end in ends if end > clocks[0]), ends[0])
-
-
-def _through_the_day(
-    rule: Rule, clocks: list[time], last: time | None, said: Said
-) -> tuple[Rule, Precision, list[time], None]:
-    if len(clocks) > 1 or (said.parts and not clocks):
-        raise TimeError("Give the first and the last time, as in “every hour from 9am to 5pm”.")
-    if last is None:
-        return rule, Precision.TIME, clocks, None
-    step = rule.interval * (60 if rule.frequency is Frequency.HOURLY else 1)
-    first, end = _minutes(clocks[0]), _minutes(last)
-    if end < first:
-        raise TimeError("Give hours within one day, as in “every hour from 9am to 5pm”.")
-    if 60 % step == 0 and step < 60 and not (first % 60 or end % 60):
-        return (
-            replace(rule, hours=tuple(range(first // 60, end // 60))),
-            Precision.TIME,
-            clocks,
-            None,
-        )
-    clocks = [time(*divmod(minutes, 60)) for minutes in range(first, end + 1, step)]
-    daily = replace(rule, frequency=Frequency.DAILY, interval=1).with_clocks(clocks)
-    return daily, Precision.TIME, clocks, None
-
-
-def _minutes(clock: time) -> int:
-    return clock.hour * 60 + clock.minute
-
-
-def _begun(
-    rule: Rule,
-    precision: Precision,
-    clocks: list[time],
-    since: date | None,
-    said: Said,
-    setting: Setting,
-    zone: str,
-) -> When:
+def _begun(timing: Timing, since: date | None, said: Said, setting: Setting, zone: str) -> When:
     """From the first time that is to come, or from the day that was named."""
     now = wall_time(setting.now, zone).replace(second=0)
-    day = since or now.date()
+    day, rule, precision = since or now.date(), timing.rule, timing.precision
     if said.start.delay and said.start.delay.length:
         return replace(resolve_point(said.start, setting, zone), rule=rule)
-    if not clocks:
+    if timing.first is None:
         start = now if day == now.date() else datetime.combine(day, USUAL_TIME)
     else:
-        start = datetime.combine(day, clocks[0])
-    if (
-        rule.frequency is Frequency.YEARLY
-        and rule.months
-        and not (rule.month_days or rule.weekdays)
-    ):
-        rule = replace(rule, month_days=(1,))
+        start = datetime.combine(day, timing.first)
     is_chosen = bool(rule.weekdays or rule.month_days) or rule.frequency is Frequency.DAILY
     rule = _reaching_short_months(rule.spelled_out(day))
     if is_chosen and not rule.frequency.is_within_a_day:
         # "Every other Monday" starts on the next Monday, whichever week that is in.
         each = When(start, zone, precision, rule=replace(rule, interval=1))
-        start = (each if since else _coming(each, setting)).start
+        start = (each if since else each.coming(setting.now) or each).start
     when = When(start, zone, precision, rule=rule)
     is_ahead = since in (None, now.date()) or setting.lean is Lean.FUTURE
-    return replace(when, start=_coming(when, setting).start) if is_ahead else when
-
-
-def _coming(when: When, setting: Setting) -> When:
-    is_timed = when.precision is Precision.TIME
-    return (
-        when.next_after(setting.now) if is_timed else next(when.occurrences(setting.now), None)
-    ) or when
+    return replace(when, start=(when.coming(setting.now) or when).start) if is_ahead else when
 
 
 def _reaching_short_months(rule: Rule) -> Rule:
@@ -278,11 +173,9 @@ def _ending(
     # "Every day next week" ends with it, and so does "every hour tomorrow".
     around = resolve_point(Point(bounds), setting, when.zone) if bounds else None
     is_hourly = any(r.frequency and r.frequency.is_within_a_day for r in said.rhythms)
-    return (
-        _end_of(around.last_day)
-        if around and (around.day != around.last_day or is_hourly)
-        else None
-    )
+    if around and (around.day != around.last_day or is_hourly):
+        return _end_of(around.last_day)
+    return None
 
 
 def _end_of(day: date) -> datetime:

@@ -11,6 +11,7 @@ from core.model.recurrence import Frequency
 from core.model.when import When
 from core.reasoners.english.times.days import day_of_month, needs_a_repeat
 from core.reasoners.english.times.derived_days import counted_from_now
+from core.reasoners.english.times.once import SeveralTimesError
 from core.reasoners.english.times.phrases import (
     TimePhrase,
     phrase_of,
@@ -135,15 +136,19 @@ def _appointment(words: Words, pieces: list[Piece], setting: Setting) -> Appoint
 
 
 def _as_a_course(pieces: list[Piece]) -> list[Piece]:
-    """One time of day that goes on "for 4 days", or "Monday to Friday", comes on each of them."""
-    kinds = [type(piece.value) for piece in pieces]
-    if Rhythm in kinds or not {Clock, DayPart} & set(kinds):
+    """What goes on "at 8 for 4 days", or "Monday to Friday", comes on each of them."""
+    values = [piece.value for piece in pieces]
+    kinds = [type(value) for value in values]
+    if Rhythm in kinds:
         return pieces
     daily, since = (pieces[0]._replace(value=v) for v in (Rhythm(Frequency.DAILY), Reach.FROM))
     days = [piece for piece in pieces if isinstance(piece.value, Day)]
-    if any(isinstance(piece.value, Length) and not piece.value.rest for piece in pieces):
+    is_long = any(isinstance(value, Length) and not value.rest for value in values)
+    if is_long and {Clock, DayPart, Day} & set(kinds):
         return [daily, since, *days, *(p for p in pieces if not (p.is_link or p in days))]
-    is_range = any(p.value in (Link.TO, Link.DASH, Reach.UNTIL) for p in pieces) and len(days) == 2
+    if Link.AND in values and Link.BETWEEN not in values:
+        raise SeveralTimesError
+    is_range = len(days) == 2 and any(each in values for each in (Link.TO, Link.DASH, Reach.UNTIL))
     return [daily, *pieces] if is_range and kinds.count(Clock) < 2 else pieces
 
 

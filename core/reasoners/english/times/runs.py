@@ -47,8 +47,8 @@ _LINKS: dict[str, Link | Reach] = {
 _ANY_LINK = "|".join(f"({pattern})" for pattern in _LINKS)
 # After a time, these add nothing to it.
 _TAIL = (
-    r"(?:, )?(?:and )?(?:onwards?|(?:so )?on from (?:there|then)|from (?:then|now) on|thereafter"
-    r"|inclusive|included|(?:at the )?latest|instead|only|sharp|(?:- )?ish)"
+    r"(?:, )?(?:and )?(?:onwards?|(?:so )?on from (?:there|then)|from (?:then|now) on"
+    r"|thereafter|after that|inclusive|included|(?:at the )?latest|instead|only|sharp|(?:- )?ish)"
 )
 _STARTS = TIME_WORDS | {
     *(

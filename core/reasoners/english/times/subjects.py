@@ -47,6 +47,8 @@ def part_time_from_subject(scanner: Scanner) -> tuple[Run, str]:
     opening: list[Run] = []
     at = 0
     while runs and not words.spelled[at : runs[0][0].start].strip(" ,.;-()"):
+        if _is_about(words, runs[0], leads=()):
+            break
         opening.append(runs.pop(0))
         at = opening[-1][-1].end
     _check_opening(words, at)
@@ -85,14 +87,17 @@ def _later_runs(words: Words, opening: list[Run], runs: list[Run], *, is_quoted:
         own = [run for run in own if words.word(run[0].start, -1) in (",", ".", ";")]
     rhythms = [p.value for run in (*opening, *own) for p in run if isinstance(p.value, Rhythm)]
     taken: list[Run] = []
-    for run in reversed(own or ([] if opening else runs[-1:])):
+    if not (own or opening):
+        # "To send it by Friday" has no other time. "To ask about Q3" has none at all.
+        own = [run for run in runs[-1:] if not _is_about(words, run, leads=("about", "of", "to"))]
+    for run in reversed(own):
         held = {type(piece.value) for each in (*opening, *taken) for piece in each}
         if _adds(run, held, rhythms):
             taken.insert(0, run)
     return taken
 
 
-def _is_about(words: Words, run: Run) -> bool:
+def _is_about(words: Words, run: Run, leads: Sequence[str] = _ABOUT) -> bool:
     """Whether it describes something: "the 3pm meeting", "Friday's party", "for Monday"."""
     previous = words.word(next(piece.start for piece in run if not piece.is_link), -1)
     if words.word(run[-1].end) == "'s":
@@ -100,7 +105,7 @@ def _is_about(words: Words, run: Run) -> bool:
     if previous in DETERMINERS:
         return words.has_noun(run[-1].end)
     is_repeat = any(isinstance(piece.value, Rhythm | Length | Count) for piece in run)
-    return previous in _ABOUT and not is_repeat
+    return previous in leads and not is_repeat
 
 
 def _adds(run: Run, held: set[type], rhythms: Sequence[Rhythm]) -> bool:
@@ -152,6 +157,7 @@ def _without(words: Words, runs: list[Run]) -> str:
     text = words.text
     for run in reversed(runs):
         start, end = words.span(run[0].start, run[-1].end)
-        before, after = text[:start].rstrip(" ,;.-("), text[end:].lstrip(" )")
+        before = text[:start].rstrip().removesuffix(" and").rstrip(" ,;.-(")
+        after = text[end:].lstrip(" )")
         text = before + " " * (after[:1] not in ",.;") + after
     return _OPENER.sub("", text.strip()).strip(" ,:;")
