@@ -51,6 +51,7 @@ async def tick(workspace: Workspace, now: float) -> None:
             await escalate(workspace, now)
             await tracking.tick(workspace, now)
             await workspace.documents.sweep()
+            await retention.scrub(workspace)
 
 
 async def settle(workspace: Workspace, lanes: tuple[Lane, ...] = (Lane.LIVE,)) -> str | None:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from core.reasoners.interface import Reasoner
+from core.store.connection import Graph
 from core.store.workspace import WorkspaceStore
 
 if TYPE_CHECKING:
@@ -10,8 +11,8 @@ if TYPE_CHECKING:
 
 
 class Workspace(WorkspaceStore):
-    def __init__(self, services: "Services", name: str) -> None:
-        super().__init__(services, name)
+    def __init__(self, services: "Services", name: str, draft: Graph | None = None) -> None:
+        super().__init__(services, name, draft)
         self.services = services
 
     @property

@@ -14,13 +14,12 @@ import structlog
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from core.model.errors import InputError, StoreError
-from core.model.records import FORMAT_VERSION, OPERATOR, AuditEntry
-from core.search.indexing import reindex
+from core.model.records import FORMAT_VERSION, OPERATOR
+from core.restoring.removals import Removals
+from core.restoring.restore import restore
 from core.services import Services
 from core.store.changes import Changes
-from core.store.connection import PAGE, dump
-from core.store.documents import DocumentStore
-from core.store.snapshots import Part, read_snapshot, staged
+from core.store.snapshots import Part, read_snapshot
 from core.transfer.exports.snapshot import BACKUP_MANIFEST
 
 log = structlog.get_logger()
@@ -71,34 +70,13 @@ def workspaces_in(path: Path, only: str | None = None) -> list[str]:
         return manifest.workspaces if only is None else [only]
 
 
-async def restore_workspace(services: Services, path: Path, name: str) -> int:
-    """The workspace is swapped in one step once it is whole. Its search index is left to build.
-
-    Gives the number of erasures that this has undone.
-    """
-    workspace = services.handle(name)
-    async with staged(services.connections, name) as stage:
-        for part in _parts(path, name):
-            await stage.add(part)
-        # No writer may straddle the swap.
-        async with workspace.writing():
-            later = await _carry_audit_trail(workspace.documents, DocumentStore(stage.graph))
-            await stage.swap_in()
-    changes = Changes()
-    changes.audit(OPERATOR, "restored", "workspace")
-    await workspace.commit(changes)
-    await workspace.sync()
-    await reindex(workspace)
-    return sum(entry.action == "erased" for entry in later)
-
-
-async def _carry_audit_trail(present: DocumentStore, restored: DocumentStore) -> list[AuditEntry]:
-    """The trail only ever grows. Gives the entries that the backup lacks."""
-    held = {entry.id for entry in await restored.find(AuditEntry)}
-    later = [entry for entry in await present.find(AuditEntry) if entry.id not in held]
-    for start in range(0, len(later), PAGE):
-        await restored.restore([(e.KIND, dump(e)) for e in later[start : start + PAGE]])
-    return later
+async def restore_workspace(
+    services: Services, path: Path, name: str, *, bring_back: bool = False
+) -> Removals:
+    """The workspace is swapped in one step once it is whole. Its search index is left to build."""
+    with _opened(path) as (_, manifest):
+        taken_at = manifest.created_at
+    return await restore(services.handle(name), _parts(path, name), taken_at, bring_back=bring_back)
 
 
 def _parts(path: Path, name: str) -> Iterator[Part]:

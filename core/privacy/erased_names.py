@@ -8,6 +8,7 @@ from typing import TypeVar
 from core.model.records import (
     Channel,
     ChannelKind,
+    Claim,
     Document,
     Message,
     Statement,
@@ -117,10 +118,10 @@ class ErasedNames:
         by_them = no_account and self.is_speaker(message.author_name, -math.inf)
         return by_them or not self.kept(message, [statement], at=-math.inf)
 
-    def terms_in(self, statement: Statement, channel_id: str, at: float) -> list[Term]:
-        """The ends of a stored claim that these erasures took."""
-        uses = self._uses(statement)
-        return [use.term for use in uses if self._is_erased(use, "", channel_id, at)]
+    def terms_in(self, claim: Claim) -> list[Term]:
+        """The ends of a stored claim that these erasures take, whenever it was said."""
+        uses = self._uses(claim)
+        return [use.term for use in uses if self._is_erased(use, "", claim.channel, -math.inf)]
 
     def reach(self, key: str, channel_id: str, at: float = -math.inf) -> Sign:
         channel = self._workspace.directory.channels.get(channel_id)

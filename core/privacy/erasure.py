@@ -89,15 +89,11 @@ async def stage_person(
         return subject.reach(key, channel) if channel else Sign.NONE
 
     stage_facts(workspace, changes, subject.accounts, holdings.about, reach)
-    stage_accounts(workspace, changes, subject.accounts, at)
-    chats = [
-        channel
-        for channel in directory.channels.values()
-        if channel.kind is ChannelKind.DIRECT
-        and channel.members
-        and subject.accounts.issuperset(channel.members)
-    ]
-    stage_channels(workspace, changes, chats, at)
+    stage_accounts(workspace, changes, subject.accounts)
+    chats = direct_chats_of(workspace, subject.accounts)
+    stage_channels(workspace, changes, chats)
+    for id_ in (*subject.accounts, *(chat.id for chat in chats)):
+        changes.put(mark(id_, at))
     target = entity_id(workspace.ledger.namespace, person) if isinstance(person, str) else person.id
     order = derived_id(target, str(at))
     for name in name_marks(workspace, subject, order, at, with_look_alikes=with_look_alikes):
@@ -120,7 +116,9 @@ def stage_channel(
     workspace: Workspace, changes: Changes, channel: Channel, *, by: str, at: float
 ) -> None:
     ids, known = (channel.id, *channel.formerly), workspace.directory.channels
-    stage_channels(workspace, changes, [known[id_] for id_ in ids if id_ in known], at)
+    stage_channels(workspace, changes, [known[id_] for id_ in ids if id_ in known])
+    for id_ in ids:
+        changes.put(mark(id_, at))
     changes.put(Erasure(id=derived_id(channel.id, str(at)), channels=ids))
     changes.audit(by, "erased", channel.id)
 
@@ -178,11 +176,13 @@ async def _empty_workspace(workspace: Workspace, epochs: set[str]) -> None:
     await workspace.messages.mark_unindexed(Lane.IMPORT)
 
 
-def stage_accounts(
-    workspace: Workspace, changes: Changes, accounts: frozenset[str], at: float
-) -> None:
+def direct_chats_of(workspace: Workspace, accounts: frozenset[str]) -> list[Channel]:
+    chats = (c for c in workspace.directory.channels.values() if c.kind is ChannelKind.DIRECT)
+    return [chat for chat in chats if chat.members and accounts.issuperset(chat.members)]
+
+
+def stage_accounts(workspace: Workspace, changes: Changes, accounts: frozenset[str]) -> None:
     for id_ in accounts:
-        changes.put(mark(id_, at))
         # The role and an opt-out stay, or erasure would be a way around them.
         person = workspace.directory.people[id_]
         changes.people[id_] = replace(person, name=NAMELESS, timezone="", linked=())
@@ -220,12 +220,9 @@ def stage_facts(
             changes.stale_cards.add(decision.id)
 
 
-def stage_channels(
-    workspace: Workspace, changes: Changes, channels: list[Channel], at: float
-) -> None:
+def stage_channels(workspace: Workspace, changes: Changes, channels: list[Channel]) -> None:
     for channel in channels:
         changes.channels[channel.id] = replace(channel, name="erased")
-        changes.put(mark(channel.id, at))
     ids = {channel.id for channel in channels}
     for decision in _decisions(workspace):
         if decision.channel in ids and not _keeps_hidden(workspace, decision, ids):

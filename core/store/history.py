@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from core.model.records import Message
 from core.store.connection import Graph, dump, load
 
+# Within a message's text, these quotation marks would be escaped.
+_UNEDITED = '"edited_at":null'
+
 
 async def said_at_times(graph: Graph, moments: Iterable[tuple[str, float]]) -> list[Message]:
     """Every stored message, questions too, at these pairs of channel and time."""
@@ -58,6 +61,25 @@ async def said_by(graph: Graph, accounts: list[str]) -> list[Message]:
         forwards=[f'"forwarded_by":{dump(account)}' for account in accounts],
     )
     return [load(Message, data) for data in rows[0][0]]
+
+
+async def edited(graph: Graph) -> list[str]:
+    """The ids of the stored messages that have been edited."""
+    rows = await graph.read(
+        "MATCH (m:Message) WHERE NOT m.data CONTAINS $unedited RETURN collect(m.id)",
+        unedited=_UNEDITED,
+    )
+    return list(rows[0][0])
+
+
+async def removals_mark(graph: Graph) -> int:
+    """A number that changes with each deletion or edit, once the search index has followed it."""
+    rows = await graph.read(
+        "MATCH (m:Message) WHERE m.unindexed IS NULL AND (m.data IS NULL "
+        "OR NOT m.data CONTAINS $unedited) RETURN sum(m.revision)",
+        unedited=_UNEDITED,
+    )
+    return int(rows[0][0])
 
 
 async def link_replies(graph: Graph, messages: Iterable[Message]) -> None:

@@ -103,10 +103,13 @@ class OutboxStore:
         return int(rows[0][0])
 
     async def purge(self, people: list[str], channels: list[str]) -> None:
-        """Drop what was meant for these, and every failed reply, which may quote anyone."""
+        """Drop what was meant for these, and every failed reply, which may quote anyone.
+
+        Another person's reminder holds their own words alone, so it waits on for `cairn retry`.
+        """
         await self._graph.write(
-            "MATCH (o:Outgoing) WHERE o.waiting = 'failed' OR (o.decision IS NULL "
-            "AND (o.person IN $people OR o.channel IN $channels)) DELETE o",
+            "MATCH (o:Outgoing) WHERE (o.waiting = 'failed' AND NOT o.id STARTS WITH 'reminder:') "
+            "OR (o.decision IS NULL AND (o.person IN $people OR o.channel IN $channels)) DELETE o",
             people=people,
             channels=channels,
         )

@@ -11,9 +11,10 @@ from pydantic import Field
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from core.model.errors import InputError
+from core.model.errors import InputError, StoreError
 from core.model.records import Decision
-from core.store.connection import Connections, Graph, Rows, dump, load, store_errors, workspace_key
+from core.store.connection import Connections, Graph, Rows, dump, load, store_errors
+from core.store.messages import Lane
 from core.store.outbox import Outgoing
 from core.store.schema import prepare
 
@@ -87,7 +88,7 @@ class Stage:
 
     def __init__(self, connections: Connections, workspace: str) -> None:
         self._client = connections.graph
-        self._target = workspace_key(workspace)
+        self._present = Graph(self._client, workspace)
         self.graph = _StagedGraph(self._client)
         self._ids: dict[int, int] = {}
 
@@ -109,27 +110,58 @@ class Stage:
                 f"CREATE (a)-[e:{part.label}]->(b) SET e = values",
                 rows=[[self._ids[a], self._ids[b], values] for a, b, values in part.rows],
             )
-        with store_errors():
-            await self._client.expire(self.graph.key, _STAGE_LIFETIME_S)
+        await self._keep_alive()
+
+    async def upgrade(self) -> None:
+        """Call it once every part is in: a backup from an earlier release needs its migrations."""
+        if await self.graph.read("MATCH (w:Workspace) RETURN count(w)") != [[1]]:
+            raise InputError("The backup is damaged: it holds no workspace.")
+        await prepare(self.graph)
+        await self._keep_alive()
 
     async def swap_in(self) -> None:
+        """Every message is left waiting to be indexed, so a kill from here on loses no search."""
+        # No revision may equal one that a worker is indexing from the graph that is replaced.
+        [[highest]] = await self._present.read("MATCH (m:Message) RETURN max(m.revision)")
+        await self.graph.write(
+            "MATCH (m:Message) WHERE m.learnable "
+            "SET m.unindexed = $lane, m.revision = m.revision + $step",
+            lane=Lane.IMPORT.value,
+            step=(highest or 0) + 1,
+        )
         # The new epoch makes every running process read the workspace afresh.
-        query = "MATCH (w:Workspace) SET w.epoch = $epoch RETURN w.epoch"
-        if len(await self.graph.write(query, epoch=uuid.uuid4().hex)) != 1:
-            raise InputError("The backup is damaged: it holds no workspace.")
+        await self.graph.write("MATCH (w:Workspace) SET w.epoch = $epoch", epoch=uuid.uuid4().hex)
         await self._reset_outbox()
+        await self._keep_alive()
         with store_errors():
             async with self._client.pipeline(transaction=True) as swap:
-                swap.rename(self.graph.key, self._target)
-                swap.persist(self._target)
+                swap.rename(self.graph.key, self._present.key)
+                swap.persist(self._present.key)
                 await swap.execute()
+
+    async def _keep_alive(self) -> None:
+        with store_errors():
+            # A graph that has expired is begun again, empty and with no expiry, by the next write.
+            if not await self._client.expire(self.graph.key, _STAGE_LIFETIME_S, xx=True):
+                raise StoreError(
+                    "The restore stalled for too long, and changed nothing. Repeat it."
+                )
 
     async def _reset_outbox(self) -> None:
         """Replies that waited at the time of the backup have most likely been sent since.
 
         The cards of open questions are drawn again, since they may show a later answer.
         """
-        await self.graph.write("MATCH (o:Outgoing) WHERE o.waiting > '' SET o.waiting = NULL")
+        [[waiting]] = await self.graph.read(
+            "MATCH (o:Outgoing) WHERE o.waiting > '' RETURN collect(o.data)"
+        )
+        # Their words go, as if they had been sent: they may quote what has been removed.
+        replies = [replace(load(Outgoing, data), reply=None) for data in waiting]
+        await self.graph.write(
+            "UNWIND $rows AS row MATCH (o:Outgoing {id: row[0]}) "
+            "SET o.data = row[1], o.waiting = NULL",
+            rows=[[reply.id, dump(reply)] for reply in replies],
+        )
         [[pairs]] = await self.graph.read(
             "MATCH (o:Outgoing) WHERE o.decision > '' MATCH (d:Decision {id: o.decision}) "
             "RETURN collect([o.data, d.data])"
@@ -148,6 +180,8 @@ async def staged(connections: Connections, workspace: str) -> AsyncIterator[Stag
     try:
         await prepare(stage.graph)
         await stage.graph.write("MATCH (w:Workspace) DELETE w")
+        with store_errors():
+            await connections.graph.expire(stage.graph.key, _STAGE_LIFETIME_S)
         yield stage
     finally:
         with suppress(RedisError, OSError):

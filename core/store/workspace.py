@@ -34,15 +34,16 @@ class Stores:
 
 
 class WorkspaceStore:
-    def __init__(self, stores: Stores, name: str) -> None:
+    def __init__(self, stores: Stores, name: str, draft: Graph | None = None) -> None:
+        """A `draft` is a graph that is to take the workspace's place. It has leases of its own."""
         self._stores = stores
         self.name = name
-        self.graph = Graph(stores.connections.graph, name)
+        self.graph = draft or Graph(stores.connections.graph, name)
         self.ledger = Ledger(self.graph, name)
         self.messages = MessageStore(self.graph)
         self.documents = DocumentStore(self.graph)
         self.outbox = OutboxStore(self.graph)
-        self.key_prefix = workspace_key(name, stores.namespace)
+        self.key_prefix = draft.key if draft else workspace_key(name, stores.namespace)
         self.coordination = Coordination(stores.connections.redis, self.key_prefix)
         # Writers in this process queue here, in order, rather than poll for the lease.
         self._writer = asyncio.Lock()

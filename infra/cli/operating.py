@@ -67,10 +67,16 @@ def backup(
 def restore(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A file from `cairn backup`.")],
     workspace: OnlyWorkspace = None,
+    bring_back: Annotated[
+        bool,
+        typer.Option(
+            "--bring-back", help="Also undo later erasures, deletions, edits and retractions."
+        ),
+    ] = False,
     yes: YesOption = False,
 ) -> None:
-    """Put a backup's workspaces back as they were. The bot may be running."""
-    run(_restore(file, workspace, yes))
+    """Put a backup's workspaces back, keeping people's later choices. The bot may be running."""
+    run(_restore(file, workspace, bring_back=bring_back, yes=yes))
 
 
 async def _doctor(workspace: str | None) -> bool:
@@ -152,7 +158,9 @@ async def _backup(file: Path, name: str | None) -> None:
     typer.echo(f"Saved to {file}: {', '.join(names)}.")
 
 
-async def _restore(file: Path, name: str | None, yes: bool) -> None:
+async def _restore(file: Path, name: str | None, *, bring_back: bool, yes: bool) -> None:
+    from core.restoring.removals import Removals
+    from core.restoring.restore import ErasedSinceError
     from infra.backups import restore_workspace, workspaces_in
     from infra.progress import index_here
 
@@ -162,10 +170,17 @@ async def _restore(file: Path, name: str | None, yes: bool) -> None:
         if taken := [n for n in taken if await services.handle(n).messages.count()]:
             confirm(f"All that is now in {', '.join(taken)} will be replaced. Go ahead?", yes)
         for each in names:
-            undone = await restore_workspace(services, file, each)
+            try:
+                kept = await restore_workspace(services, file, each, bring_back=bring_back)
+            except ErasedSinceError as error:
+                typer.echo(str(error), err=True)
+                continue
             typer.echo(f"Restored {each}.")
-            if undone:
-                advice = "Repeat them: `cairn audit` lists them."
-                typer.echo(f"Erasures that this has undone: {undone:,}. {advice}", err=True)
+            if kept != Removals():
+                typer.echo(
+                    f"Applied again: erasures {kept.erasures:,}, deleted messages "
+                    f"{kept.deleted:,}, edits {kept.edited:,}, retractions {kept.retractions:,}.",
+                    err=True,
+                )
         for each in names:
             await index_here(await services.workspace(each))

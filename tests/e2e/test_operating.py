@@ -64,7 +64,9 @@ async def test_roles_and_the_policy_are_set_and_audited(workspace, operate):
     ]
 
 
-async def test_erasing_names_whom_it_found_and_a_restore_says_what_it_undid(workspace, operate):
+async def test_erasing_names_whom_it_found_and_a_restore_undoes_it_only_on_purpose(
+    workspace, operate
+):
     team = Team(workspace)
     async with workers_running(workspace.services):
         await team.say("Ana Lima", STATEMENT)
@@ -74,7 +76,9 @@ async def test_erasing_names_whom_it_found_and_a_restore_says_what_it_undid(work
     assert team.values("billing migration", "manager") == ["Dario"]
     await operate("erase", "--person", "Ana", "--yes")
     assert team.values("billing migration", "manager") == []
-    assert "undone: 1." in (await operate("restore", "cairn.zip", "--yes")).stderr
+    assert "again: erasures 1," in (await operate("restore", "cairn.zip", "--yes")).stderr
+    assert team.values("billing migration", "manager") == []
+    await operate("restore", "cairn.zip", "--bring-back", "--yes")
     assert team.values("billing migration", "manager") == ["Dario"]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from core import upkeep
 from core.conversation import intake
-from core.model.errors import StoreError
+from core.model.errors import PermanentError, StoreError
 from core.model.records import OPERATOR
 from core.privacy import erasure
 from core.privacy.suppression import mark
@@ -248,6 +248,19 @@ async def test_a_second_account_can_go_with_the_first(team):
     await team.press("Root", question, "all")
     assert stated(team) == []
     assert "Phoenix Lee" not in {person.name for person in team.workspace.directory.people.values()}
+
+
+async def test_a_colleagues_reminder_that_could_not_be_sent_still_can_be(team, monkeypatch):
+    async def refuse(*_):
+        raise PermanentError("The platform refused it.")
+
+    await team.tell("Tova", "remind me tomorrow at 9 to water the fern", "@Tova")
+    with monkeypatch.context() as patch:
+        patch.setattr(team.courier, "post", refuse)
+        await team.tick("2026-03-03T09:30")
+    await forget(team, "Ana")
+    await upkeep.retry_failed(team.workspace)
+    assert ["water the fern" in post.text for post in await team.settle()] == [True]
 
 
 async def test_status_shows_an_erasure_until_it_is_repeated(team, monkeypatch):

@@ -34,7 +34,7 @@ from core.store.history import link_replies
 from core.store.ledger import WorkspaceConfig
 from core.store.messages import Lane, Progress
 from core.transfer.exports.snapshot import MessageRecord, Stage, Tombstone
-from core.transfer.loading.erased import erased_since, was_erased
+from core.transfer.loading.erased import erased_since, was_erased, withdrawn_since
 from core.transfer.loading.source import (
     ALREADY_STORED,
     ERASED,
@@ -125,15 +125,22 @@ class Snapshot:
         for batch in self._batches("messages"):
             counts += await _load_messages(workspace, batch, all_marks, names)
             advance(len(batch))
+        withdrawn = await withdrawn_since(workspace, self._exported_at)
         for batch in self._batches("decisions"):
+            decisions = [
+                decision
+                for decision in batch
+                if decision.id not in withdrawn and not _is_own_rename(decision, all_marks, names)
+            ]
             await _load_decisions(
-                workspace, batch, after_erasure=names.any_since(self._exported_at)
+                workspace, decisions, after_erasure=names.any_since(self._exported_at)
             )
         for batch in self._batches("documents"):
             kept = [
                 (record.kind, json.dumps(upgraded_document(record.kind, record.data)))
                 for record in batch
-                if not any(
+                if withdrawn.isdisjoint((record.base.id, record.base.channel))
+                and not any(
                     was_erased(marks, id_) for id_ in (record.base.person, record.base.channel)
                 )
             ]
@@ -241,6 +248,12 @@ async def _load_decisions(
             )
             if not known and not names_erased and decision.channel in workspace.directory.channels:
                 changes.decisions[decision.id] = decision
+
+
+def _is_own_rename(decision: Decision, marks: dict[str, float], names: ErasedNames) -> bool:
+    """An erased person may have given their name to something that is still known."""
+    theirs = decision.kind is DecisionKind.RENAME and was_erased(marks, decision.answered_by or "")
+    return theirs and names.is_speaker(decision.value, decision.asked_at)
 
 
 def _progress(record: MessageRecord) -> Progress:

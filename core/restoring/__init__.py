@@ -1,0 +1,1 @@
+"""Putting a backup in a workspace's place, without undoing what people have chosen since."""
