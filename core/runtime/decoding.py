@@ -27,11 +27,11 @@ def decoded(
             text: str = decoder.decode(chunk, final=not chunk)
         except UnicodeDecodeError as error:
             raise refusal(line + error.object.count(b"\n", 0, error.start)) from None
-        # UTF-16 with no mark, and many binary files, pass for UTF-8 but for these.
-        if "\0" in text:
+        # UTF-16 with no mark would pass for UTF-8, but for its NULs. A stray one is dropped.
+        if text.count("\0") > max(1, len(text) // 50):
             raise refusal(line + text.count("\n", 0, text.index("\0")))
         line += text.count("\n")
-        yield text
+        yield text.replace("\0", "")
 
 
 def _lookup(label: str) -> webencodings.Encoding:

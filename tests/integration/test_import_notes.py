@@ -111,6 +111,19 @@ async def test_an_unticked_box_is_plain_to_see_and_is_no_fact(workspace, tmp_pat
     ]
 
 
+async def test_entries_on_lines_of_their_own_are_not_run_together(workspace, tmp_path):
+    lines = [
+        "cancel the broadband before it renews for another year, due 12 June 2027",
+        "pay the deposit, due 1 June,",
+        "Book the hall",
+    ]
+    note = "\n".join(lines) + "\n\x1b[32m[ ] Kelp\0 is launched\x1b[0m"
+
+    await imported(workspace, write(tmp_path / "a.txt", note))
+
+    assert await texts(workspace) == [*lines, "To do: Kelp is launched"]
+
+
 KELP = {"Ana owns Kelp", "Kelp is due 8 May 2026"}
 BOTH = {"Ana owns Kelp", "Bo owns Reef"}
 
@@ -140,7 +153,11 @@ BOTH = {"Ana owns Kelp", "Bo owns Reef"}
         ("Q2.md", "| Project | Owner |\n|-|-|\n| Kelp | [[A\\|Ana]] |\n| Reef | Bo |", BOTH),
         ("Kelp.md", "Assigned to: Ana and Bo", {f"{n} is assigned to Kelp" for n in ("Ana", "Bo")}),
         ("Kelp.md", "---\nclient: [Acme]\ncssclasses: wide\n---", {"Kelp client Acme"}),
-        ("Kelp.md", "Owner: TBD\nOwner: maybe Ana\nAna: fine\nBefore: Reef\nDue: Friday", set()),
+        (
+            "Kelp.md",
+            "Owner: .\nOwner: TBD\nOwner: maybe Ana\nAna: fine\nBefore: Reef\nDue: Friday",
+            set(),
+        ),
         ("2026-03-02.md", "---\nmood: fine\n---\nStatus: tired", set()),
     ],
     ids=lambda value: str(value)[:30],

@@ -17,6 +17,7 @@ from core.transfer import limits
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 _CHUNK_BYTES = 65_536
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
 _LINE_END = re.compile(r"\r\n|\r(?!\Z)|\n")
 
 
@@ -71,7 +72,7 @@ class InputFile:
     def read_text(self) -> str:
         if self.size > limits.DOCUMENT_BYTES:
             raise self.fault(f"is over {limits.DOCUMENT_BYTES // limits.MB} MB. Split it up")
-        text = visible("".join(self.pieces()))
+        text = visible(_TERMINAL_COLOUR.sub("", "".join(self.pieces())))
         return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
     def fault(self, problem: str) -> InputError:

@@ -1,6 +1,7 @@
 """HTML in a note, or a whole Notion page in it, as the Markdown that says the same."""
 
 import re
+from html import unescape
 from html.parser import HTMLParser
 
 BLOCK_TAGS = frozenset(
@@ -99,7 +100,8 @@ def to_markdown(html: str) -> str:
     converter = _Converter()
     try:
         converter.feed(html)
-        converter.close()
+        # What is left is no tag. `close` would search it again from each "<", in quadratic time.
+        converter.handle_data(unescape(converter.rawdata))
     except AssertionError:
         # How the parser meets a broken declaration, such as "<![".
         return html

@@ -91,8 +91,13 @@ def _continues(line: Line, before: str, words: str) -> bool:
     # The rest of an unticked box must not stand alone, as a thing that is so.
     if line.checkbox and line.depth:
         return True
-    dangling = before.endswith((",", " the", " a", " an", " and", " by", " of", " to", " is"))
-    return dangling or (len(before) >= _WRAPPED_CHARACTERS and words[0].islower())
+    if before.endswith((" the", " a", " an", " and", " by", " of", " to", " is")):
+        return True
+    # A line that ends in a date is an entry of its own, which keeps that date.
+    if before.rstrip(",")[-1:].isdigit():
+        return False
+    is_full, is_lower = len(before) >= _WRAPPED_CHARACTERS, words[0].islower()
+    return is_full or is_lower if before.endswith(",") else is_full and is_lower
 
 
 def _with_field(line: Line) -> Line:

@@ -58,7 +58,8 @@ class FieldReader:
     ) -> Term | None:
         if value in links and kind in (None, TermKind.ENTITY):
             return Term(value)
-        if name_key(value) in _UNSETTLED or not 0 < len(value) <= limits.VALUE_CHARACTERS:
+        is_blank = name_key(value) in _UNSETTLED or not any(map(str.isalnum, value))
+        if is_blank or len(value) > limits.VALUE_CHARACTERS:
             return None
         term = read_value(value.removesuffix("."), kind, order=self.order)
         if term.kind is TermKind.DATE:
