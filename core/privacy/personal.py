@@ -1,9 +1,10 @@
 """Which records are about a person, and which only resemble them."""
 
+import asyncio
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
 from core.model.audience import Audience
@@ -14,6 +15,8 @@ from core.privacy.subjects import NAMELESS, Subject
 from core.store.connection import dump
 from core.store.history import said_by
 from core.workspace import Workspace
+
+_MESSAGES_BETWEEN_PAUSES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,7 @@ async def holdings_of(
     sent = {message.id for message in messages}
     about: dict[Claim, list[Term]] = {}
     look_alikes: Counter[str] = Counter()
-    for claim in (c for id_ in index.claimed("message") for c in index.claims("message", id_)):
+    async for claim in every_claim(workspace):
         if claim.at > spared_until and (terms := subject.terms_in(claim)):
             about[claim] = terms
         elif reader.reads(claim.channel) and (uses := subject.resembling(claim)):
@@ -68,6 +71,16 @@ async def holdings_of(
         look_alikes=look_alikes,
         namesakes=[] if with_look_alikes else namesakes,
     )
+
+
+async def every_claim(workspace: Workspace) -> AsyncIterator[Claim]:
+    """With pauses, so that other requests are served and leases are renewed meanwhile."""
+    index = workspace.ledger.index
+    for number, message_id in enumerate(index.claimed("message")):
+        if number % _MESSAGES_BETWEEN_PAUSES == 0:
+            await asyncio.sleep(0)
+        for claim in index.claims("message", message_id):
+            yield claim
 
 
 def accounts_called(workspace: Workspace, name: str) -> list[Person]:

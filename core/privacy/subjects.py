@@ -69,6 +69,7 @@ class Subject:
         }
         self._on_team = any(not a.outsider for a in accounts) or bool(self._places & self._public)
         self._names: dict[str, list[_Name]] = {}
+        self._first_words: set[str] = set()
         self._uses: dict[str, list[tuple[Claim, Use]]] = {}
         self._reaches: dict[tuple[str, str], Sign] = {}
         self._others = [
@@ -107,6 +108,9 @@ class Subject:
 
     def resembling(self, claim: Claim) -> list[Use]:
         """The uses of their names that no platform has tied to an account."""
+        said = f"{name_key(claim.subject.text)} {name_key(claim.object.text)}"
+        if not any(word in said for word in self._first_words):
+            return []
         uses = uses_in(self._ontology, claim)
         return [use for use in uses if use.key in self._names and not use.term.person]
 
@@ -211,6 +215,7 @@ class Subject:
         if name in known:
             return False
         known.append(name)
+        self._first_words.update(name.key.split()[:1])
         self._reaches.clear()
         return True
 

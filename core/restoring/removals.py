@@ -8,6 +8,7 @@ from core.model.records import Claim, Decision, DecisionKind, FactRef, Message, 
 from core.privacy import erasure
 from core.privacy.deletion import withdraw_claims
 from core.privacy.erased_names import ErasedName, ErasedNames
+from core.privacy.personal import every_claim
 from core.privacy.suppression import Erased, erased_until, mark
 from core.restoring.trails import Trails
 from core.store.changes import Changes
@@ -59,13 +60,13 @@ async def _repeat_erasures(present: Workspace, draft: Workspace) -> None:
     names = [name for name in await present.documents.find(ErasedName) if name.id not in held]
     if not (marks or names):
         return
-    erased, directory, index = ErasedNames(draft, marks, names), draft.directory, draft.ledger.index
+    erased, directory = ErasedNames(draft, marks, names), draft.directory
     accounts = frozenset(id_ for id_ in directory.people if mark(id_, 0).id in marks)
     channels = {c.id: c for c in directory.channels.values() if mark(c.id, 0).id in marks}
     channels |= {chat.id: chat for chat in erasure.direct_chats_of(draft, accounts)}
     async with draft.writing() as changes:
         about: dict[Claim, list[Term]] = {}
-        for claim in (c for id_ in index.claimed("message") for c in index.claims("message", id_)):
+        async for claim in every_claim(draft):
             if terms := erased.terms_in(claim):
                 about[claim] = terms
         erasure.stage_facts(draft, changes, accounts, about, erased.reach)

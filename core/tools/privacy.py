@@ -19,7 +19,7 @@ from core.tools.request import Request
 
 _CANCEL = Button("no", "Cancel", "/keep me")
 # Said whether or not there is any, so that it hints at nothing.
-_UNCOUNTED = "The same goes from places that you can't read, where I count nothing."
+_UNCOUNTED = "Any such facts in places that you can't read go too, and are not counted."
 
 
 async def _opt_out(request: Request, _: str) -> list[Reply]:
@@ -79,12 +79,12 @@ async def _my_data(request: Request, _: str) -> list[Reply]:
 
 async def _forget_me(request: Request, _: str) -> list[Reply]:
     holdings = await _holdings(request, request.person)
-    stays = what_stays(holdings) or "none where you can read"
+    listed = f": {stays}" if (stays := what_stays(holdings)) else ""
     return [
         say(
             f"This erases {what_goes(holdings, 'you')}. There is no undo.",
             _UNCOUNTED,
-            f"What only resembles you stays, unless an admin erases it: {stays}.",
+            f"Whatever only resembles you stays, unless an admin erases it{listed}.",
             "Press the button, or say `forget me for good`.",
             buttons=(Button("yes", "Erase my data", "/forget me for good"), _CANCEL),
             private=True,
