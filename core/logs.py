@@ -14,7 +14,7 @@ from core.privacy.masking import mask_secrets
 from core.runtime.settings import Settings
 
 # Telegram's token is part of every URL that it serves.
-_TOKEN_IN_URL = re.compile(r"\d{5,}(?::|%3A)[\w-]{20,}")
+_TOKEN_IN_URL = re.compile(r"(?<!\d)\d{5,}(?::|%3A)[\w-]{20,}")
 
 
 def configure_logging(settings: Settings, *, quiet: bool = False) -> None:

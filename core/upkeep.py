@@ -54,7 +54,9 @@ async def tick(workspace: Workspace, now: float) -> None:
             await retention.scrub(workspace)
 
 
-async def settle(workspace: Workspace, lanes: tuple[Lane, ...] = (Lane.LIVE,)) -> str | None:
+async def settle(
+    workspace: Workspace, lanes: tuple[Lane, ...] = (Lane.LIVE, Lane.LONG)
+) -> str | None:
     """Wait for running workers to finish these lanes. Gives the reason if extraction is paused."""
     swept_at, pause_s = time.monotonic(), 0.005
     while True:

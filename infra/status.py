@@ -78,6 +78,7 @@ async def describe(workspace: Workspace) -> list[tuple[str, str]]:
     rows.append(("Unsent replies", unsent or "0"))
     rows.append(("Open decisions", f"{status.open_decisions:,}"))
     rows += await _failures(workspace, status)
+    rows += await _read_in_part(workspace)
     usage = services.usage
     rows.append(("Model use today", _spent(await usage.today())))
     rows.append(("Model use in all", _spent(await usage.total())))
@@ -99,6 +100,13 @@ async def _failures(workspace: Workspace, status: Status) -> list[tuple[str, str
         ("Failed jobs", f"{counts}. `cairn retry` tries them again."),
         *(("", failure) for failure in shown),
     ]
+
+
+async def _read_in_part(workspace: Workspace) -> list[tuple[str, str]]:
+    left_out = await workspace.messages.read_in_part()
+    shown = sorted(left_out.items())[:_MOST_FAILURES_SHOWN]
+    rows = [("", f"{id_}: left out {what}") for id_, what in shown]
+    return [("Read in part", f"{len(left_out):,}"), *rows] if rows else []
 
 
 def _spent(by_task: dict[str, Usage]) -> str:

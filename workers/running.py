@@ -21,7 +21,7 @@ from workers.settings import WorkerSettings
 
 log = structlog.get_logger()
 
-_POLL_S = {Lane.LIVE: 0.02, Lane.IMPORT: 0.05}
+_POLL_S = {Lane.LIVE: 0.02, Lane.LONG: 0.1, Lane.IMPORT: 0.05}
 # A relayed or self-hosted model may take many minutes. A killed worker's work is not held up by
 # this, since the sweeper queues it afresh.
 _JOB_TIMEOUT_S = 3600
@@ -55,7 +55,7 @@ async def _work(services: Services, lane: Lane) -> None:
             queue_name=services.queues.name_of(lane),
             redis_pool=services.queues.pool,
             ctx={"services": services},
-            max_jobs=jobs if lane is Lane.LIVE else min(jobs, 2),
+            max_jobs=min(jobs, 2) if lane is Lane.IMPORT else jobs,
             poll_delay=_POLL_S[lane],
             job_timeout=_JOB_TIMEOUT_S,
             keep_result=0,

@@ -88,8 +88,10 @@ class Assistant:
         read = await self._read_now(message)
         await workspace.sync()
         stored = (await workspace.messages.stored([message.id])).get(message.id)
-        notice = stored and notice_of(stored.message)
-        return Remembered(read, self.view.facts_from(message.id), notice.text if notice else "")
+        notices = [notice.text] if stored and (notice := notice_of(stored.message)) else []
+        if stored and stored.todo is None and stored.failure:
+            notices.append(f"I left out {stored.failure}.")
+        return Remembered(read, self.view.facts_from(message.id), " ".join(notices))
 
     async def _read_now(self, message: Message) -> bool:
         """No worker may be running, so do its job here. One that is may get there first."""

@@ -37,8 +37,8 @@ from core.workspace import Workspace
 log = structlog.get_logger()
 
 Handler = Callable[[Request], Awaitable[list[Reply]]]
-_QUESTION = re.compile(r"[?？؟][\W_]*$")
-_STATEMENT_THEN_QUESTION = re.compile(r"\w+ \w+ \w+[.!]\s+\w")
+_QUESTION = re.compile(r"[?？؟](?:[^\w?？؟]|_)*$")
+_STATEMENT_THEN_QUESTION = re.compile(r"\w \w+ \w+[.!]\s+\w")
 _GREETING = re.compile(r"\s*(hi|hello|hey)\b", re.IGNORECASE)
 _REFUSALS = {
     "opted_out": "I haven't remembered that: I'm paused here, or you opted out. Say `resume`.",

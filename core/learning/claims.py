@@ -1,5 +1,6 @@
 """Turn a message's statements into claims: resolve their names and settle their relations."""
 
+import asyncio
 import time
 from dataclasses import dataclass, fields, replace
 
@@ -12,6 +13,8 @@ from core.model.records import Claim, DecisionKind, Message, Statement, Term, Te
 from core.model.text import name_key
 from core.privacy.review import needs_review
 from core.workspace import Workspace
+
+_VIEW_GROWTH = 1.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +35,16 @@ async def resolve(
     was_held = {_gist(claim): claim.held for claim in index.claims("message", message.id)}
     reviewed = any(d.kind is DecisionKind.REVIEW for d in index.decisions("message", message.id))
     reading = Reading([], [])
+    named = {name_key(t.text) for s in statements for t in (s.subject, s.object)}
     linked: dict[str, Term] = {}
     draft.set_claims(message.id, [])
+    view, shown = base.over(draft), 0
     for position, statement in enumerate(statements):
-        view = base.over(draft)
+        # Each new view takes in all the claims so far, so a long list gets one ever more seldom.
+        if position > shown * _VIEW_GROWTH:
+            draft.set_claims(message.id, reading.claims)
+            view, shown = base.over(draft), position
+        await asyncio.sleep(0)
         linker = Linker(
             view, workspace.directory, services.embedder, message, services.reasoner.remote
         )
@@ -49,7 +58,7 @@ async def resolve(
                 link = await linker.link(term)
                 linked[key] = link.term
                 # Two names in one message are meant as two things.
-                if link.doubt and not _names(statements, link.doubt, but=key):
+                if link.doubt and not _is_another(link.doubt, key, named):
                     reading.doubts.append((link.term, link.doubt))
             ends.append(linked[key] if term.kind is TermKind.ENTITY else term)
         if _collapsed(view, statement, ends):
@@ -58,7 +67,7 @@ async def resolve(
         claim = _aimed_at_filled_slot(view, claim)
         held = was_held.get(_gist(claim), reviewed or needs_review(review, claim, message))
         reading.claims.append(replace(claim, held=held))
-        draft.set_claims(message.id, reading.claims)
+    draft.set_claims(message.id, reading.claims)
     return reading
 
 
@@ -66,9 +75,8 @@ def _gist(claim: Claim) -> frozenset[str]:
     return frozenset(name_key(term.text) for term in (claim.subject, claim.object))
 
 
-def _names(statements: list[Statement], entity: Entity, but: str) -> bool:
-    keys = {name_key(t.text) for s in statements for t in (s.subject, s.object)} - {but}
-    return name_key(entity.name) in keys
+def _is_another(entity: Entity, key: str, named: set[str]) -> bool:
+    return name_key(entity.name) != key and name_key(entity.name) in named
 
 
 def _collapsed(view: View, statement: Statement, ends: list[Term]) -> bool:

@@ -10,9 +10,9 @@ from core.consistency.index import RecordIndex
 from core.learning.claims import resolve
 from core.learning.context import build_request
 from core.learning.corrections import read_correction
-from core.learning.reporting import report
+from core.learning.reporting import report, report_left_out
 from core.learning.sealed_facts import read_sealed
-from core.learning.validation import validate
+from core.learning.validation import Validated, validate
 from core.model.errors import CairnError, RateLimitedError, SetupError, StoreError
 from core.model.placeholders import has_stand_in
 from core.model.records import Message, Statement
@@ -91,7 +91,7 @@ async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
     statements += read_sealed(view, [stored.message for stored in batch])
     sound = validate(statements, request, view)
     await commit_statements(workspace, batch, sound, request.context, quiet=lane is Lane.IMPORT)
-    log.info("consolidated", messages=len(batch), claims=sum(map(len, sound.values())))
+    log.info("consolidated", messages=len(batch), claims=sum(map(len, sound.statements.values())))
 
 
 async def _extract(workspace: Workspace, request: ExtractionRequest) -> list[Statement]:
@@ -121,7 +121,7 @@ def _may_state_something(message: Message, previous: Message | None) -> bool:
 async def commit_statements(
     workspace: Workspace,
     batch: list[Stored],
-    statements: dict[str, list[Statement]],
+    sound: Validated,
     context: tuple[Message, ...] = (),
     *,
     quiet: bool,
@@ -134,13 +134,16 @@ async def commit_statements(
         draft, erased = RecordIndex(workspace.ledger.index), await erased_names(workspace)
         for stored in batch:
             message = stored.message
-            read = erased.kept(message, statements.get(message.id, []))
+            read = erased.kept(message, sound.statements.get(message.id, []))
             leaned_on = {id_ for statement in read for id_ in statement.context_ids}
             if message.id in changed or now[message.id].todo != stored.todo or leaned_on & changed:
                 continue
             if message.channel in workspace.directory.channels:
                 await _stage(workspace, changes, draft, now[message.id], read, quiet=quiet)
-            changes.progress[message.id] = Progress.read()
+            left_out = sound.left_out(message.id)
+            if left_out and not quiet:
+                report_left_out(changes, message, left_out)
+            changes.progress[message.id] = Progress.read(left_out)
 
 
 async def _stage(

@@ -11,7 +11,7 @@ from core.consistency.wording import bulleted, sentence, show_term, sourced, val
 from core.learning.claims import Reading
 from core.model.clock import local_time, show_day
 from core.model.records import Claim, Decision, DecisionKind, Message, Term, TermKind, derived_id
-from core.model.replies import Reply, line, say
+from core.model.replies import Reply, Span, line, say
 from core.model.text import shorten
 from core.store.changes import Changes
 from core.store.messages import Stored
@@ -85,6 +85,18 @@ def report(
             raise_question(
                 questions.question_about(view, fact, claim.channel, claim.author, claim.at)
             )
+
+
+def report_left_out(changes: Changes, message: Message, left_out: str) -> None:
+    """Unless it was addressed, the bot says so to the sender alone."""
+    to = Destination(
+        message.channel, message.thread, message.id, message.sender, direct=not message.addressed
+    )
+    reply = say(
+        line("From ", Span("your message", url=message.url), f" I left out {left_out}."),
+        "I can still search all of its text. To have the rest kept as facts, send it in parts.",
+    )
+    changes.outgoing.append(Outgoing(f"left-out:{message.id}:{message.edited_at}", to, reply))
 
 
 def _question(view: View, conflict: Conflict, message: Message) -> Decision | None:

@@ -1,7 +1,7 @@
 """A reasoner's output is input like any other: what is malformed is mended or dropped."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 
@@ -10,30 +10,56 @@ from core.consistency.view import View
 from core.model import limits
 from core.model.clock import is_showable
 from core.model.records import Statement, Term, TermKind
-from core.model.text import name_key, storable
+from core.model.text import listed, name_key, storable
 from core.reasoners.interface import ExtractionRequest
 
 _LEAST_CONFIDENCE = 0.3
-_LONGEST_RELATION = 60
 
 
-def validate(
-    statements: list[Statement], request: ExtractionRequest, view: View
-) -> dict[str, list[Statement]]:
-    """The sound statements of each message that was asked about, without repeats."""
+@dataclass(slots=True)
+class Validated:
+    # For each message that was asked about, without repeats.
+    statements: dict[str, list[Statement]]
+    # For a message with sound statements that were past a limit: how many were past each.
+    past_limits: dict[str, Counter[str]] = field(default_factory=dict)
+
+    def left_out(self, message_id: str) -> str:
+        """Such as "2 facts with a name over 120 characters". Empty if none was."""
+        counts = self.past_limits.get(message_id, Counter())
+        return listed(f"{n:,} fact{'s' * (n > 1)} {limit}" for limit, n in counts.items())
+
+
+def validate(statements: list[Statement], request: ExtractionRequest, view: View) -> Validated:
     order = {message.id: message.order for message in (*request.context, *request.messages)}
-    sound: dict[str, list[Statement]] = {message.id: [] for message in request.messages}
-    seen: Counter[tuple[object, ...]] = Counter()
+    result = Validated({message.id: [] for message in request.messages})
+    seen = set()
     for raw in statements:
-        if raw.message_id not in sound or (statement := _clean(raw, view)) is None:
+        sound = result.statements.get(raw.message_id)
+        if sound is None or (statement := _clean(raw, view)) is None:
+            continue
+        if (signature := _signature(statement, view)) in seen:
+            continue
+        seen.add(signature)
+        if limit := _limit_passed(statement, len(sound)):
+            result.past_limits.setdefault(raw.message_id, Counter())[limit] += 1
             continue
         earlier = (id_ for id_ in raw.context_ids if id_ in order)
         context = tuple(dict.fromkeys(i for i in earlier if order[i] < order[raw.message_id]))
-        signature = _signature(statement, view)
-        seen[signature] += 1
-        if seen[signature] == 1 and len(sound[raw.message_id]) < limits.CLAIMS_PER_MESSAGE:
-            sound[raw.message_id].append(replace(statement, context_ids=context))
-    return sound
+        sound.append(replace(statement, context_ids=context))
+    return result
+
+
+def _limit_passed(statement: Statement, kept: int) -> str | None:
+    ends = (statement.subject, statement.object)
+    if any(t.kind is TermKind.ENTITY and len(t.text) > limits.NAME_CHARACTERS for t in ends):
+        return f"with a name over {limits.NAME_CHARACTERS} characters"
+    if any(len(term.text) > limits.VALUE_CHARACTERS for term in ends):
+        return f"with a value over {limits.VALUE_CHARACTERS:,} characters"
+    if len(statement.relation) > limits.RELATION_CHARACTERS:
+        return f"with a relation over {limits.RELATION_CHARACTERS} characters"
+    if kept >= limits.CLAIMS_PER_MESSAGE:
+        return f"past the first {limits.CLAIMS_PER_MESSAGE}"
+    return None
 
 
 def _signature(statement: Statement, view: View) -> tuple[object, ...]:
@@ -52,7 +78,7 @@ def _signature(statement: Statement, view: View) -> tuple[object, ...]:
 
 def _clean(statement: Statement, view: View) -> Statement | None:
     wording = _line(statement.relation.replace("_", " "))
-    if not 0 < len(wording) <= _LONGEST_RELATION or not statement.confidence >= _LEAST_CONFIDENCE:
+    if not wording or not statement.confidence >= _LEAST_CONFIDENCE:
         return None
     relation, inverted = view.relations.resolve(wording)
     subject, value = statement.subject, statement.object
@@ -85,7 +111,7 @@ def _as_value(value: Term, relation: Relation, *, inverted: bool, opinion: bool)
         return Term(value.text, value.kind, value.type)
     if inverted or (relation.value is TermKind.ENTITY and not opinion):
         return replace(value, kind=TermKind.ENTITY, type=value.type or relation.value_type)
-    if opinion or relation.value is not None:
+    if opinion or relation.value is not None or len(value.text) > limits.NAME_CHARACTERS:
         return Term(value.text, TermKind.TEXT)
     return value
 
@@ -94,10 +120,9 @@ def _term(term: Term) -> Term | None:
     text, kind = _line(term.text), _line(term.type)[:40]
     if term.kind is TermKind.ENTITY:
         named = any(character.isalnum() for character in text)
-        fits = len(text) <= limits.NAME_CHARACTERS
         name = Term(text, term.kind, kind.casefold(), resembles=_line(term.resembles))
-        return name if named and fits else None
-    if not 0 < len(text) <= limits.VALUE_CHARACTERS:
+        return name if named else None
+    if not text:
         return None
     try:
         if term.kind is TermKind.DATE:

@@ -16,6 +16,7 @@ FORMAT_VERSION = 2
 OPERATOR = "operator"
 # The platform of people whom an imported chat knows by name alone.
 NAME_ONLY = "named"
+_LONG_BYTES = 1000
 _NAMESPACE = uuid.UUID("6f1c1f0e-3b5a-4d0c-9a57-0c6a1b7e2d44")
 
 
@@ -169,6 +170,11 @@ class Message:
     def without_sealed(self) -> "Message":
         """As evidence, and as a reasoner is given it."""
         return replace(self, sealed=()) if self.sealed else self
+
+    @property
+    def is_long(self) -> bool:
+        """Whether reading it could keep a short message waiting."""
+        return len(self.text.encode()) > _LONG_BYTES
 
     @property
     def sender(self) -> str:

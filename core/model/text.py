@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Literal
+
+import regex
 
 from core.model import limits
 
@@ -14,6 +17,7 @@ _POSSESSIVE = re.compile(r"['’]s\b")
 _NAME_WORD = re.compile(r"[^\s!-/:-@\[-`{-~‘’“”«»–—…]+(?:[+#]+|(?:\.\d+)*)")
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _CONTEXT = 200
+_SURPLUS_MARKS = regex.compile(r"\p{M}{30}\K\p{M}+")
 _ARTICLES = frozenset({"the", "a", "an", "our"})
 
 
@@ -27,13 +31,18 @@ def visible(text: str) -> str:
     return _INVISIBLE.sub("", text)
 
 
+def normalised(form: Literal["NFKC", "NFKD"], text: str) -> str:
+    """Without the marks past a letter's thirtieth, as sorting those takes quadratic time."""
+    return text if text.isascii() else unicodedata.normalize(form, _SURPLUS_MARKS.sub("", text))
+
+
 def name_key(name: str) -> str:
     """A name without its case, Latin accents, punctuation or leading article, in any script."""
     return _short_key(name) if len(name) <= limits.NAME_CHARACTERS else _key(name)
 
 
 def _key(name: str) -> str:
-    plain = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", visible(name).casefold()))
+    plain = _LATIN_ACCENT.sub("", normalised("NFKD", visible(name).casefold()))
     plain = unicodedata.normalize("NFC", plain)
     words = _NAME_WORD.findall(_POSSESSIVE.sub("s", plain))
     if len(words) > 1 and words[0] in _ARTICLES:

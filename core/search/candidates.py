@@ -27,6 +27,7 @@ from core.store.workspace import WorkspaceStore
 # embedded while the asker waits.
 _MOST_WAITING = 40
 _MOST_EMBEDDED = 6
+_MOST_EMBEDDED_BYTES = 1000
 # The wording of "what happened yesterday?" says little about what is wanted.
 _OPEN_QUESTION_SHARE = 0.2
 
@@ -123,7 +124,9 @@ def _word_scores(
 
 def _likeliest(fresh: Sequence[Passage], words: Signal) -> list[Passage]:
     scores = words.at(np.array([passage.key for passage in fresh], np.uint64))
-    return [fresh[at] for at in np.argsort(-scores, kind="stable")[:_MOST_EMBEDDED]]
+    best = [fresh[at] for at in np.argsort(-scores, kind="stable")[:_MOST_EMBEDDED]]
+    sizes = np.cumsum([len(passage.text.encode()) for passage in best])
+    return best[: max(1, int((sizes <= _MOST_EMBEDDED_BYTES).sum()))]
 
 
 async def _with_fresh(

@@ -16,7 +16,7 @@ from core.model.embedder import Embedder, Vectors
 from core.model.errors import SetupError
 
 T = TypeVar("T")
-_BATCH = 16
+EMBEDDED_AT_ONCE = 16
 # A model's publisher can replace its weights, and stored vectors would then match no new ones.
 REVISIONS = {
     "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
@@ -63,7 +63,7 @@ class SentenceEmbedder:
                 self._run_single = fuse(self._model) or self._model
         # Texts of like length go together, since a batch is padded to its longest.
         order = np.argsort([len(text) for text in texts], kind="stable")
-        batches = np.split(order, range(_BATCH, len(order), _BATCH))
+        batches = np.split(order, range(EMBEDDED_AT_ONCE, len(order), EMBEDDED_AT_ONCE))
         prompt = self._prompt(queries)
         rows = [self._run([texts[at] for at in batch], prompt) for batch in batches]
         vectors: Vectors = np.concatenate(rows)[np.argsort(order)]

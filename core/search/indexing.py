@@ -9,10 +9,12 @@ from contextlib import asynccontextmanager
 
 import numpy as np
 
+from core.model.embedder import Vectors
 from core.model.errors import SetupError, StoreError
 from core.model.records import ChannelKind, Message
-from core.runtime.background import in_background
+from core.runtime.background import in_background, slices
 from core.runtime.checks import Check
+from core.search.embedding import EMBEDDED_AT_ONCE
 from core.search.passages import passages_of
 from core.store import unindexed
 from core.store.coordination import LEASE_S
@@ -22,7 +24,7 @@ from core.store.search_index import DROPPING, INDEX_FORMAT, Addition, Header, Se
 from core.store.workspace import WorkspaceStore
 
 # A large batch lets the model group texts of like length; a small one is searchable sooner.
-_BATCH = {Lane.LIVE: 32, Lane.IMPORT: 256}
+_BATCH = {Lane.LIVE: 32, Lane.LONG: 1, Lane.IMPORT: 256}
 # Keeps a batch of very long messages within a job's time.
 _BATCH_CHARACTERS = 100_000
 _PER_TRANSACTION = 32
@@ -42,7 +44,7 @@ async def index_batch(workspace: WorkspaceStore, lane: Lane) -> int:
     if messages := [task.message for task in tasks if task.message]:
         await require_usable(workspace)
         await workspace.sync()
-        additions = await in_background(_additions, workspace, messages)
+        additions = await _additions(workspace, messages, bulk=lane is not Lane.LIVE)
         for start in range(0, len(messages), _PER_TRANSACTION):
             part = slice(start, start + _PER_TRANSACTION)
             await _add(workspace, messages[part], additions[part])
@@ -138,9 +140,16 @@ def _within_budget(tasks: list[IndexTask]) -> list[IndexTask]:
     return tasks[: max(1, int((sizes <= _BATCH_CHARACTERS).sum()))]
 
 
-def _additions(workspace: WorkspaceStore, messages: Sequence[Message]) -> list[Addition]:
-    passages = [passages_of(message) for message in messages]
-    vectors = workspace.embedder.encode([p.text for each in passages for p in each])
+async def _additions(
+    workspace: WorkspaceStore, messages: Sequence[Message], *, bulk: bool
+) -> list[Addition]:
+    passages = await in_background(lambda: list(map(passages_of, messages)), bulk=bulk)
+    texts = [passage.text for each in passages for passage in each]
+    found: dict[int, Vectors] = {}
+    for group in slices(texts, EMBEDDED_AT_ONCE) if bulk else [list(range(len(texts)))]:
+        rows = await in_background(workspace.embedder.encode, [texts[n] for n in group], bulk=bulk)
+        found.update(zip(group, rows, strict=True))
+    vectors = np.stack([found[position] for position in range(len(texts))])
     split = np.split(vectors, np.cumsum([len(each) for each in passages])[:-1])
     return [
         Addition(message.id, message.channel, _is_open(workspace, message.channel), each, rows)

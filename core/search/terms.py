@@ -6,6 +6,8 @@ from functools import lru_cache
 import regex
 import Stemmer
 
+from core.model.text import normalised
+
 # Scripts that put no space between words, and Hangul, which glues its particles on.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(
@@ -15,7 +17,7 @@ _WORD = regex.compile(
 )
 _IDEOGRAPH = regex.compile(r"\p{Han}")
 _OPTIONAL_MARK = regex.compile(
-    r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}]\p{Mn}*)\p{Mn}|\ufe0f|\u20e3"
+    r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|\ufe0f|\u20e3"
 )
 _THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}\b)")
 _UNDECOMPOSED = str.maketrans("øłđıё", "oldiе")
@@ -45,7 +47,7 @@ _STOP_WORDS = frozenset(
 def terms_of(text: str) -> list[str]:
     """In order, with repeats."""
     terms: list[str] = []
-    for match in _WORD.finditer(_THOUSANDS.sub("", unicodedata.normalize("NFKC", text))):
+    for match in _WORD.finditer(_THOUSANDS.sub("", normalised("NFKC", text))):
         word = match[0]
         if match["run"]:
             pairs = [word[start : start + 2] for start in range(len(word) - 1)]
@@ -62,7 +64,7 @@ def words_of(text: str) -> list[tuple[str, int, int]]:
 
 
 def _plain(word: str) -> str:
-    parts = unicodedata.normalize("NFKD", word.casefold().translate(_UNDECOMPOSED))
+    parts = normalised("NFKD", word.casefold().translate(_UNDECOMPOSED))
     return unicodedata.normalize("NFC", _OPTIONAL_MARK.sub("", parts))
 
 

@@ -10,15 +10,18 @@ from core.model.records import Message
 from core.store.connection import PAGE, Graph, Rows, dump, load
 
 _STORED = (
-    "m.data, m.revision, m.todo, m.learnable, coalesce(m.attempts, 0), coalesce(m.reread, false)"
+    "m.data, m.revision, m.todo, m.learnable, coalesce(m.attempts, 0), coalesce(m.reread, false), "
+    "m.failure"
 )
 _REPLY, _PARKED = "reply", "parked"
 
 
 class Lane(StrEnum):
-    """Each has its own queue and workers, so that an import never starves live chat."""
+    """Each has its own queue and workers, so that nothing bulky holds up live chat."""
 
     LIVE = "live"
+    # Live messages that take long to read. Shorter ones overtake them, even in their channel.
+    LONG = "long"
     IMPORT = "import"
 
 
@@ -46,6 +49,7 @@ class Progress:
 
     @classmethod
     def unread(cls, message: Message, lane: Lane) -> "Progress":
+        lane = Lane.LONG if lane is Lane.LIVE and message.is_long else lane
         todo = None if message.verbatim else f"{lane}:{message.channel}"
         return cls(todo, index_lane=lane.value)
 
@@ -54,8 +58,9 @@ class Progress:
         return cls(f"{lane}:{channel}", reread=True)
 
     @classmethod
-    def read(cls) -> "Progress":
-        return cls(None)
+    def read(cls, left_out: str = "") -> "Progress":
+        """`left_out` says which of its facts were past a limit."""
+        return cls(None, failure=left_out or None)
 
     @classmethod
     def parked(cls, failure: str) -> "Progress":
@@ -80,6 +85,8 @@ class Stored:
     learnable: bool
     attempts: int
     reread: bool
+    # Why it was parked, or what its reading left out.
+    failure: str | None
 
     @property
     def awaits_reply(self) -> bool:
@@ -282,6 +289,14 @@ class MessageStore:
         )
         return [(load(Message, data), failure) for data, failure in rows]
 
+    async def read_in_part(self) -> dict[str, str]:
+        """The messages that had facts past a limit, each with what was left out."""
+        rows = await self._graph.read(
+            "MATCH (m:Message) WHERE m.failure IS NOT NULL AND m.todo IS NULL "
+            "RETURN collect([m.id, m.failure])"
+        )
+        return dict(rows[0][0])
+
     async def index_tasks(self, lane: Lane, limit: int) -> list[IndexTask]:
         rows = await self._graph.read(
             "MATCH (m:Message {unindexed: $lane}) "
@@ -298,7 +313,8 @@ class MessageStore:
         """A message that was edited or deleted meanwhile is queued again."""
         await self._graph.write(
             "UNWIND $rows AS row MATCH (m:Message {id: row.id}) "
-            "SET m.unindexed = CASE WHEN m.revision = row.revision THEN NULL ELSE 'live' END",
+            "SET m.unindexed = CASE WHEN m.revision = row.revision THEN NULL "
+            "ELSE coalesce(m.unindexed, 'live') END",
             rows=[{"id": task.id, "revision": task.revision} for task in tasks],
         )
 

@@ -20,7 +20,7 @@ from core.tools import tracking as tracking
 from core.tools import why as recall
 from core.tools.definition import Call, Command
 
-_LONGEST_COMMAND = 1000
+LONGEST_COMMAND = 1000
 _SHORT_ARGUMENT_WORDS = 2
 # "Alerts are broken" is a sentence, however short.
 _VERB = re.compile(r"(?i)(?:is|are|was|were|has|have) ")
@@ -49,7 +49,7 @@ def hints() -> tuple[CommandHint, ...]:
 
 def parse(text: str) -> list[Call]:
     """The commands that a message could be, the likeliest first."""
-    if len(text) > _LONGEST_COMMAND:
+    if len(text) > LONGEST_COMMAND:
         return []
     slashed = text.startswith("/")
     words = " ".join(text.removeprefix("/").replace("’", "'").split())

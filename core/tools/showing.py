@@ -10,7 +10,7 @@ from core.model.replies import Reply
 from core.tools.projects import Projects
 from core.tools.request import Request
 
-_QUESTION = re.compile(r"(?i)^(?:what|which|who|anything|any|is|are|do|tell)\b|[?？]\W*$")
+_QUESTION = re.compile(r"(?i)^(?:what|which|who|anything|any|is|are|do|tell)\b|[?？][^\w?？]*$")
 _MOST_CITES = 50
 
 

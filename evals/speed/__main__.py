@@ -92,6 +92,23 @@ PARTS = {
         "--batches 1 --reply-s 1",
         (Target("Four workers' rate to one's", "speed_up", 3, True),),
     ),
+    "stalling": Part(
+        "evals.speed.stalling",
+        "--characters 4000 --shape facts",
+        (
+            Target(
+                "A short statement behind a long message", "worst.statement_ms", 1000, unit=" ms"
+            ),
+            Target("A short question behind a long message", "worst.question_ms", 1000, unit=" ms"),
+            Target("The event loop's longest block", "worst.block_ms", 300, unit=" ms"),
+            Target("Processor time for four times the length", "worst.growth", 6),
+        ),
+    ),
+    "patterns": Part(
+        "evals.speed.patterns",
+        "--characters 2000",
+        (Target("The slowest pattern on hostile text", "slowest_ms", 300, unit=" ms"),),
+    ),
     "memory": Part(
         "evals.speed.memory",
         "--history 500 --dialogues 2",

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from core.conversation import intake
 from core.learning.consolidation import commit_statements, consolidate
+from core.learning.validation import Validated
 from core.model.records import Channel, ChannelKind, Person, Statement, Term, TermKind
 from core.reasoners.interface import ExtractionRequest
 from core.services import Services
@@ -99,7 +100,7 @@ async def _move_deadline_often(workspace: Workspace, changes: int) -> None:
             id_: [replace(moved, message_id=id_, object=Term(str(days[id_]), TermKind.DATE))]
             for id_ in (stored.message.id for stored in batch)
         }
-        await commit_statements(workspace, batch, statements, quiet=True)
+        await commit_statements(workspace, batch, Validated(statements), quiet=True)
 
 
 def _day(number: int) -> date:

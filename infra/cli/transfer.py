@@ -206,6 +206,8 @@ async def _show_what_waits(workspace: "Workspace") -> None:
         typer.echo(f"Open questions: {waiting:,}. Say `pending` to the bot to see them.", err=True)
     if parked := status.backlog.parked:
         typer.echo(f"Messages that could not be read: {parked:,}. See `cairn status`.", err=True)
+    if cut := len(await workspace.messages.read_in_part()):
+        typer.echo(f"Messages with facts past a limit: {cut:,}. See `cairn status`.", err=True)
 
 
 async def _export(

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from core.runtime.background import in_background
+from core.runtime.background import in_background, slices
 
 
 async def test_waiting_batches_leave_threads_free_for_a_question():
@@ -25,3 +25,19 @@ async def test_only_the_background_thread_gives_way():
 
     assert await in_background(os.nice, 0) == min(own + 10, 19)
     assert os.nice(0) == own
+
+
+async def test_live_work_does_not_wait_for_bulk_work():
+    release = threading.Event()
+    bulk = asyncio.ensure_future(in_background(release.wait, bulk=True))
+    await asyncio.sleep(0)
+    try:
+        assert await asyncio.wait_for(in_background(str.upper, "live"), 30) == "LIVE"
+    finally:
+        release.set()
+        await bulk
+
+
+def test_slices_hold_every_text_once_and_long_texts_go_in_small_groups():
+    texts = ["x" * 600, "short", "x" * 5000, *["tiny"] * 5, "x" * 700, "x" * 650]
+    assert list(slices(texts, 4)) == [[3, 4, 5, 6], [7, 1], [0, 9], [8], [2]]

@@ -35,6 +35,7 @@ _ORDINARY = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_WORDS_OR_NUMBER = re.compile(r"\d+|[A-Z]+|[a-z]*(?:[A-Z][a-z]{2,})*\d{0,4}")
 _TICKET = re.compile(r"[A-Z]{2,10}-\d{1,5}")
 _INFLECTED = re.compile(
     r".{3,}(?:[^e]ed|[ai]ble|less|ous|ful|[^f]ly|[^h]ive|[ai]d[ao]|ée?)|ge.{3,}t|used"
@@ -49,10 +50,7 @@ def is_stand_in(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Whether it has a stretch that is no word, name or number."""
-    return any(
-        not (run.isdigit() or re.fullmatch(r"[A-Z]+|[a-z]*(?:[A-Z][a-z]{2,})*\d{0,4}", run))
-        for run in re.findall(r"[A-Za-z\d]{10,}", value)
-    )
+    return any(not _WORDS_OR_NUMBER.fullmatch(run) for run in re.findall(r"[A-Za-z\d]{10,}", value))
 
 
 def key_at(text: str, start: int, *, assigned: bool) -> Span | None:

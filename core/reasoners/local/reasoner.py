@@ -19,8 +19,11 @@ from core.reasoners.local.answering.intent import Interpreter
 from core.reasoners.local.answering.reviewing import review
 from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.extraction import LocalExtractor
+from core.reasoners.local.extraction.conversation import passages_in
 from core.reasoners.local.parser import load_english
-from core.runtime.background import in_background
+from core.runtime.background import in_background, slices
+
+_READ_AT_ONCE = 32
 
 
 class LocalReasoner:
@@ -40,7 +43,14 @@ class LocalReasoner:
         load_english()
 
     async def extract(self, request: ExtractionRequest) -> list[Statement]:
-        return await in_background(self._extractor.extract, request)
+        extractor = self._extractor
+        bulk = any(message.imported or message.is_long for message in request.messages)
+        if bulk:
+            # `extract` then finds these read, and so holds the thread only briefly.
+            passages = await in_background(passages_in, request.messages, bulk=True)
+            for group in slices([passage.text for passage in passages], _READ_AT_ONCE):
+                await in_background(extractor.read, [passages[n] for n in group], bulk=True)
+        return await in_background(extractor.extract, request, bulk=bulk)
 
     async def interpret(
         self, question: Question, commands: tuple[CommandHint, ...]

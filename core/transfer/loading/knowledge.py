@@ -13,7 +13,7 @@ from core.consistency.ontology import Ontology, Relation
 from core.consistency.wording import show_term
 from core.conversation.intake import refusal
 from core.learning.consolidation import BATCH_MESSAGES, commit_statements
-from core.learning.validation import validate
+from core.learning.validation import Validated, validate
 from core.model.errors import InputError
 from core.model.records import (
     OPERATOR,
@@ -227,16 +227,18 @@ async def load_stated(
     """Store messages of one channel, with statements that need no reading."""
     counts: Counter[str] = Counter()
     messages: dict[str, Message] = {}
-    statements: dict[str, list[Statement]] = {}
+    kept = Validated({})
     for message, stated in pairs:
         request = ExtractionRequest(workspace.name, (message,))
         sound = validate(stated, request, workspace.view_from(message.channel))
-        reason = refusal(workspace, message) if sound[message.id] else "malformed"
+        unsound = "too_long" if sound.past_limits else "malformed"
+        reason = refusal(workspace, message) if sound.statements[message.id] else unsound
         if reason or message.id in messages:
             counts[reason or ALREADY_STORED] += 1
         else:
             messages[message.id] = message
-            statements |= sound
+            kept.statements |= sound.statements
+            kept.past_limits |= sound.past_limits
     if not messages:
         return counts
     progress = Progress(None, index_lane=Lane.IMPORT.value)
@@ -244,8 +246,6 @@ async def load_stated(
     # An interrupted import may have left a message without its claim.
     bare = [id_ for id_ in messages if not workspace.ledger.index.claims("message", id_)]
     stored = await workspace.messages.stored(bare)
-    await commit_statements(
-        workspace, [stored[i] for i in bare if i in stored], statements, quiet=True
-    )
+    await commit_statements(workspace, [stored[i] for i in bare if i in stored], kept, quiet=True)
     await workspace.wake_workers([progress])
     return counts + Counter({IMPORTED: len(added), ALREADY_STORED: len(messages) - len(added)})

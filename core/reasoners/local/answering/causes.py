@@ -18,7 +18,9 @@ _BECAUSE = re.compile(
     r"(?P<cause>[^.;!?]+)",
     re.IGNORECASE,
 )
-_THEREFORE = re.compile(r"(?P<cause>[^.;!?]+?),? (?:so|which is why|that's why|hence)\b", re.I)
+_THEREFORE = re.compile(
+    r"(?<![^.;!?])(?P<cause>[^.;!?]+?),? (?:so|which is why|that's why|hence)\b", re.I
+)
 _ASIDE = re.compile(r"(?:,|:| -| —|;) (?P<cause>\w+ \w+ [^.;!?]+)")
 _ENOUGH = 0.75
 

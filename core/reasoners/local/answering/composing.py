@@ -39,8 +39,8 @@ _NEXT_QUESTION = re.compile(rf"(?:,? and|\?) (?=(?:{_WH})\b)", re.IGNORECASE)
 _CLAUSE_END = re.compile(
     r"[.,;:!?] | [-–—] |(?<!look)(?<!looks)(?<!looking) (?=(?:before|after|so|if|because) )"
 )
-_ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (?P<name>.+?)\W*", re.I)
-_WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.+?)\W*", re.IGNORECASE)
+_ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (?P<name>.*\w)\W*", re.I)
+_WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.*\w)\W*", re.IGNORECASE)
 _MOST_PARTS = 3
 # A chain that fits worse than this gives way to what the reader finds in a message.
 _FIRM_COST = 0.5

@@ -26,7 +26,7 @@ _SHOW = re.compile(
     r"(?: (?:all|of|the|my|our|a|an|your|everything|what you know)\b)*\s*",
     re.IGNORECASE,
 )
-_PLEASE = re.compile(r"\W+(?:please|pls|plz)\W*$", re.IGNORECASE)
+_PLEASE = re.compile(r"(?<!\W)\W+(?:please|pls|plz)\W*$", re.IGNORECASE)
 # How near a request must be to a command's summary, and how much nearer than to any other's.
 _LEAST_NEARNESS, _LEAST_LEAD = 0.53, 0.04
 _TURNED = {"i": "you", "me": "you", "my": "your", "you": "I", "your": "my"}

@@ -38,6 +38,10 @@ _HELD_BY_PEOPLE = frozenset({"email", "phone", "role", "likes", "dislikes", "all
 _TRUST_A_WORD_BETWEEN = 0.985
 
 
+def passages_in(messages: Sequence[Message]) -> list[Passage]:
+    return [Passage(sentence) for message in messages for sentence in split_sentences(message.text)]
+
+
 class Conversation:
     def __init__(self, request: ExtractionRequest, read: Read) -> None:
         self._request = request
@@ -51,7 +55,7 @@ class Conversation:
     def statements(self) -> list[Statement]:
         messages = self._request.messages
         # One call for the whole batch is several times faster; later calls find these cached.
-        self._read([Passage(s) for message in messages for s in split_sentences(message.text)])
+        self._read(passages_in(messages))
         for message in messages:
             self._stated[message.id] = self._statements_of(message)
             for statement in self._stated[message.id]:
@@ -216,4 +220,4 @@ def _last_words(question: str) -> str:
 
 def _is_question(sentence: str) -> bool:
     """Whether it ends in a question mark, but for any emoji or other punctuation."""
-    return bool(re.search(r"\?\W*$", sentence[-20:]))
+    return bool(re.search(r"\?[^\w?]*$", sentence[-20:]))

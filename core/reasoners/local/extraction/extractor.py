@@ -9,8 +9,8 @@ from core.reasoners.interface import ExtractionRequest
 from core.reasoners.local.extraction.conversation import Conversation
 from core.reasoners.local.extraction.reading import Passage, Reader, Reading
 
-# A message is read again as the context of the next few.
-_CACHED_READINGS = 5000
+# A message is read again as the context of the next few. The longest has up to 10,000 sentences.
+_CACHED_READINGS = 12_000
 
 
 class LocalExtractor:

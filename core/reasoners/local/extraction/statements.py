@@ -27,9 +27,9 @@ _STANCES: dict[str, int] = {Label.PRAISE: 1, Label.CRITICISM: -1}
 _SCHEDULE = ("deadline", "date", "start date", "end date")
 _HELD_BY_THINGS = frozenset({"owner", "assignee", "deadline", "date", "version", "part of"})
 _SHAPES = {
-    "email": re.compile(r"\S+@\S+\.\w+"),
-    "phone": re.compile(r"[+(]*\d[\d ().-]{3,}\d"),
-    "version": re.compile(r".*\d.*"),
+    "email": re.compile(r"\A\S{1,64}@\S{1,255}\.\w+"),
+    "phone": re.compile(r"[+(]{0,3}\d[\d ().-]{3,}\d"),
+    "version": re.compile(r"\A\D*\d.*"),
 }
 _MAX_NAME_WORDS = 12
 
