@@ -29,6 +29,10 @@ class InputError(PermanentError):
     """A person's command, file or message was refused."""
 
 
+class NotFoundError(InputError):
+    """Nobody, or no channel, has the name that was given."""
+
+
 class TimeError(InputError, ValueError):
     """A time, a zone or a repeat makes no sense. Validators report it, as it is a `ValueError`."""
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from core.model import limits
 from core.model.audience import Directory
-from core.model.errors import InputError
+from core.model.errors import InputError, NotFoundError
 from core.model.records import Channel, Person
 from core.model.text import shorten, storable, visible
 from core.store.changes import Changes
@@ -27,10 +27,13 @@ def find_channel(directory: Directory, name: str) -> Channel:
     channels = directory.channels
     bare = name.removeprefix("#").casefold()
     found = [c for c in channels.values() if c.name.casefold() == bare or c.id.endswith(f":{name}")]
+    found = [c for c in found if not any(c.id in other.formerly for other in found)]
     if name in channels or len(found) == 1:
         return channels.get(name) or found[0]
     if not found:
-        raise InputError(f"No channel is called {name!r}. Give a name, or an id like slack:C012.")
+        raise NotFoundError(
+            f"No channel is called {name!r}. Give a name, or an id like slack:C012."
+        )
     ids = ", ".join(channel.id for channel in found)
     raise InputError(f"Several channels are called {name!r}. Give one of these ids: {ids}.")
 

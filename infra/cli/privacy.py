@@ -6,20 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.model.errors import InputError
+from core.model.errors import InputError, NotFoundError
 from infra.cli.common import WorkspaceOption, YesOption, confirm, find_person, opened_workspace, run
 
 if TYPE_CHECKING:
-    from core.model.records import Channel, Person
+    from core.model.records import Person
     from core.workspace import Workspace
 
 app = typer.Typer()
 
 _NAME_OR_ID = "Give a name, or an id that starts with its platform, as in slack:U012"
-
-
-class _NotFoundError(InputError):
-    pass
 
 
 @app.command()
@@ -68,7 +64,7 @@ async def _erase(
                 confirm(f"Erase everything in the workspace {workspace.name}?", yes)
                 await erasure.order_workspace(workspace, by=OPERATOR)
                 remains = "the audit trail, which holds no text, and old backups"
-        except _NotFoundError:
+        except NotFoundError:
             # The name went first, so a repeat can't find it.
             if unfinished:
                 return
@@ -92,7 +88,7 @@ async def _order_person(workspace: "Workspace", name: str, *, look_alikes: bool,
         holdings = await holdings_of(workspace, who, everything, with_look_alikes=True)
     if holdings.is_empty:
         advice = f"--look-alikes would erase {similar}" if similar else _NAME_OR_ID
-        raise _NotFoundError(f"Nobody here is called {name!r}. {advice}.")
+        raise NotFoundError(f"Nobody here is called {name!r}. {advice}.")
     # A first name may have matched someone else than was meant.
     found = who if isinstance(who, str) else f"{who.name} ({who.id})"
     typer.echo(f"Erasing {found} takes {what_goes(holdings, 'them')}.", err=True)
@@ -114,8 +110,9 @@ async def _order_channel(workspace: "Workspace", name: str, yes: bool) -> None:
     from core.model.audience import Audience
     from core.model.records import OPERATOR
     from core.privacy.erasure import stage_channel
+    from core.store.directory import find_channel
 
-    where = _find_channel(workspace, name)
+    where = find_channel(workspace.directory, name)
     pages = workspace.messages.scan(Audience(frozenset({where.id, *where.formerly})))
     ids = [stored.message.id async for page in pages for stored in page]
     facts = sum(len(workspace.ledger.index.claims("message", id_)) for id_ in ids)
@@ -139,19 +136,6 @@ async def _find_subject(workspace: "Workspace", name: str) -> "Person | str":
     # A repeat of `--person Sam` must not move on to the next Sam.
     by_first_name = name_key(person.name).startswith(f"{name_key(name)} ")
     return name if by_first_name and (await erased_names(workspace)).erased_at(name) > 0 else person
-
-
-def _find_channel(workspace: "Workspace", name: str) -> "Channel":
-    channels = workspace.directory.channels
-    bare = name.removeprefix("#").casefold()
-    found = [c for c in channels.values() if c.name.casefold() == bare or c.id.endswith(f":{name}")]
-    found = [c for c in found if not any(c.id in other.formerly for other in found)]
-    if name in channels or len(found) == 1:
-        return channels.get(name) or found[0]
-    if not found:
-        raise _NotFoundError(f"No channel is called {name!r}. {_NAME_OR_ID}.")
-    ids = ", ".join(channel.id for channel in found)
-    raise InputError(f"Several channels are called {name!r}. Give one of these ids: {ids}.")
 
 
 @app.command()

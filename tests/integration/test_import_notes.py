@@ -327,6 +327,7 @@ class TestWithTheLocalReasoner:
             "Due on 3 May 2026.\nManaged by Ines."
         )
         files = {"Gannet.txt": note, "2026-03-02.md": "- The Egret report is due tomorrow."}
+        files["House.txt"] = "Boiler service\nDue on 5 May 2026\nRoof survey\nDue on 7 July 2026"
 
         await imported(workspace, write_folder(tmp_path / "vault", files))
 
@@ -335,5 +336,7 @@ class TestWithTheLocalReasoner:
             "Pay the deposit is due 1 Jun 2026",
             "Gannet is due 3 May 2026",
             "Ines manages Gannet",
+            "Boiler service is due 5 May 2026",
+            "Roof survey is due 7 Jul 2026",
             "Egret report is due 3 Mar 2026",
         }

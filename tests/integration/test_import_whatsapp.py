@@ -115,6 +115,15 @@ async def test_every_locales_stamp_is_read_whatever_the_file_is_called(
     assert (message.author_name, message.text) == ("Ines", "at 4:30 - or so")
 
 
+async def test_a_diary_or_a_log_is_not_taken_for_a_chat(workspace, tmp_path):
+    diary = "2026-03-02 09:00 - Rang the mill\n2026-03-02 10:00 - Note: flour is late\n"
+    log = "[2026-03-02 09:00:00] INFO: started\n[2026-03-02 09:00:01] ERROR: stopped\n"
+
+    assert await imported(workspace, write(tmp_path / "diary.txt", diary)) == {"imported": 2}
+    with pytest.raises(InputError, match="rename it"):
+        await imported(workspace, write(tmp_path / "log.txt", log))
+
+
 def on_days(*days):
     return "".join(f"{day}, 09:00 - Ines: news {n}\n" for n, day in enumerate(days))
 

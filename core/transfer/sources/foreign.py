@@ -33,6 +33,6 @@ def foreign_kind(file: InputFile) -> str | None:
     lines = list(filter(None, lines))
     spoken = sum(bool(_SPOKEN.match(line)) for line in lines)
     if spoken > 1 and 2 * spoken > len(lines):
-        return "a chat log"
+        return "a chat log or a program's log"
     top = "\n".join(lines[:5])
     return next((kind for kind, opening in _OPENINGS.items() if re.match(opening, top)), None)

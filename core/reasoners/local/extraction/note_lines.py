@@ -8,52 +8,23 @@ from core.model.records import TermKind
 from core.reasoners.local.extraction.reading import Kind, Link, Mention
 from core.reasoners.local.extraction.references import Referent, Scene
 
-_JOINING_WORDS = frozenset(
-    [
-        "a",
-        "also",
-        "an",
-        "at",
-        "back",
-        "be",
-        "been",
-        "being",
-        "by",
-        "currently",
-        "for",
-        "from",
-        "has",
-        "is",
-        "moved",
-        "new",
-        "not",
-        "now",
-        "of",
-        "on",
-        "pushed",
-        "still",
-        "the",
-        "to",
-        "until",
-        "was",
-        "will",
-        "with",
-    ]
+_JOINING = (
+    "a also an at back be been being by currently for from has is moved new not now of on pushed "
+    "still the to until was will with"
 )
 
 
 def subject_of_line(
     scene: Scene, link: Link, mention: Mention, relation: Relation | None
 ) -> Referent | None:
-    """ "Due on 3 May" is about the note's title, and "Pay the deposit, due 3 May" about itself."""
+    """The title for "Due on 3 May", and its own task for "Pay the deposit, due 3 May"."""
     if mention is not link.holder:
         return None
     wordings = (relation.name, *relation.synonyms, *relation.inverses) if relation else ()
-    joining = _JOINING_WORDS.union(*(w.casefold().split() for w in (link.cue, *wordings)))
+    joining = set(" ".join((_JOINING, link.cue, *wordings)).casefold().split())
     words = list(re.finditer(r"\w+", scene.sentence[: link.value.start]))
-    others = [mention for mention in scene.reading.links if mention.holder is link.holder]
     # In "Managed by Ines, due 3 May" the first value is no subject for the second.
-    first = min(other.value.start for other in others)
+    first = min(other.value.start for other in scene.reading.links if other.holder == link.holder)
     own = [word for word in words if word.start() < first and word[0].casefold() not in joining]
     if not own:
         earlier = (referent for turn in scene.earlier for referent in turn)

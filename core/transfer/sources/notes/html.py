@@ -4,96 +4,23 @@ import re
 from html import unescape
 from html.parser import HTMLParser
 
-BLOCK_TAGS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-        "figcaption",
-        "figure",
-        "footer",
-        "header",
-        "hr",
-        "html",
-        "main",
-        "nav",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "tfoot",
-        "thead",
-        "ul",
-    ]
+_BLOCKS = (
+    "address article aside blockquote body caption center dd details div dl dt figcaption figure "
+    "footer header hr html main nav ol p pre section summary table ul"
 )
-_BREAKING_TAGS = BLOCK_TAGS - {"thead", "tbody", "tfoot"}
+_OTHERS = (
+    "a abbr audio b big br cite code col colgroup em font h1 h2 h3 h4 h5 h6 i iframe img input ins "
+    "kbd label li link mark meta picture q samp small source span strong sub sup tbody td tfoot th "
+    "thead time tr tt u var video wbr"
+)
+BLOCK_TAGS = frozenset(_BLOCKS.split())
 STRUCK_TAGS = frozenset({"s", "del", "strike"})
-_HIDDEN_TAGS = frozenset({"head", "script", "style", "svg", "template", *STRUCK_TAGS})
-_HEADING = re.compile(r"h([1-6])")
+_HIDDEN_TAGS = STRUCK_TAGS | {"head", "script", "style", "svg", "template"}
 # Anything else in angle brackets, such as <Nova>, is somebody's words.
-KNOWN_TAGS = frozenset(
-    [
-        "a",
-        "abbr",
-        "audio",
-        "b",
-        "big",
-        "br",
-        "cite",
-        "code",
-        "col",
-        "colgroup",
-        "em",
-        "font",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "i",
-        "iframe",
-        "img",
-        "input",
-        "ins",
-        "kbd",
-        "label",
-        "li",
-        "link",
-        "mark",
-        "meta",
-        "picture",
-        "q",
-        "samp",
-        "small",
-        "source",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "td",
-        "th",
-        "time",
-        "tr",
-        "tt",
-        "u",
-        "var",
-        "video",
-        "wbr",
-    ]
-).union(BLOCK_TAGS, _HIDDEN_TAGS)
+_KNOWN_TAGS = BLOCK_TAGS.union(_HIDDEN_TAGS, _OTHERS.split())
+# Notion sets the values of one property side by side, with nothing between them.
+_NEXT_VALUE = "\0"
+_HEADING = re.compile(r"h([1-6])")
 
 
 def to_markdown(html: str) -> str:
@@ -111,7 +38,7 @@ def to_markdown(html: str) -> str:
 def is_tag(markup: str, name: str) -> bool:
     """<Summary> and <Link> are more likely names than tags, and <BR> is not."""
     written = markup.lstrip("</")[: len(name)]
-    return name in KNOWN_TAGS and (written.islower() or written.isupper())
+    return name in _KNOWN_TAGS and (written.islower() or written.isupper())
 
 
 class _Converter(HTMLParser):
@@ -122,7 +49,7 @@ class _Converter(HTMLParser):
         # Where each cell of the open row starts among the pieces, and whether it is a header.
         self._cells: list[tuple[int, bool]] = []
         self._rows = 0
-        # Nothing has been written since a bullet, or since the start of a cell.
+        # Nothing has been written since a bullet or the start of a heading.
         self._fresh = False
 
     def markdown(self) -> str:
@@ -135,7 +62,7 @@ class _Converter(HTMLParser):
             return
         if not is_tag(markup or "", tag):
             self.handle_data(markup or "")
-        elif tag in _HIDDEN_TAGS:
+        elif tag in _HIDDEN_TAGS or (tag == "span" and "icon" in classes):
             self._hidden = tag
         elif "checkbox" in classes or attributes.get("type") == "checkbox":
             self._pieces.append(
@@ -146,14 +73,10 @@ class _Converter(HTMLParser):
         elif tag == "a":
             self._link = attributes.get("href", "")
         elif self._cells:
-            # Notion sets the values of one property side by side.
-            self._pieces.append(
-                "\0" if {"selected-value", "user"} & set(classes) else " " * (tag == "br")
-            )
+            is_value = not {"selected-value", "user"}.isdisjoint(classes)
+            self._pieces.append(_NEXT_VALUE if is_value else " " * (tag in ("br", *BLOCK_TAGS)))
         else:
             self._start_block(tag)
-        if "user-icon" in classes or "icon" in classes:
-            self._hidden = tag if tag == "span" else self._hidden
 
     def _start_block(self, tag: str) -> None:
         self._lists += tag in ("ul", "ol")
@@ -168,7 +91,7 @@ class _Converter(HTMLParser):
             self._pieces.append("\n")
         elif tag == "pre":
             self._pieces.append("\n\n```\n")
-        elif tag in _BREAKING_TAGS and not self._fresh:
+        elif tag in BLOCK_TAGS and not self._fresh:
             self._pieces.append("\n\n")
 
     def handle_endtag(self, tag: str) -> None:
@@ -182,22 +105,14 @@ class _Converter(HTMLParser):
             self._end_row()
         elif tag == "pre":
             self._pieces.append("\n```\n")
-        elif (
-            (tag in _BREAKING_TAGS or _HEADING.fullmatch(tag))
-            and not self._cells
-            and not self._fresh
-        ):
+        elif (tag in BLOCK_TAGS or _HEADING.fullmatch(tag)) and not self._cells and not self._fresh:
             self._pieces.append("\n\n")
         self._lists -= tag in ("ul", "ol") and self._lists > 0
 
     def _end_row(self) -> None:
         starts = [start for start, _ in self._cells]
-        cells = [
-            ", ".join(
-                filter(None, (" ".join(v.split()) for v in "".join(self._pieces[a:b]).split("\0")))
-            )
-            for a, b in zip(starts, [*starts[1:], None], strict=True)
-        ]
+        ends = [*starts[1:], None]
+        cells = [_cell(self._pieces[a:b]) for a, b in zip(starts, ends, strict=True)]
         del self._pieces[starts[0] :]
         if [is_header for _, is_header in self._cells] == [True, False]:
             self._pieces.append(f"{cells[0]}:: {cells[1]}\n" if cells[1] else "")
@@ -208,8 +123,13 @@ class _Converter(HTMLParser):
         self._cells = []
 
     def handle_data(self, data: str) -> None:
-        if not self._hidden and (
-            data.strip() or not (self._fresh or ("\n" in data and self._rows))
-        ):
+        # A line break between two rows would end the table.
+        is_layout = not data.strip() and (self._fresh or ("\n" in data and self._rows))
+        if not self._hidden and not is_layout:
             self._pieces.append(data.lstrip() if self._fresh else data)
             self._fresh = False
+
+
+def _cell(pieces: list[str]) -> str:
+    values = (" ".join(value.split()) for value in "".join(pieces).split(_NEXT_VALUE))
+    return ", ".join(filter(None, values))

@@ -17,6 +17,8 @@ from core.transfer.sources.notes.titles import as_label, has_words, names_someth
 
 # "Project: Kelp" starts a record.
 _NAMING_KEYS = ("project", "name", "task", "title")
+# These are often written with no colon.
+_BARE_KEYS = ("due", "deadline")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +37,7 @@ class Placed:
 class Outline:
     def __init__(self, note: Note, reader: FieldReader) -> None:
         self._note, self._reader = note, reader
-        fields = (line.fields[0] for line in note.lines if line.fields)
-        self._uses = Counter(name_key(field.key) for field in fields)
+        self._uses = Counter(name_key(self._key(line)) for line in note.lines)
 
     def lines(self) -> Iterator[Placed]:
         note, top = self._note, self._note.top_heading()
@@ -60,21 +61,40 @@ class Outline:
             # The line before a list is often an aside, so it yields to a title.
             parents = [label for depth, label in labels.items() if depth or not subject]
             subject = next(filter(None, reversed(parents)), record or subject)
-            key = name_key(line.fields[0].key) if line.fields else ""
+            key = self._key(line)
             # One of several records, each under its name, rather than a field of the whole note.
-            is_one_of_many = self._uses[key] > 1 or not subject
+            is_one_of_many = self._uses[name_key(key)] > 1 or not subject
             if line.kind is Kind.ROW:
                 yield self._row(line, day)
-            elif line.kind is Kind.PROSE and key in _NAMING_KEYS and is_one_of_many:
+            elif (
+                line.kind is Kind.PROSE
+                and line.fields
+                and name_key(key) in _NAMING_KEYS
+                and is_one_of_many
+            ):
                 record = as_label(line.fields[0].values[0])
                 yield Placed(line, line.text, record, day)
-            elif line.kind is Kind.PROPERTY or (key and self._reader.knows(line.fields[0].key)):
-                label = lead or labels.get(0, "") if not any(parents) else lead
-                yield self._field(line, label if label and is_one_of_many else subject, day)
+            elif line.kind is Kind.PROPERTY or (key and self._reader.knows(key)):
+                label = lead or ("" if any(parents) else labels.get(0, ""))
+                subject = label if label and is_one_of_many else subject
+                is_field = bool(line.fields)
+                yield (
+                    self._field(line, subject, day)
+                    if is_field
+                    else Placed(line, line.text, subject, day)
+                )
                 labels[line.depth] = lead
             else:
                 yield Placed(line, line.text, subject, day, is_prose=line.kind is Kind.PROSE)
                 labels[line.depth] = as_label(line.text) if line.kind is Kind.PROSE else ""
+
+    def _key(self, line: Line) -> str:
+        """A field's name, or the "due" of "Due on 3 May"."""
+        if line.fields:
+            return line.fields[0].key
+        first = line.text[:40].partition(" ")[0].casefold()
+        is_plain = line.kind is Kind.PROSE and not line.checkbox
+        return first if is_plain and first in _BARE_KEYS else ""
 
     def _heading(self, line: Line) -> tuple[str, date | None]:
         """Its name, or else its day: that of "2 March 2026, standup", not "Launch on 14 May"."""

@@ -33,6 +33,10 @@ _QUOTE_OPENS = re.compile(r'[^"“„«]*\s["“„«][^"“”»]*(?:["“”»
 _STAMP_CHARACTERS = 100
 _SENT_FILE = re.compile(r": ([^:<]+\.\w+) \(|<[^:<>]+: ([^<>]+)>")
 _SENT_CHARACTERS = 400
+_ENCRYPTION_NOTICE = re.compile(
+    "end-to-end|ende-zu-ende|extremo a|bout en bout|ponta a|whatsapp,", re.IGNORECASE
+)
+_LOG_LEVELS = frozenset({"DEBUG", "INFO", "WARN", "WARNING", "ERROR"})
 _BOTS = ("meta ai",)
 _SAMPLE_LINES = 200
 _TITLE_LINES = 5
@@ -56,10 +60,14 @@ def is_chat(file: InputFile) -> bool:
         return True
     lines = (line for line in islice(file.lines(), _SAMPLE_LINES) if visible(line).strip())
     blocks = [block for block in _blocks(lines) if block.stamp]
-    spoken = sum(_split(block.text) is not None for block in blocks)
-    start = blocks[0].stamp.line if blocks and blocks[0].stamp else _SAMPLE_LINES
-    at_the_top = start == 1 or (start <= _TITLE_LINES and spoken > 1)
-    return at_the_top and (3 * spoken > len(blocks) or "whatsapp" in file.base_name)
+    speakers = [said[0] for block in blocks if (said := _split(block.text))]
+    if not speakers or not _LOG_LEVELS.isdisjoint(speakers):
+        return False
+    start = blocks[0].stamp.line if blocks[0].stamp else 1
+    at_the_top = start == 1 or (start <= _TITLE_LINES and len(speakers) > 1)
+    # A diary starts its lines alike, but few of them go on with a name and a colon.
+    opens_with_notice = bool(_ENCRYPTION_NOTICE.search(blocks[0].text))
+    return at_the_top and (opens_with_notice or 3 * len(speakers) > 2 * len(blocks))
 
 
 def sent_files(listing: Listing) -> set[str]:

@@ -51,7 +51,7 @@ def own_words(body: str, *, from_iphone: bool, has_file: bool) -> str | Skipped:
     """What the speaker typed. `has_file` says that an iPhone marked the whole line."""
     marked = from_iphone and body.startswith(_MARK)
     if from_iphone and has_file and _MARK in body:
-        # Such as "the new oven ‎image omitted", or "menu.pdf • ‎2 pages ‎document omitted".
+        # Such as "the new oven image omitted", or "menu.pdf • 2 pages document omitted".
         body = body.rpartition(_MARK)[0].partition(f" • {_MARK}")[0]
     text = visible(_MENTION.sub(r"\1", body)).strip()
     text = _ATTACHED.sub("", _EDITED.sub("", text)).strip()
