@@ -6,7 +6,7 @@ Run it alone with `python -m tests.fakes.anthropic [PORT]`. `model_server` descr
 import json
 import sys
 
-from tests.fakes.model_server import KEY, FakeModelServer, RefusedError, require
+from tests.fakes.model_server import KEY, Asked, FakeModelServer, RefusedError, check_tools, require
 
 MODELS = {
     "claude-haiku-5-5": "active",
@@ -17,8 +17,9 @@ MODELS = {
 }
 _LEVELS = ("low", "medium", "high", "xhigh", "max")
 _FEWER_LEVELS = {"claude-haiku-4-5": (), "claude-opus-4-5": _LEVELS[:3]}
-_FIELDS = {"model", "max_tokens", "system", "messages", "output_config"}
+_FIELDS = {"model", "max_tokens", "system", "messages", "output_config", "tools"}
 _KEYWORDS = {"type", "enum", "required", "additionalProperties", "items", "properties"}
+_TOOL_FIELDS = {"name", "description", "input_schema"}
 _MOST_OPTIONAL_PROPERTIES = 24
 _LEAST_CACHED_TOKENS = 512
 _STOP_REASONS = {"truncated": "max_tokens", "refusal": "refusal"}
@@ -47,6 +48,7 @@ class FakeAnthropic(FakeModelServer):
         # With an id here, the key is one that can act in several workspaces.
         self.workspace = None
         self._cached = set()
+        self._said = []
 
     def get(self, path, headers):
         self._check_workspace(headers)
@@ -68,9 +70,10 @@ class FakeAnthropic(FakeModelServer):
         require(request.get("model") in MODELS, "no such model", 404)
         require(set(request) <= _FIELDS, f"not supported: {set(request) - _FIELDS}")
         require(0 < request.get("max_tokens", 0) <= 21_333, "max_tokens needs streaming")
-        last = request["messages"][-1]
-        require(last["role"] == "user", "prefill is not supported")
-        require(last["content"].strip(), "the message is empty")
+        self._check_messages(request["messages"])
+        tools = request.get("tools", ())
+        require(all(set(tool) <= _TOOL_FIELDS for tool in tools), "unknown field of a tool")
+        check_tools([(tool["name"], tool["input_schema"]) for tool in tools])
         points = sum("cache_control" in block for block in request.get("system", ()))
         require(points <= 4, "too many cache points")
         output, levels = request.get("output_config", {}), _FEWER_LEVELS.get(request["model"])
@@ -79,29 +82,57 @@ class FakeAnthropic(FakeModelServer):
         if form := output.get("format"):
             require(form["type"] == "json_schema", "unknown format")
             require(_optional_count(form["schema"]) <= _MOST_OPTIONAL_PROPERTIES, "too optional")
-        return last["content"]
+        told = [message["content"] for message in request["messages"][2::2]]
+        results = [
+            [said] if isinstance(said, str) else [block["content"] for block in said]
+            for said in told
+        ]
+        return Asked(request["messages"][0]["content"], [tool["name"] for tool in tools], results)
 
-    def completion(self, request, text, ending):
+    def _check_messages(self, messages):
+        roles = [message["role"] for message in messages]
+        require(roles[-1] == "user", "prefill is not supported")
+        require(roles == ["user", "assistant"] * (len(roles) // 2) + ["user"], "roles alternate")
+        for message in messages:
+            content = message["content"]
+            require(content.strip() if isinstance(content, str) else content, "a message is empty")
+        for said, told in zip(messages[1::2], messages[2::2], strict=True):
+            require(said["content"] in self._said, "thinking blocks must come back unchanged")
+            called = [block["id"] for block in said["content"] if block["type"] == "tool_use"]
+            blocks = [] if isinstance(told["content"], str) else told["content"]
+            answered = [block["tool_use_id"] for block in blocks[: len(called)]]
+            require(sorted(called) == sorted(answered), "each tool_use needs its tool_result next")
+            require(all(b["content"] for b in blocks if b.get("is_error")), "an error is empty")
+
+    def completion(self, request, text, calls, ending):
         system = request.get("system") or [{}]
-        prefix = json.dumps([request["model"], system])
-        usage = {"input_tokens": len(request["messages"][-1]["content"]) // 4}
+        prefix = json.dumps([request["model"], request.get("tools"), system])
+        usage = {"input_tokens": len(json.dumps(request["messages"])) // 4}
         if "cache_control" in system[-1] and len(prefix) // 4 >= _LEAST_CACHED_TOKENS:
             kind = "read" if prefix in self._cached else "creation"
             usage[f"cache_{kind}_input_tokens"] = len(prefix) // 4
             self._cached.add(prefix)
         else:
             usage["input_tokens"] += len(prefix) // 4
-        thinking = {"type": "thinking", "thinking": "", "signature": "fake"}
+        number = len(self.requests)
+        content = [{"type": "text", "text": text}] if text else []
+        content += [
+            {"type": "tool_use", "id": f"toolu_{number}_{n}", "name": name, "input": arguments}
+            for n, (name, arguments) in enumerate(calls)
+        ]
+        if content:
+            content.insert(0, {"type": "thinking", "thinking": "", "signature": f"sig{number}"})
+        self._said.append(content)
         return {
             "id": f"msg_{len(self.requests)}",
             "type": "message",
             "role": "assistant",
             "model": request["model"],
-            "content": [thinking, {"type": "text", "text": text}] if text else [],
-            "stop_reason": _STOP_REASONS.get(ending, "end_turn"),
+            "content": content,
+            "stop_reason": _STOP_REASONS.get(ending, "tool_use" if calls else "end_turn"),
             "stop_sequence": None,
             "stop_details": None,
-            "usage": usage | {"output_tokens": len(text) // 4},
+            "usage": usage | {"output_tokens": len(json.dumps(content[1:])) // 4},
         }
 
     def error(self, status, message, code=None):

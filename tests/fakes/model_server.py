@@ -11,6 +11,9 @@
     "refusal"            the model declines
     "malformed"          prose in place of JSON
     {...}                this JSON, as the model's reply
+    {"say": "..."}       these words, as they are
+    [[name, {...}], ...] calls of these tools. In place of {...}, a string is sent as it is.
+    a function           one of the above, chosen from what was `Asked`
 
 `always` is the step for every request after those. Another process sets both by posting
 `{"script": [...], "always": ...}` to `/_fake`, and reads the counts with a GET of it.
@@ -24,11 +27,15 @@ import re
 import threading
 from collections import deque
 from contextlib import suppress
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from jsonschema import Draft202012Validator
 
 from tests.fakes.reasoner import STORY
 
 KEY = "test-key"
+_META_SCHEMA = Draft202012Validator(Draft202012Validator.META_SCHEMA)
 _STRING = r'"(?:[^"\\]|\\.)*"'
 
 
@@ -46,6 +53,27 @@ def require(condition, message, status=400):
         raise RefusedError(status, message)
 
 
+def check_tools(tools):
+    """Refuses names and schemas that either API would, or that open servers' templates drop."""
+    require(len(dict(tools)) == len(tools), "tool names must be unique")
+    for name, schema in tools:
+        require(re.fullmatch(r"[\w-]{1,64}", name, re.ASCII), f"bad tool name: {name}")
+        require(schema.get("type") == "object" and "properties" in schema, f"{name}: no object")
+        require(not {"anyOf", "oneOf", "allOf"} & set(schema), f"{name}: a union at the top")
+        require('"$ref"' not in json.dumps(schema), f"{name}: a reference")
+        require(_META_SCHEMA.is_valid(schema), f"{name}: not JSON Schema")
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A request, in neither server's form."""
+
+    data: str
+    tools: list[str]
+    # What the model was told after each of its earlier replies.
+    results: list[list[str]]
+
+
 class FakeModelServer:
     """Subclasses give the wire format: `COMPLETIONS`, `prompt_of`, `completion`, `get`, `error`."""
 
@@ -55,6 +83,7 @@ class FakeModelServer:
         self.readings = dict(STORY)
         self.retry_after = "1"
         self.requests = []
+        self.asked = []
         # Requests that broke the API's rules, as opposed to scripted failures.
         self.violations = []
         self._closing = threading.Event()
@@ -78,8 +107,7 @@ class FakeModelServer:
 
     def prompts(self, section):
         """The data of each request that had this section, such as `new_messages`."""
-        data = (request["messages"][-1]["content"] for request in self.requests)
-        return [text for text in data if f"<{section}>" in text]
+        return [asked.data for asked in self.asked if f"<{section}>" in asked.data]
 
     def handle(self, method, path, headers, body):
         """A status and a body, or None to close the connection."""
@@ -94,18 +122,20 @@ class FakeModelServer:
                 return 200, self.get(path, headers)
             require(path == self.COMPLETIONS, "no such route", 404)
             request = json.loads(body)
-            data = self.prompt_of(request, headers)
+            asked = self.prompt_of(request, headers)
         except RefusedError as refusal:
             if refusal.violation:
                 self.violations.append(str(refusal))
             return refusal.status, self.error(refusal.status, str(refusal))
         self.requests.append(request)
-        return self._play(self.script.popleft() if self.script else self.always, request, data)
+        self.asked.append(asked)
+        step = self.script.popleft() if self.script else self.always
+        return self._play(step(asked) if callable(step) else step, request, asked)
 
-    def _play(self, step, request, data):
+    def _play(self, step, request, asked):
         if isinstance(step, int):
             # Real servers' errors may quote the request.
-            return step, self.error(step, f"failed on: {data}")
+            return step, self.error(step, f"failed on: {asked.data}")
         if isinstance(step, str) and step in self.ACCOUNT_FAULTS:
             return self.ACCOUNT_FAULTS[step][0], self.error(*self.ACCOUNT_FAULTS[step])
         if step == "html":
@@ -113,11 +143,12 @@ class FakeModelServer:
         if step in ("timeout", "drop"):
             self._closing.wait(3600 if step == "timeout" else 0)
             return None
-        reply = step if isinstance(step, dict) else toy_reply(data, self.readings)
-        text = json.dumps(reply)
+        reply = step if isinstance(step, dict | list) else toy_reply(asked.data, self.readings)
+        calls = reply if isinstance(reply, list) and step not in ("refusal", "malformed") else []
+        text = "" if isinstance(reply, list) else reply.get("say") or json.dumps(reply)
         spoiled = {"truncated": text[: len(text) // 2], "refusal": "", "malformed": "Sure! Here:"}
         ending = step if isinstance(step, str) else None
-        return 200, self.completion(request, spoiled.get(ending, text), ending)
+        return 200, self.completion(request, spoiled.get(ending, text), calls, ending)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -6,10 +6,10 @@ Run it alone with `python -m tests.fakes.openai [PORT]`. `model_server` describe
 import json
 import sys
 
-from tests.fakes.model_server import KEY, FakeModelServer, RefusedError, require
+from tests.fakes.model_server import KEY, Asked, FakeModelServer, RefusedError, check_tools, require
 
 MODEL = "toy"
-_FIELDS = {"model", "max_tokens", "temperature", "messages", "response_format"}
+_FIELDS = {"model", "max_tokens", "temperature", "messages", "response_format", "tools"}
 _FINISH_REASONS = {"truncated": "length", "refusal": "content_filter"}
 
 
@@ -37,25 +37,42 @@ class FakeOpenAI(FakeModelServer):
     def prompt_of(self, request, headers):
         require(request.get("model") == MODEL, "no such model", 404)
         require(set(request) <= _FIELDS, f"not supported: {set(request) - _FIELDS}")
-        require([m["role"] for m in request["messages"]] == ["system", "user"], "unexpected roles")
-        form = request["response_format"]
-        require(form["type"] == "json_schema", "unknown format")
-        require({"name", "schema"} <= set(form["json_schema"]), "a schema and its name are needed")
+        system, first, *later = request["messages"]
+        require((system["role"], first["role"]) == ("system", "user"), "unexpected roles")
+        tools = [tool["function"] for tool in request.get("tools", ())]
+        check_tools([(tool["name"], tool["parameters"]) for tool in tools])
+        if form := request.get("response_format"):
+            require(not tools, "a format leaves the model no way to call a tool")
+            require(form["type"] == "json_schema", "unknown format")
+            require({"name", "schema"} <= set(form["json_schema"]), "a schema needs its name")
         wanted = _tokens(request) + request.get("max_tokens", 1)
         if self.behaves_like == "vllm" and wanted > self.context:
             words = f"This model's maximum context length is {self.context} tokens."
             raise RefusedError(400, f"{words} However, you requested {wanted}.", violation=False)
-        return request["messages"][-1]["content"]
+        return Asked(first["content"], [tool["name"] for tool in tools], _results(later))
 
-    def completion(self, request, text, ending):
-        choice = {"index": 0, "message": {"role": "assistant", "content": text or None}}
-        read, written = min(_tokens(request), self.context), len(text) // 4
+    def completion(self, request, text, calls, ending):
+        message = {"role": "assistant", "content": text or None}
+        if calls:
+            message["tool_calls"] = [
+                {
+                    "id": f"call_{len(self.requests)}_{n}",
+                    "type": "function",
+                    "function": {
+                        "name": name,
+                        "arguments": given if isinstance(given, str) else json.dumps(given),
+                    },
+                }
+                for n, (name, given) in enumerate(calls)
+            ]
+        finish = _FINISH_REASONS.get(ending, "tool_calls" if calls else "stop")
+        read, written = min(_tokens(request), self.context), len(json.dumps(message)) // 4
         return {
             "id": f"chatcmpl-{len(self.requests)}",
             "object": "chat.completion",
             "created": 0,
             "model": MODEL,
-            "choices": [choice | {"finish_reason": _FINISH_REASONS.get(ending, "stop")}],
+            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
             "usage": {
                 "prompt_tokens": read,
                 "completion_tokens": written,
@@ -67,8 +84,35 @@ class FakeOpenAI(FakeModelServer):
         return {"error": {"message": message, "type": "error", "param": None, "code": code}}
 
 
+def _results(messages):
+    """What the model was told after each of its replies."""
+    rounds, owed = [], []
+    for message in messages:
+        if message["role"] == "assistant":
+            require(not owed, "each tool call needs its result next")
+            calls = message.get("tool_calls", ())
+            require(calls or message["content"], "a message is empty")
+            for call in calls:
+                require(_is_object(call["function"]["arguments"]), "arguments must be JSON")
+            owed = [call["id"] for call in calls]
+            rounds.append([])
+            continue
+        answers = owed.pop(0) if owed else None
+        require(rounds and message.get("tool_call_id") == answers, "a result without its call")
+        rounds[-1].append(message["content"])
+    require(not owed and all(rounds), "the last reply has no answer")
+    return rounds
+
+
+def _is_object(text):
+    try:
+        return isinstance(json.loads(text), dict)
+    except ValueError:
+        return False
+
+
 def _tokens(request):
-    return len(json.dumps(request["messages"])) // 4
+    return len(json.dumps([request["messages"], request.get("tools")])) // 4
 
 
 if __name__ == "__main__":

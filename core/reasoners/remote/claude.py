@@ -4,7 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import anthropic
-from anthropic.types import ModelInfo, OutputConfigParam
+from anthropic.types import (
+    MessageParam,
+    ModelInfo,
+    OutputConfigParam,
+    ToolParam,
+    ToolResultBlockParam,
+)
 
 from core.model.errors import CairnError, SetupError
 from core.reasoners.remote.server import (
@@ -14,6 +20,7 @@ from core.reasoners.remote.server import (
     UNFINISHED,
     Completion,
     Faults,
+    FunctionCall,
     OutageError,
     Prompt,
 )
@@ -26,9 +33,10 @@ from core.store.usage import Usage
 
 _FAULTS = Faults("Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
 _LOOK_UP_S = 3.0
-# The JSON can be trusted on `end_turn` alone.
+# After any other stop, JSON or a call's arguments may be incomplete.
 _STOP_FAULTS = {
     "end_turn": "",
+    "tool_use": "",
     "max_tokens": CUT_OFF,
     "model_context_window_exceeded": CUT_OFF,
     "refusal": REFUSED,
@@ -64,11 +72,14 @@ class Claude:
         )
 
     async def complete(self, model: str, prompt: Prompt, timeout_s: float) -> Completion:
-        output: OutputConfigParam = {"format": {"type": "json_schema", "schema": prompt.schema}}
+        output: OutputConfigParam = {}
+        if prompt.schema:
+            output["format"] = {"type": "json_schema", "schema": prompt.schema}
         if await self._knows_effort(model):
             output["effort"] = self._effort
         with _our_errors(model):
-            # No thinking or sampling option is sent: each is refused by some model.
+            # No thinking, sampling or `tool_choice` option is sent: each is refused by some model.
+            # The cache point covers the tools too, which come before the instructions.
             reply = await self._client.messages.create(
                 model=model,
                 max_tokens=prompt.max_tokens,
@@ -79,8 +90,9 @@ class Claude:
                         "cache_control": {"type": "ephemeral"},
                     }
                 ],
-                messages=[{"role": "user", "content": prompt.data}],
-                output_config=output,
+                messages=_messages(prompt),
+                tools=_tools(prompt) or anthropic.omit,
+                output_config=output or anthropic.omit,
                 timeout=timeout_s,
             )
             spent = reply.usage
@@ -92,6 +104,14 @@ class Claude:
                     output_tokens=spent.output_tokens or 0,
                 ),
                 _STOP_FAULTS.get(reply.stop_reason or "", UNFINISHED),
+                tuple(
+                    FunctionCall(block.id, block.name, dict(block.input))
+                    for block in reply.content
+                    if block.type == "tool_use"
+                ),
+                tuple(
+                    block for block in reply.content if block.type != "text" or block.text.strip()
+                ),
             )
 
     async def check_model(self, model: str, timeout_s: float) -> str:
@@ -121,6 +141,31 @@ class Claude:
             except CairnError:
                 return False
         return self._takes_effort[model]
+
+
+def _tools(prompt: Prompt) -> list[ToolParam]:
+    # Not `strict`, which allows 20 tools and 24 optional arguments in all. Code checks them.
+    return [
+        {"name": each.name, "description": each.description, "input_schema": each.schema}
+        for each in prompt.functions
+    ]
+
+
+def _messages(prompt: Prompt) -> list[MessageParam]:
+    messages: list[MessageParam] = [{"role": "user", "content": prompt.data}]
+    for each in prompt.rounds:
+        results: list[ToolResultBlockParam] = [
+            {
+                "type": "tool_result",
+                "tool_use_id": r.call_id,
+                "content": r.text,
+                "is_error": r.failed,
+            }
+            for r in each.results
+        ]
+        messages.append({"role": "assistant", "content": each.completion.blocks})
+        messages.append({"role": "user", "content": results or each.remark})
+    return messages
 
 
 def _supports(model: ModelInfo, effort: str) -> bool:

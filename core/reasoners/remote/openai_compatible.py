@@ -1,13 +1,21 @@
 """Any server with OpenAI's chat completions API: Ollama, vLLM, llama.cpp."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import openai
 from openai.types import CompletionUsage
-from openai.types.chat import ChatCompletion
+from openai.types.chat import (
+    ChatCompletion,
+    ChatCompletionFunctionToolParam,
+    ChatCompletionMessage,
+    ChatCompletionMessageFunctionToolCallParam,
+    ChatCompletionMessageParam,
+)
 
 from core.model.errors import PermanentError, SetupError
 from core.reasoners.remote.server import (
@@ -17,13 +25,14 @@ from core.reasoners.remote.server import (
     UNFINISHED,
     Completion,
     Faults,
+    FunctionCall,
     Prompt,
 )
 from core.reasoners.remote.settings import RemoteSettings
 from core.store.usage import Usage
 
 _FAULTS = Faults("The model server", "OPENAI_API_KEY", "OPENAI_BASE_URL")
-_STOP_FAULTS = {"stop": "", "length": CUT_OFF, "content_filter": REFUSED}
+_STOP_FAULTS = {"stop": "", "tool_calls": "", "length": CUT_OFF, "content_filter": REFUSED}
 _MODELS_NAMED = 5
 _SPEND_CODES = {"insufficient_quota", "billing_hard_limit_reached"}
 # How vLLM and llama.cpp name their context when a request exceeds it.
@@ -73,6 +82,7 @@ class OpenAICompatible:
                 choice.message.content or "",
                 _usage(reply.usage),
                 REFUSED if choice.message.refusal else fault,
+                _calls(choice.message, len(prompt.rounds)),
             )
 
     async def check_model(self, model: str, timeout_s: float) -> str:
@@ -99,14 +109,16 @@ class OpenAICompatible:
             # Its successor, `max_completion_tokens`, is ignored by some servers.
             max_tokens=max_tokens,
             temperature=0,
-            messages=[
-                {"role": "system", "content": prompt.instructions},
-                {"role": "user", "content": prompt.data},
-            ],
-            response_format={
-                "type": "json_schema",
-                "json_schema": {"name": prompt.task, "schema": prompt.schema},
-            },
+            messages=_messages(prompt),
+            tools=_tools(prompt) or openai.omit,
+            response_format=(
+                {
+                    "type": "json_schema",
+                    "json_schema": {"name": prompt.task, "schema": prompt.schema},
+                }
+                if prompt.schema
+                else openai.omit
+            ),
             timeout=timeout_s,
         )
 
@@ -125,6 +137,67 @@ class OpenAICompatible:
             return None
         longer = replace(prompt, data=f"{prompt.data}\nend of data")
         return read if _tokens_read(await self._ask(model, longer, 1, timeout_s)) == read else None
+
+
+def _tools(prompt: Prompt) -> list[ChatCompletionFunctionToolParam]:
+    return [
+        {
+            "type": "function",
+            "function": {"name": f.name, "description": f.description, "parameters": f.schema},
+        }
+        for f in prompt.functions
+    ]
+
+
+def _messages(prompt: Prompt) -> list[ChatCompletionMessageParam]:
+    messages: list[ChatCompletionMessageParam] = [
+        {"role": "system", "content": prompt.instructions},
+        {"role": "user", "content": prompt.data},
+    ]
+    for each in prompt.rounds:
+        said = each.completion.text
+        if not each.results:
+            messages.append({"role": "assistant", "content": said})
+            messages.append({"role": "user", "content": each.remark})
+            continue
+        calls = [_as_sent(call) for call in each.completion.calls]
+        messages.append({"role": "assistant", "content": said, "tool_calls": calls})
+        for result in each.results:
+            text = f"Error: {result.text}" if result.failed else result.text
+            messages.append({"role": "tool", "tool_call_id": result.call_id, "content": text})
+    return messages
+
+
+def _as_sent(call: FunctionCall) -> ChatCompletionMessageFunctionToolCallParam:
+    # Servers parse the arguments of earlier calls, and refuse the request if they are broken.
+    arguments = json.dumps(call.arguments or {}, ensure_ascii=False)
+    return {
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": arguments},
+    }
+
+
+def _calls(message: ChatCompletionMessage, round_number: int) -> tuple[FunctionCall, ...]:
+    # Some servers give no ids. Mistral's templates want nine letters or digits.
+    return tuple(
+        FunctionCall(
+            call.id or f"call{round_number}{place:04}",
+            call.function.name,
+            _arguments(call.function.arguments),
+        )
+        for place, call in enumerate(message.tool_calls or ())
+        if call.type != "custom"
+    )
+
+
+def _arguments(written: object) -> dict[str, Any] | None:
+    """It should be JSON in a string, but some servers send the object, or nothing for none."""
+    try:
+        found = json.loads(written or "{}") if isinstance(written, str | None) else written
+    except (ValueError, RecursionError):
+        return None
+    return found if isinstance(found, dict) else None
 
 
 def _tokens_read(reply: ChatCompletion) -> int:

@@ -1,4 +1,4 @@
-"""What Claude and OpenAI-compatible servers have in common: a prompt in, text or an error out."""
+"""What Claude and OpenAI-compatible servers have in common: a prompt in, text or calls out."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -31,14 +31,27 @@ class BadReplyError(TransientError):
 
 
 @dataclass(frozen=True, slots=True)
-class Prompt:
-    task: str
-    # The same from call to call, so that the server can cache it. It holds no chat text.
-    instructions: str
-    data: str
+class Function:
+    """A tool, as a model is offered it."""
+
+    name: str
+    description: str
     schema: dict[str, Any]
-    # Models that think first spend part of this on thinking.
-    max_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionCall:
+    id: str
+    name: str
+    # None if what the model wrote is no JSON object.
+    arguments: dict[str, Any] | None
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionResult:
+    call_id: str
+    text: str
+    failed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +60,34 @@ class Completion:
     usage: Usage
     # Why the text can't be trusted, if it can't. Its tokens were spent all the same.
     fault: str = ""
+    calls: tuple[FunctionCall, ...] = ()
+    # The reply in its server's own form, for one that must have its thinking back unchanged.
+    blocks: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """A reply of the model's, and what it is told next."""
+
+    completion: Completion
+    # One for each of its calls. If it made none, there is a remark instead.
+    results: tuple[FunctionResult, ...] = ()
+    remark: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    task: str
+    # The same from call to call, so that the server can cache it. It holds no chat text.
+    instructions: str
+    data: str
+    # The JSON that the reply must be. A prompt with functions has none.
+    schema: dict[str, Any] | None
+    # Models that think first spend part of this on thinking.
+    max_tokens: int
+    functions: tuple[Function, ...] = ()
+    # What followed `data`, oldest first.
+    rounds: tuple[Round, ...] = ()
 
 
 class ModelServer(Protocol):
@@ -87,7 +128,7 @@ class Faults:
             return TransientError(f"{self.server} failed on this request (HTTP {status}).")
         return PermanentError(
             f"{self.server} rejected the request (HTTP {status}). Check that {model} supports "
-            "structured output and has room for the text."
+            "structured output and tool calls, and has room for the text."
         )
 
     def unknown_model(self, model: str) -> SetupError:
