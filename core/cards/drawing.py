@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from core.consistency.facts import Fact, State
+from core.consistency.item_wording import said_of_items
 from core.consistency.ontology import Policy
 from core.consistency.view import View
 from core.consistency.wording import sentence, show_term, source, sourced, value_of
@@ -253,6 +254,15 @@ def _review(view: View, decision: Decision, zone: str) -> Card | None:
     )
 
 
+def _item(view: View, decision: Decision, zone: str) -> Card | None:
+    claims = view.records.claims("message", decision.message_id or "")
+    told = said_of_items(view, [claim for claim in claims if claim.given], zone)
+    if not told:
+        return None
+    more = f", and {len(told) - 1} more" if len(told) > 1 else ""
+    return Card("", (), (), {"yes": f"{told[0]}{more}."}, needed=False)
+
+
 def _first_mention(view: View, guid: str) -> tuple[str, Claim] | None:
     claims = sorted(view.records.claims("entity", guid), key=lambda claim: claim.order)
     terms = [(t, claim) for claim in claims for t in (claim.subject, claim.object)]
@@ -282,4 +292,5 @@ _BUILDERS = {
     DecisionKind.CONFIRM: _confirm,
     DecisionKind.MISSING: _missing,
     DecisionKind.REVIEW: _review,
+    DecisionKind.ITEM: _item,
 }

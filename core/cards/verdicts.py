@@ -81,6 +81,9 @@ def withdraw(workspace: Workspace, changes: Changes, decision: Decision, person:
     """Undo. A question is open again; what a command decided is simply gone."""
     reopened = replace(decision, answer=None, answered_by=None, answered_at=None)
     changes.decisions[decision.id] = reopened if decision.askees or decision.carded else None
+    if decision.kind is DecisionKind.ITEM and decision.message_id:
+        claims = workspace.ledger.index.claims("message", decision.message_id)
+        changes.claims[decision.message_id] = [claim for claim in claims if not claim.given]
     changes.audit(person.id, "undid", decision.id)
     _redraw_neighbours(workspace, changes, workspace.view_from(decision.channel), decision)
 

@@ -122,7 +122,11 @@ class Entities:
         return self._all(self._visible.index.claimed("entity"))
 
     def claims(self, guid: str) -> list[Claim]:
-        """The claims that name an entity at either end, in the order said."""
+        """The claims of fact that name an entity at either end, in the order said."""
+        return [claim for claim in self.mentions(guid) if not claim.item]
+
+    def mentions(self, guid: str) -> list[Claim]:
+        """As `claims`, with those that name it in an item."""
         guid = self.canonical(guid)
         if guid not in self._claims:
             claims = {
@@ -210,7 +214,7 @@ class Entities:
 
     def _describe(self, guid: str) -> Entity | None:
         if guid not in self._terms:
-            used = (term for claim in self.claims(guid) for term in named_terms(claim))
+            used = (term for claim in self.mentions(guid) for term in named_terms(claim))
             self._terms[guid] = Counter(term for term in used if self.resolve(term) == guid)
         terms = self._terms[guid]
         if not terms:

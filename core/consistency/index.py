@@ -1,8 +1,10 @@
 """Claims and decisions, looked up by what they name. It knows nothing of audiences."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
+from core.model.items import WORDED_FIELDS, ItemField
 from core.model.records import Claim, Decision, DecisionKind, Term, TermKind
 from core.model.text import name_key, name_words
 
@@ -73,7 +75,11 @@ class RecordIndex:
         self._file_words(name for (kind, name), _ in filed if kind == "name")
 
     def claims(self, kind: str, name: str) -> list[Claim]:
-        """By message, context, entity, join, name, person, author or relation."""
+        """By message, context, entity, join, name, person, author or relation.
+
+        Items' claims have no relation. They are also under item, item_word and item_code (its
+        digits), and titles under item_kind, item_channel and item_author.
+        """
         return self._claims.under(kind, name)
 
     def decisions(self, kind: str, name: str) -> list[Decision]:
@@ -135,7 +141,7 @@ def _claim_handles(claim: Claim) -> set[Handle]:
     handles = {
         ("message", claim.message_id),
         ("author", claim.author),
-        ("relation", name_key(claim.relation)),
+        *(_item_handles(claim) if claim.item else [("relation", name_key(claim.relation))]),
         *(("context", message_id) for message_id in claim.context_ids),
     }
     for term in named_terms(claim):
@@ -145,6 +151,18 @@ def _claim_handles(claim: Claim) -> set[Handle]:
         if term.person:
             handles.add(("person", term.person))
     return handles
+
+
+def _item_handles(claim: Claim) -> Iterator[Handle]:
+    yield "item", claim.item
+    if claim.relation == ItemField.TITLE and not claim.change:
+        yield "item_kind", claim.subject.text
+        yield "item_channel", claim.channel
+        yield "item_author", claim.author
+    if claim.relation == ItemField.CODE:
+        yield "item_code", "-".join(re.findall(r"\d+", claim.object.text))
+    if claim.relation in WORDED_FIELDS:
+        yield from (("item_word", word) for word in name_words(claim.object.text))
 
 
 def _decision_handles(decision: Decision) -> set[Handle]:

@@ -21,6 +21,7 @@ from core.consistency.facts import (
 )
 from core.consistency.folding import Folder
 from core.consistency.index import RecordIndex, Visible, named_terms
+from core.consistency.items import Items
 from core.consistency.ontology import RESPONSIBILITY, Ontology, Relation
 from core.consistency.relations import Relations
 from core.model.records import (
@@ -66,6 +67,10 @@ class View:
         self._cycle_groups: dict[str, dict[Slot, list[Slot]]] = {}
         self._decided: set[str] | None = None
 
+    @property
+    def items(self) -> Items:
+        return Items(self.records, self.entities)
+
     def over(self, draft: RecordIndex) -> "View":
         """The same audience's view of a draft. It starts from what this view has worked out."""
         ontology = self.relations.ontology
@@ -85,7 +90,7 @@ class View:
 
     def take_in(self, message_ids: Iterable[str]) -> None:
         """Catch up with messages whose first claims were just added to the index."""
-        claims = [claim for id_ in message_ids for claim in self.claims_from(id_)]
+        claims = [claim for id_ in message_ids for claim in self.records.claims("message", id_)]
         ontology = self.relations.ontology
         if any(
             self.entities.may_regroup(claim)
@@ -96,6 +101,8 @@ class View:
             return
         for claim in sorted(claims, key=lambda claim: claim.order):
             self.entities.take_in(claim)
+            if claim.item:
+                continue
             entry = self.entry(claim)
             for entity in {self.entities.resolve(term) for term in named_terms(claim)}:
                 self._kinds.pop(entity, None)
@@ -106,7 +113,7 @@ class View:
                     self._entries[entity] = slots | {
                         entry.slot: [*slots.get(entry.slot, ()), entry]
                     }
-        for slot in {self.entry(claim).slot for claim in claims}:
+        for slot in {self.entry(claim).slot for claim in claims if not claim.item}:
             self._drop_timelines(slot)
 
     def _drop_timelines(self, slot: Slot) -> None:
@@ -215,17 +222,21 @@ class View:
         return self._facts_in({slot for id_ in messages for slot in self._slots_from(id_)})
 
     def claims_from(self, message_id: str) -> list[Claim]:
-        return self.records.claims("message", message_id)
+        """Its claims of fact. `items.from_message` has the rest."""
+        return [claim for claim in self.records.claims("message", message_id) if not claim.item]
 
     def is_withheld(self, message_id: str) -> bool:
         """Whether a message may not serve as evidence: its claim is held, or was forgotten."""
         if not (stated := self.records.index.claims("message", message_id)):
             return False
-        claims = self.claims_from(message_id)
+        claims = self.records.claims("message", message_id)
         if len(claims) < len(stated):
             return True
         decided = bool(self.records.decisions("message", message_id))
-        return decided and any(self._is_retracted(self.entry(claim)) for claim in claims)
+        return decided and any(
+            self.items.is_retracted(c) if c.item else self._is_retracted(self.entry(c))
+            for c in claims
+        )
 
     def is_superseded(self, message_id: str, at: float) -> bool:
         """Whether something that a message stated was since replaced, dismissed or rejected."""

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from core.conversation.worded_presses import worded_answer
 from core.learning.corrections import is_correction
+from core.learning.item_ids import kept_through_edit
 from core.memory.exchanges import FRESH_S, last_exchange
 from core.model import limits
 from core.model.audience import Audience
@@ -121,6 +122,8 @@ def _reword(workspace: Workspace, changes: Changes, stored: Stored, edited: Mess
         send(changes, f"concealed:{old.id}:{stored.revision}", to, notice)
     if stored.learnable and message.text != old.text:
         withdraw_claims(workspace, changes, old.id)
+        if claims := workspace.ledger.index.claims("message", old.id):
+            changes.claims[old.id] = kept_through_edit(claims, message.text)
         changes.progress[old.id] = Progress.unread(message, Lane.LIVE)
         # An approval was for the old words.
         for decision in workspace.ledger.index.decisions("message", old.id):

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 
 from core.consistency.entities import Entity
 from core.consistency.index import RecordIndex
@@ -22,6 +22,7 @@ class Reading:
     claims: list[Claim]
     # New names, each with the known entity that it may be.
     doubts: list[tuple[Term, Entity]]
+    item_claims: list[Claim] = field(default_factory=list)
 
 
 async def resolve(
@@ -63,7 +64,7 @@ async def resolve(
             ends.append(linked[key] if term.kind is TermKind.ENTITY else term)
         if _collapsed(view, statement, ends):
             ends = [replace(end, joined="") for end in ends]
-        claim = _claim(message, replace(statement, subject=ends[0], object=ends[1]), position)
+        claim = claim_of(message, replace(statement, subject=ends[0], object=ends[1]), position)
         claim = _aimed_at_filled_slot(view, claim)
         held = was_held.get(_gist(claim), reviewed or needs_review(review, claim, message))
         reading.claims.append(replace(claim, held=held))
@@ -89,9 +90,9 @@ def _collapsed(view: View, statement: Statement, ends: list[Term]) -> bool:
     )
 
 
-def _claim(message: Message, statement: Statement, position: int) -> Claim:
+def claim_of(message: Message, statement: Statement, position: int) -> Claim:
     return Claim(
-        **{field.name: getattr(statement, field.name) for field in fields(Statement)},
+        **{each.name: getattr(statement, each.name) for each in fields(Statement)},
         position=position,
         channel=message.channel,
         author=message.author,

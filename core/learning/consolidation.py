@@ -1,5 +1,6 @@
 """Read a channel's waiting messages in order, and commit what they state."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,10 +11,13 @@ from core.consistency.index import RecordIndex
 from core.learning.claims import resolve
 from core.learning.context import build_request
 from core.learning.corrections import read_correction
+from core.learning.item_claims import resolve_items
+from core.learning.item_ids import raises
 from core.learning.reporting import report, report_left_out
 from core.learning.sealed_facts import read_sealed
-from core.learning.validation import Validated, validate
+from core.learning.validation import Validated, is_provisional, validate
 from core.model.errors import CairnError, RateLimitedError, SetupError, StoreError
+from core.model.items import ItemReading
 from core.model.placeholders import has_stand_in
 from core.model.records import Message, Statement
 from core.model.text import is_chatter
@@ -82,11 +86,14 @@ async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
     await workspace.sync()
     messages = [stored.message.without_sealed() for stored in batch]
     request = await build_request(workspace, messages)
-    statements = await _extract(workspace, request)
+    read = await _extract(workspace, request)
     view = workspace.view_from(messages[0].channel)
     # What a reasoner makes of a placeholder is a guess.
     statements = [
-        s for s in statements if not any(has_stand_in(t.text) for t in (s.subject, s.object))
+        s
+        for s in read
+        if isinstance(s, ItemReading)
+        or not any(has_stand_in(t.text) for t in (s.subject, s.object))
     ]
     statements += read_sealed(view, [stored.message for stored in batch])
     sound = validate(statements, request, view)
@@ -94,7 +101,9 @@ async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
     log.info("consolidated", messages=len(batch), claims=sum(map(len, sound.statements.values())))
 
 
-async def _extract(workspace: Workspace, request: ExtractionRequest) -> list[Statement]:
+async def _extract(
+    workspace: Workspace, request: ExtractionRequest
+) -> Sequence[Statement | ItemReading]:
     view = workspace.view_from(request.messages[0].channel)
     statements = [s for m in request.messages for s in read_correction(view, m, request.zone_of(m))]
     settled = {statement.message_id for statement in statements}
@@ -105,9 +114,9 @@ async def _extract(workspace: Workspace, request: ExtractionRequest) -> list[Sta
         for message in request.messages
         if message.id not in settled and _may_state_something(message, previous.get(message.id))
     )
-    if worthwhile:
-        statements += await workspace.reasoner.extract(replace(request, messages=worthwhile))
-    return statements
+    if not worthwhile:
+        return statements
+    return [*statements, *await workspace.reasoner.extract(replace(request, messages=worthwhile))]
 
 
 def _may_state_something(message: Message, previous: Message | None) -> bool:
@@ -132,14 +141,21 @@ async def commit_statements(
         now = await workspace.messages.stored(texts)
         changed = {id_ for id_ in texts if id_ not in now or now[id_].message.text != texts[id_]}
         draft, erased = RecordIndex(workspace.ledger.index), await erased_names(workspace)
+        item_ids: dict[str, str] = {}
+        # The provisional ids of items whose messages must be read again.
+        put_off: set[str] = set()
         for stored in batch:
             message = stored.message
             read = erased.kept(message, sound.statements.get(message.id, []))
             leaned_on = {id_ for statement in read for id_ in statement.context_ids}
-            if message.id in changed or now[message.id].todo != stored.todo or leaned_on & changed:
+            is_stale = message.id in changed or now[message.id].todo != stored.todo
+            if is_stale or leaned_on & changed or any(s.item in put_off for s in read):
+                put_off |= {s.item for s in read if raises(s) and is_provisional(s.item)}
                 continue
             if message.channel in workspace.directory.channels:
-                await _stage(workspace, changes, draft, now[message.id], read, quiet=quiet)
+                await _stage(
+                    workspace, changes, draft, now[message.id], read, item_ids, quiet=quiet
+                )
             left_out = sound.left_out(message.id)
             if left_out and not quiet:
                 report_left_out(changes, message, left_out)
@@ -152,6 +168,7 @@ async def _stage(
     draft: RecordIndex,
     stored: Stored,
     statements: list[Statement],
+    item_ids: dict[str, str],
     *,
     quiet: bool,
 ) -> None:
@@ -159,11 +176,14 @@ async def _stage(
     old = workspace.ledger.index.claims("message", message.id)
     if message.abridged and stored.reread:
         statements = restated(statements, old)
-    reading = await resolve(workspace, draft, message, statements)
-    if old or reading.claims:
-        changes.claims[message.id] = reading.claims
-        changes.stale_cards |= cards_touched_by(workspace, [*old, *reading.claims])
-    if reading.claims and not stored.reread:
+    reading = await resolve(workspace, draft, message, [s for s in statements if not s.item])
+    of_items = [statement for statement in statements if statement.item]
+    reading.item_claims.extend(await resolve_items(workspace, draft, message, of_items, item_ids))
+    new = [*reading.claims, *reading.item_claims]
+    if old or new:
+        changes.claims[message.id] = [*new, *(claim for claim in old if claim.given)]
+        changes.stale_cards |= cards_touched_by(workspace, [*old, *new])
+    if new and not stored.reread:
         changes.audit(message.sender, "taught", message.id)
     report(workspace, changes, draft, stored, reading, quiet=quiet)
 

@@ -4,6 +4,7 @@ from core.consistency.entities import Entity
 from core.consistency.facts import State
 from core.consistency.index import named_terms
 from core.consistency.view import View
+from core.learning.open_items import open_items
 from core.model.clock import DAY_S
 from core.model.records import Message, TermKind
 from core.model.text import name_words
@@ -45,6 +46,8 @@ async def build_request(workspace: Workspace, messages: list[Message]) -> Extrac
     speakers = {message.author: message.author_name for message in (*context, *messages)}
     known = {name: KnownEntity(name, "person") for name in speakers.values()}
     known |= {e.name: KnownEntity(e.name, e.type, e.aliases) for e in entities}
+    wrote = {message.author: message.author_name for message in messages}
+    authors = [e.id for id_, name in wrote.items() for e in _author_entities(view, id_, name)]
     return ExtractionRequest(
         workspace=workspace.name,
         messages=tuple(messages),
@@ -54,6 +57,7 @@ async def build_request(workspace: Workspace, messages: list[Message]) -> Extrac
         facts=tuple(dict.fromkeys(facts))[:_MOST_FACTS],
         relations=tuple(view.relations.all()[:_MOST_RELATIONS]),
         timezones=tuple((author, workspace.zone_of(author)) for author in speakers),
+        items=open_items(view, messages, context, authors),
     )
 
 

@@ -137,7 +137,7 @@ class Linker:
     def _is_recent(self, entity: Entity) -> bool:
         return any(
             claim.channel == self.message.channel and 0 <= self.message.at - claim.at < _RECENT_S
-            for claim in self.view.entities.claims(entity.id)
+            for claim in self.view.entities.mentions(entity.id)
         )
 
     async def _rank(self, term: Term, entities: list[Entity]) -> list[Entity]:

@@ -62,7 +62,7 @@ def report(
         and (confirmation := _confirmation(view, message, reading, zone))
     ):
         tell(confirmation)
-    if any(claim.held for claim in reading.claims):
+    if any(claim.held for claim in (*reading.claims, *reading.item_claims)):
         raise_question(_review_question(message))
     for kind in ConflictKind:
         met = [conflict for conflict in conflicts if conflict.kind is kind]
@@ -118,7 +118,7 @@ def _review_question(message: Message) -> Decision:
 
 
 def _confirmation(view: View, message: Message, reading: Reading, zone: str) -> Reply | None:
-    if not reading.claims:
+    if not reading.claims and not reading.item_claims:
         return say("Noted. I found no fact in that, but I can find it again when you ask.")
     replaced = {
         (conflict.fact.slot, conflict.fact.key): conflict.against

@@ -1,19 +1,24 @@
 """A reasoner's output is input like any other: what is malformed is mended or dropped."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 
 from core.consistency.ontology import Policy, Relation
 from core.consistency.view import View
+from core.learning.item_statements import item_statements, limit_passed
 from core.model import limits
 from core.model.clock import is_showable
+from core.model.items import ItemKind, ItemReading
 from core.model.records import Statement, Term, TermKind
 from core.model.text import listed, name_key, storable
 from core.reasoners.interface import ExtractionRequest
 
 _LEAST_CONFIDENCE = 0.3
+# It starts what stands for a new item's id until the item is stored.
+_PROVISIONAL = "new:"
 
 
 @dataclass(slots=True)
@@ -29,11 +34,13 @@ class Validated:
         return listed(f"{n:,} fact{'s' * (n > 1)} {limit}" for limit, n in counts.items())
 
 
-def validate(statements: list[Statement], request: ExtractionRequest, view: View) -> Validated:
-    order = {message.id: message.order for message in (*request.context, *request.messages)}
+def validate(
+    read: Sequence[Statement | ItemReading], request: ExtractionRequest, view: View
+) -> Validated:
+    order = _order_of(request)
     result = Validated({message.id: [] for message in request.messages})
     seen = set()
-    for raw in statements:
+    for raw in (each for each in read if isinstance(each, Statement)):
         sound = result.statements.get(raw.message_id)
         if sound is None or (statement := _clean(raw, view)) is None:
             continue
@@ -43,10 +50,52 @@ def validate(statements: list[Statement], request: ExtractionRequest, view: View
         if limit := _limit_passed(statement, len(sound)):
             result.past_limits.setdefault(raw.message_id, Counter())[limit] += 1
             continue
-        earlier = (id_ for id_ in raw.context_ids if id_ in order)
-        context = tuple(dict.fromkeys(i for i in earlier if order[i] < order[raw.message_id]))
-        sound.append(replace(statement, context_ids=context))
+        sound.append(replace(statement, context_ids=_context(raw, order)))
+    _add_items(result, (each for each in read if isinstance(each, ItemReading)), request)
     return result
+
+
+def is_provisional(item_id: str) -> bool:
+    return item_id.startswith(_PROVISIONAL)
+
+
+def _add_items(
+    result: Validated, readings: Iterable[ItemReading], request: ExtractionRequest
+) -> None:
+    order = _order_of(request)
+    known: dict[int, tuple[str, ItemKind]] = {i.number: (i.id, i.kind) for i in request.items}
+    asked = [reading for reading in readings if reading.message_id in result.statements]
+    kept: Counter[str] = Counter()
+    for place, reading in enumerate(sorted(asked, key=lambda reading: order[reading.message_id])):
+        message_id, is_new = reading.message_id, reading.number not in known
+        id_, kind = known.get(reading.number, (f"{_PROVISIONAL}{place}", reading.kind))
+        statements = item_statements(message_id, id_, kind, reading.fields, is_new=is_new)
+        if not statements or not reading.confidence >= _LEAST_CONFIDENCE:
+            continue
+        limit = limit_passed(statements)
+        if kept[message_id] >= limits.ITEMS_PER_MESSAGE:
+            limit = f"past the first {limits.ITEMS_PER_MESSAGE:,}"
+        if limit:
+            result.past_limits.setdefault(message_id, Counter())[limit] += 1
+            continue
+        kept[message_id] += 1
+        if reading.number:
+            known[reading.number] = id_, kind
+        context, confidence = _context(reading, order), min(reading.confidence, 1.0)
+        result.statements[message_id] += [
+            replace(s, context_ids=context, confidence=confidence) for s in statements
+        ]
+
+
+def _order_of(request: ExtractionRequest) -> dict[str, tuple[float, int, str]]:
+    return {message.id: message.order for message in (*request.context, *request.messages)}
+
+
+def _context(
+    read: Statement | ItemReading, order: dict[str, tuple[float, int, str]]
+) -> tuple[str, ...]:
+    known = (id_ for id_ in read.context_ids if id_ in order)
+    return tuple(dict.fromkeys(id_ for id_ in known if order[id_] < order[read.message_id]))
 
 
 def _limit_passed(statement: Statement, kept: int) -> str | None:
@@ -102,6 +151,7 @@ def _clean(statement: Statement, view: View) -> Statement | None:
         valid_from=_time(statement.valid_from),
         valid_until=_time(statement.valid_until),
         proposed_policy=statement.proposed_policy if statement.proposed_policy in policies else "",
+        item="",
     )
 
 

@@ -247,6 +247,9 @@ class Statement:
     context_ids: tuple[str, ...] = ()
     # For a relation that nobody has used yet: a value of `Policy`.
     proposed_policy: str = ""
+    # Set when it gives one field of an item, and no fact: the item's id. The subject is then the
+    # item's kind, the relation is the field, and `change` says that it doesn't raise the item.
+    item: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -263,6 +266,8 @@ class Claim(Statement):
     imported: bool = False
     # Review mode holds it until a decision approves it.
     held: bool = False
+    # A tool wrote it, so reading its message again leaves it alone.
+    given: bool = False
 
     @property
     def id(self) -> str:
@@ -286,6 +291,7 @@ class DecisionKind(StrEnum):
     CONFIRM = "confirm"  # facts: one; yes (still true), no (it has ended)
     MISSING = "missing"  # entities, relations: one; value: "3 of 4" peers have it; skip
     REVIEW = "review"  # facts: held ones; yes (approved), no
+    ITEM = "item"  # message_id: the request whose tools wrote items; yes
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,7 @@ def abridged(old: Message, edited: Message, claims: list[Claim]) -> Message:
 def still_named(claims: list[Claim], old: str, kept: str) -> list[Claim]:
     """Those whose names and values lost no word. They stand until the rest is read again."""
     lost = set(name_words(old)).difference(name_words(kept))
-    return [claim for claim in claims if lost.isdisjoint(_named(claim))]
+    return [claim for claim in claims if claim.given or lost.isdisjoint(_named(claim))]
 
 
 def restated(statements: list[Statement], claims: list[Claim]) -> list[Statement]:

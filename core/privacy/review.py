@@ -3,6 +3,7 @@
 import re
 
 from core.consistency.index import named_terms
+from core.model.items import ItemField
 from core.model.records import Claim, Message, Modality, Review
 
 _DOUBTFUL_BELOW = 0.9
@@ -29,3 +30,11 @@ def needs_review(review: Review, claim: Claim, message: Message) -> bool:
         about_another = claim.subject.person != message.sender and bool(people)
         return about_another and bool(_SENSITIVE.search(f"{claim.relation} {message.text}"))
     return review is Review.ALL
+
+
+def item_needs_review(review: Review, claims: list[Claim], message: Message) -> bool:
+    """All that a message says of one item is held, or none of it."""
+    if review is Review.SENSITIVE:
+        people = {claim.object.person for claim in claims if claim.relation == ItemField.PEOPLE}
+        return people != {message.sender} and bool(_SENSITIVE.search(message.text))
+    return needs_review(review, claims[0], message)

@@ -4,11 +4,13 @@ Requests are plain data, already narrowed to one audience. Whatever comes back i
 core like any other input. A reasoner that can't do its work raises a `CairnError`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
 from core.consistency.ontology import Relation
+from core.model.items import ItemFields, ItemKind, ItemReading
 from core.model.records import Message, Statement, Term
 
 
@@ -38,6 +40,22 @@ class KnownFact:
 
 
 @dataclass(frozen=True, slots=True)
+class OpenItem:
+    """An item that the messages may be about. One that closed lately is shown too."""
+
+    # From 1. An `ItemReading` with this number updates it.
+    number: int
+    kind: ItemKind
+    fields: ItemFields
+    # Who raised it, and when.
+    author_name: str = ""
+    raised_at: float = 0.0
+    # The messages that raised or changed it, oldest first.
+    message_ids: tuple[str, ...] = ()
+    id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class ExtractionRequest:
     workspace: str
     # One channel's messages to read, oldest first.
@@ -52,6 +70,8 @@ class ExtractionRequest:
     relations: tuple[Relation, ...] = ()
     # Each author's zone, by person id; `zone_of` has the fallback.
     timezones: tuple[tuple[str, str], ...] = ()
+    # Those of these authors, threads and channel, and those that share words or a code.
+    items: tuple[OpenItem, ...] = ()
 
     def zone_of(self, message: Message) -> str:
         return dict(self.timezones).get(message.author, "UTC")
@@ -158,7 +178,8 @@ class Reasoner(Protocol):
     def remote(self) -> bool:
         """Whether calls cost money or time, and so should be few and full."""
 
-    async def extract(self, request: ExtractionRequest) -> list[Statement]: ...
+    async def extract(self, request: ExtractionRequest) -> Sequence[Statement | ItemReading]:
+        """What the messages state, and what they say of items, each in the order said."""
 
     async def interpret(
         self, question: Question, commands: tuple[CommandHint, ...]

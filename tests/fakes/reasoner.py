@@ -4,14 +4,23 @@ A message states `subject | relation | object | flags`, several joined by `;;`. 
 change, negated, past, uncertain, hypothetical, for, against, from=ISO, until=ISO, policy=NAME and
 confidence=N. `I` is the author, `it` the last subject, and `name:type` gives a name its type.
 A question is `holder | relation?`. `script` gives other texts a reading in this notation.
+
+`+task send the deck | people=I,Bo | when=2026-03-06` raises an item of that kind and title, and
+`~deck | state=done` updates the latest open item with those words in its title or code. The names
+are those of `ItemFields`. A time is `START[/END] [RULE]`, an amount `12.5 EUR`, and `people=`
+clears a field.
 """
 
 import re
 from datetime import UTC, datetime
+from decimal import Decimal
 
+from core.model.amount import Amount
+from core.model.items import EventSort, ItemField, ItemFields, ItemKind, ItemReading, ItemState
 from core.model.records import Modality, Statement, Term, TermKind
 from core.model.text import name_key
-from core.reasoners.interface import Composition, Intent, Interpretation
+from core.model.when import When
+from core.reasoners.interface import Composition, Intent, Interpretation, OpenItem
 
 STORY = {
     "Dario manages the delayed billing migration.": (
@@ -42,12 +51,14 @@ class ScriptedReasoner:
         self.requests.append(request)
         if self.failures:
             raise self.failures.pop(0)
-        found = []
+        found, readings, items = [], [], list(request.items)
         for message in request.messages:
             for part in self.script.get(message.text, message.text).split(";;"):
-                if part.count("|") >= 2:
+                if re.match(rf"\s*(~\w|\+({'|'.join(ItemKind)}) )", part):
+                    readings += _item(message, part.strip(), items, request.zone_of(message))
+                elif part.count("|") >= 2:
                     found.append(_statement(message, part, [*request.context_statements, *found]))
-        return [statement for statement in found if statement]
+        return [statement for statement in found if statement] + readings
 
     async def interpret(self, question, commands):
         asks = re.match(r"(who|what|when|where|which|how)\b", question.text, re.IGNORECASE)
@@ -100,6 +111,38 @@ def _statement(message, text, earlier):
         context_ids=context,
         proposed_policy=flags.get("policy", ""),
     )
+
+
+def _item(message, text, items, zone):
+    head, *rest = (part.strip() for part in text.split("|"))
+    said = dict(part.partition("=")[::2] for part in rest)
+    confidence = float(said.pop("confidence", 0.9))
+    values = {name: _field(name, text, message, zone) for name, text in said.items() if text}
+    cleared = tuple(ItemField(name) for name, text in said.items() if not text)
+    if head[0] == "+":
+        kind, _, title = head[1:].partition(" ")
+        item = OpenItem(len(items) + 1, ItemKind(kind), ItemFields(title=title, **values))
+        items.append(item)
+        return [ItemReading(message.id, item.kind, item.fields, item.number, confidence)]
+    words, fields = set(name_key(head[1:]).split()), ItemFields(cleared=cleared, **values)
+    return [
+        ItemReading(message.id, item.kind, fields, item.number, confidence)
+        for item in items
+        if words <= set(name_key(f"{item.fields.title} {item.fields.code}").split())
+    ][-1:]
+
+
+def _field(name, text, message, zone):
+    if name in ("when", "skip"):
+        span, _, rule = text.partition(" ")
+        return When.from_iso(*span.partition("/")[::2], zone, rule)
+    if name == "amount":
+        number, _, unit = text.partition(" ")
+        return Amount(Decimal(number), unit)
+    if name in ("people", "agenda", "passed_over"):
+        return tuple(_field("", each.strip(), message, zone) for each in text.split(","))
+    text = message.author_name if text == "I" else text
+    return {"state": ItemState, "sort": EventSort}.get(name, str)(text)
 
 
 def _term(text, message):
