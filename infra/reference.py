@@ -12,7 +12,7 @@ from bots.slack.settings import SlackSettings
 from bots.telegram.settings import TelegramSettings
 from core.reasoners.remote.settings import RemoteSettings
 from core.runtime.settings import EnvSettings, Settings
-from core.tools.registry import all_commands
+from core.tools.registry import commands as chat_commands
 from infra.cli import build_app
 from infra.cli.common import WORKSPACE_HELP
 from infra.settings import MonitoringSettings
@@ -41,7 +41,7 @@ def _reference() -> Iterator[str]:
     yield "on success, 1 on an error, 2 on wrong usage, and 130 if stopped part-way.\n"
     yield from _commands(typer.main.get_command(build_app()), "cairn")
     yield "## Chat commands\n\nSay them to the bot, with or without a leading `/`.\n"
-    listed = sorted((c for c in all_commands() if not c.hidden), key=lambda c: c.usage)
+    listed = sorted(chat_commands(), key=lambda c: c.usage)
     yield from _table(("Command", "What it does"), [(f"`{c.usage}`", c.summary) for c in listed])
     yield "## Settings\n"
     yield "They come from the environment, or else from `.env` in the working folder.\n"

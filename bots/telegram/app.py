@@ -22,7 +22,7 @@ from core.model.text import shorten
 from core.privacy import admission
 from core.runtime.tasks import Tasks
 from core.services import Services
-from core.tools.registry import all_commands
+from core.tools.registry import commands
 from core.transfer.telegram_ids import id_of
 from core.transfer.telegram_usernames import note_own_account
 from core.workspace import Workspace
@@ -64,9 +64,9 @@ async def _work(workspace: Workspace, bot: Bot, settings: TelegramSettings, task
 async def _publish_menu(bot: Bot) -> None:
     menu = [
         BotCommand(name, shorten(command.summary, _DESCRIPTION_CHARACTERS))
-        for command in all_commands()
+        for command in commands()
         if command.featured
-        and re.fullmatch(r"[a-z_]{1,32}", name := command.name.replace(" ", "_"))
+        and re.fullmatch(r"[a-z_]{1,32}", name := command.command.replace(" ", "_"))
     ]
     # The commands work without a menu.
     with suppress(RefusedError):

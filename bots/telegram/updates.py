@@ -25,7 +25,7 @@ from core.store.directory import update_directory
 from core.store.outbox import Destination
 from core.store.sending import send
 from core.store.upgrades import home_channel, record_upgrade
-from core.tools.admission import ADMIT
+from core.tools.admission import admit
 from core.tools.help import introduce
 from core.tools.registry import parse
 from core.transfer import telegram_ids as ids
@@ -278,4 +278,4 @@ class Router:
 
 
 def _is_admit(message: Message) -> bool:
-    return message.addressed and any(call.command is ADMIT for call in parse(message.text))
+    return message.addressed and any(command.tool is admit for command in parse(message.text))

@@ -1,6 +1,5 @@
 """Put an answer into words: the answer, then who said it and when, then any doubts."""
 
-import re
 from collections.abc import Iterator
 
 from core.consistency.confidence import confidence
@@ -8,22 +7,19 @@ from core.consistency.facts import Fact, Slot, State
 from core.consistency.ontology import Policy
 from core.consistency.wording import sentence, source, sourced
 from core.memory.follow_ups import with_name
-from core.model.clock import DAY_S, local_time, show_day
+from core.model.clock import DAY_S
 from core.model.records import DecisionKind, Message
 from core.model.replies import Button, Line, Reply, Span, line, say
-from core.model.text import listed, name_key, shorten
-from core.search.terms import terms_of
+from core.model.text import listed, name_key
 from core.tools.arguments import near_names
 from core.tools.request import Request
+from core.tools.sources import dated, day_text, quoted, standing_note
 
 # For a quoted message. A fact has a confidence instead.
 _OLD_AFTER_S = 90 * DAY_S
 _MOST_SOURCES = 8
 _MOST_DOUBTS = 4
 _MOST_BUTTONS = 5
-_QUOTE_CHARACTERS = 200
-# The point of "$1.5k" or of an address ends no sentence.
-_SENTENCE = re.compile(r"[^\s.!?。！？](?:[^.!?。！？\n]|[.!?](?=\S))*")
 
 
 def answered(request: Request, text: str, facts: list[Fact], messages: list[Message]) -> Reply:
@@ -59,22 +55,6 @@ def which_one(request: Request, words: str, names: list[str]) -> Reply:
     )
 
 
-def quoted(message: Message, zone: str, about: str = "") -> Line:
-    """Of a long message, the part that starts with the sentence most like `about`."""
-    text = message.text
-    parts = list(_SENTENCE.finditer(text))
-    if parts and len(text) > _QUOTE_CHARACTERS:
-        wanted = set(terms_of(about))
-        best = max(parts, key=lambda part: len(wanted.intersection(terms_of(part[0]))))
-        text = f"…{text[best.start() :]}" if best is not parts[0] else text
-    return line(f"• “{shorten(text, _QUOTE_CHARACTERS)}” — ", source(message, zone))
-
-
-def dated(request: Request, fact: Fact, prefix: str = "• ") -> Line:
-    """A fact and its source, marked if it doesn't hold now."""
-    return (*sourced(request.view, fact, request.zone, prefix), *_when(request, fact))
-
-
 def _choices(request: Request, words: str, names: list[str]) -> tuple[Button, ...]:
     """Buttons that each ask the question again, with one name in full."""
     question = request.message.text.rstrip("?？ ")
@@ -89,7 +69,7 @@ def _sources(request: Request, text: str, facts: list[Fact], messages: list[Mess
     view, zone = request.view, request.zone
     said_it_all = len(facts) == 1 and name_key(sentence(view, facts[0])) in name_key(text)
     if said_it_all and not messages:
-        return [(*line("— ", source(facts[0].sources[0], zone)), *_when(request, facts[0]))]
+        return [(*line("— ", source(facts[0].sources[0], zone)), *standing_note(request, facts[0]))]
     lines = [dated(request, fact) for fact in facts]
     stated = {id_ for fact in facts for id_ in fact.message_ids}
     about = f"{text} {request.message.text}"
@@ -97,19 +77,6 @@ def _sources(request: Request, text: str, facts: list[Fact], messages: list[Mess
     if len(lines) > _MOST_SOURCES:
         return [*lines[:_MOST_SOURCES], line(f"…and {len(lines) - _MOST_SOURCES} more: ask `why`.")]
     return lines
-
-
-def _when(request: Request, fact: Fact) -> Line:
-    match fact.state(request.now):
-        case State.PAST:
-            return line(
-                f" (until {_day(request, fact.end)})" if fact.start < fact.end else " (past)"
-            )
-        case State.FUTURE:
-            return line(f" (from {_day(request, fact.start)})")
-        case State.PENDING | State.REJECTED | State.DISMISSED as state:
-            return line(f" ({state.value})")
-    return ()
 
 
 def _doubts(request: Request, facts: list[Fact], messages: list[Message]) -> Iterator[Line]:
@@ -130,7 +97,7 @@ def _doubts(request: Request, facts: list[Fact], messages: list[Message]) -> Ite
     said = [each.said_at for each in weighed if each.stale]
     said += [m.at for m in messages[:1] if not facts and now - m.at > _OLD_AFTER_S]
     if said:
-        yield line(f"This may be out of date: it was last said on {_day(request, min(said))}.")
+        yield line(f"This may be out of date: it was last said on {day_text(request, min(said))}.")
 
 
 def _rivals(request: Request, slot: Slot, cited: list[Fact]) -> Iterator[Line]:
@@ -143,7 +110,7 @@ def _rivals(request: Request, slot: Slot, cited: list[Fact]) -> Iterator[Line]:
         elif state is State.UNCERTAIN and fact not in cited:
             yield _remark(request, "Not confirmed", fact)
         elif state is State.FUTURE and fact not in cited and fact.start < fact.end:
-            yield _remark(request, f"From {_day(request, fact.start)}", fact)
+            yield _remark(request, f"From {day_text(request, fact.start)}", fact)
 
 
 def _is_being_decided(request: Request, fact: Fact) -> bool:
@@ -168,7 +135,3 @@ def _split(request: Request, slot: Slot, cited: list[Fact]) -> Iterator[Line]:
 
 def _remark(request: Request, label: str, fact: Fact) -> Line:
     return sourced(request.view, fact, request.zone, f"{label}: ")
-
-
-def _day(request: Request, at: float) -> str:
-    return show_day(local_time(at, request.zone).date())

@@ -1,8 +1,7 @@
 """The read path: from a question to an answer with sources."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-
-import structlog
 
 from core.consistency.facts import Fact
 from core.conversation import answer_text
@@ -13,15 +12,11 @@ from core.memory.evidence import MOST_EVIDENCE, Gathered, Gathering
 from core.memory.exchanges import Exchange
 from core.memory.question_links import LONGEST_QUESTION
 from core.memory.strategy import HYBRID, Strategy
-from core.model.errors import CairnError, StoreError
 from core.model.records import Message
-from core.model.replies import Reply, line
-from core.reasoners.interface import Composition, Question, Reasoner
+from core.model.replies import Reply
+from core.reasoners.interface import AnswerRequest, Composition, Question
 from core.tools.request import Request
 
-log = structlog.get_logger()
-
-_FALLBACK_NOTE = "The language model is not available, so the local reasoner answered."
 _CITES_A_FACT = 3
 
 
@@ -45,91 +40,74 @@ class _Attempt:
         return names if len(names) > 1 and not self.composition.known else []
 
 
-async def answer_question(request: Request, strategy: Strategy = HYBRID) -> Reply:
-    """Answer `request.message` from what `request.audience` may read."""
-    services = request.workspace.services
-    gathering = await Gathering.begin(request, strategy)
-    notes = []
-    try:
-        attempt = await _reason(request, gathering, services.reasoner)
-    except StoreError:
-        raise
-    except CairnError as error:
-        if services.fallback is services.reasoner:
-            raise
-        log.warning("answering locally", error=type(error).__name__)
-        attempt = await _reason(request, gathering, services.fallback)
-        notes.append(line(_FALLBACK_NOTE))
+class Enquiry:
+    """The evidence for one message, gathered when it is first wanted, and the answer from it."""
 
-    composition, topic = attempt.composition, _topic(request, attempt)
-    may_store = not (request.channel.opted_out or request.person.opted_out)
-    will_learn = may_store and not refusal(request.workspace, request.message)
-    if composition.known:
-        reply = answer_text.answered(request, composition.text, attempt.facts, attempt.messages)
-    elif attempt.candidates:
-        reply = answer_text.which_one(request, composition.ambiguous_name, attempt.candidates)
-    else:
-        reply = answer_text.not_known(request, topic, attempt.messages, will_learn=will_learn)
-    cites = _cites(attempt) if composition.known else []
-    if may_store:
-        exchange = _exchange(request, attempt, cites, topic if will_learn else "")
-        request.changes.put(replace(exchange, repeated_id=gathering.background.repeated_id))
-    data = {
-        "known": composition.known,
-        "values": list(composition.values),
-        "cites": cites,
-        "evidence": _evidence(attempt, cites),
-    }
-    return replace(reply, lines=(*reply.lines, *notes), kind="answer", data=data)
+    def __init__(self, request: Request, strategy: Strategy = HYBRID) -> None:
+        self._request = request
+        self._strategy = strategy
+        self._gathering: Gathering | None = None
+        self._tier = 1
+        self._shown: tuple[Gathered, Pack] | None = None
+
+    @property
+    def shown(self) -> AnswerRequest | None:
+        """The evidence that was last given."""
+        return self._shown[1].request if self._shown else None
+
+    async def evidence(self, look_up: Sequence[str] = (), tier: int | None = None) -> AnswerRequest:
+        request = self._request
+        self._gathering = gathering = self._gathering or await Gathering.begin(
+            request, self._strategy
+        )
+        while (tier is None or self._tier < tier) and gathering.widen():
+            self._tier += 1
+        await gathering.look_up(tuple(look_up))
+        question = replace(
+            question_of(request),
+            text=request.message.text[:LONGEST_QUESTION],
+            earlier=gathering.background.earlier,
+        )
+        gathered, budget = await gathering.evidence(), request.workspace.settings.evidence_tokens
+        packed = pack(request.view, question, gathered, budget, final=gathering.is_widest)
+        self._shown = gathered, packed
+        return packed.request
+
+    async def reply(self, request: Request, proposed: Composition) -> Reply:
+        """`request` is the one whose changes will be committed."""
+        if self._shown is None:
+            await self.evidence()
+        assert self._shown and self._gathering
+        gathered, packed = self._shown
+        composition = checked(proposed, packed.request)
+        attempt = _Attempt(gathered, packed, composition)
+        topic = _topic(request, attempt)
+        may_store = not (request.channel.opted_out or request.person.opted_out)
+        will_learn = may_store and not refusal(request.workspace, request.message)
+        if composition.known:
+            reply = answer_text.answered(request, composition.text, attempt.facts, attempt.messages)
+        elif attempt.candidates:
+            reply = answer_text.which_one(request, composition.ambiguous_name, attempt.candidates)
+        else:
+            reply = answer_text.not_known(request, topic, attempt.messages, will_learn=will_learn)
+        cites = _cites(attempt) if composition.known else []
+        if may_store:
+            exchange = _exchange(request, attempt, cites, topic if will_learn else "")
+            repeated_id = self._gathering.background.repeated_id
+            request.changes.put(replace(exchange, repeated_id=repeated_id))
+        data = {
+            "known": composition.known,
+            "values": list(composition.values),
+            "cites": cites,
+            "evidence": _evidence(attempt, cites),
+        }
+        return replace(reply, kind="answer", data=data)
 
 
-async def _reason(request: Request, gathering: Gathering, reasoner: Reasoner) -> _Attempt:
-    """Widen while there is no answer. A model that costs money sees every tier at once."""
-    if not reasoner.remote:
-        attempt = await _attempt(request, gathering, reasoner, final=gathering.is_widest)
-        while not attempt.composition.known and gathering.widen():
-            attempt = await _attempt(request, gathering, reasoner, final=gathering.is_widest)
-        return attempt
-    while gathering.widen():
-        pass
-    attempt = await _attempt(request, gathering, reasoner, final=False)
-    if attempt.composition.known or not attempt.composition.look_up:
-        return attempt
-    await gathering.look_up(attempt.composition.look_up)
-    return await _attempt(request, gathering, reasoner, final=True, unless_same_as=attempt)
-
-
-async def _attempt(
-    request: Request,
-    gathering: Gathering,
-    reasoner: Reasoner,
-    *,
-    final: bool,
-    unless_same_as: _Attempt | None = None,
-) -> _Attempt:
+def question_of(request: Request) -> Question:
     own = request.own_entity()
-    question = Question(
-        request.workspace.name,
-        request.message.text[:LONGEST_QUESTION],
-        own.name if own else request.person.name,
-        request.now,
-        request.zone,
-        gathering.background.earlier,
-    )
-    gathered = await gathering.evidence()
-    budget = request.workspace.settings.evidence_tokens
-    packed = pack(request.view, question, gathered, budget, final=final)
-    if unless_same_as and not _shows_more(packed, unless_same_as.pack):
-        return unless_same_as
-    composition = checked(await reasoner.compose(packed.request), packed.request)
-    return _Attempt(gathered, packed, composition)
-
-
-def _shows_more(new: Pack, old: Pack) -> bool:
-    seen = {message.id for message in old.request.messages}
-    return any(message.id not in seen for message in new.request.messages) or any(
-        fact not in old.facts for fact in new.facts
-    )
+    name = own.name if own else request.person.name
+    return Question(request.workspace.name, request.message.text, name, request.now, request.zone)
 
 
 def _topic(request: Request, attempt: _Attempt) -> str:

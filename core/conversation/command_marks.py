@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from core.model.replies import Line, Span
-from core.tools.registry import all_commands
+from core.tools.registry import commands
 
 # What replies quote apart from its command, as in "Say `review` and then `all`".
 _ARGUMENT_WORDS = (
@@ -31,5 +31,5 @@ def marked(spans: Line) -> Line:
 
 @cache
 def _quoted_command() -> re.Pattern[str]:
-    words = {"cairn", *_ARGUMENT_WORDS, *(command.name.split()[0] for command in all_commands())}
+    words = {"cairn", *_ARGUMENT_WORDS, *(tool.command.split()[0] for tool in commands())}
     return re.compile(rf"`((?:{'|'.join(map(re.escape, sorted(words)))})(?: [^`\n]+)?)`")

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from core.conversation.worded_presses import worded_answer
-from core.learning.corrections import is_correction
 from core.learning.item_ids import kept_through_edit
 from core.memory.exchanges import FRESH_S, last_exchange
 from core.model import limits
@@ -23,6 +22,7 @@ from core.privacy.deletion import stage_deletion, withdraw_claims
 from core.privacy.sealing import conceal, notice_of
 from core.privacy.secrets.labels import may_be_bare_reply
 from core.privacy.suppression import erased_until, is_erased, is_past_retention, tombstones_of
+from core.reasoners.english.corrections import is_correction
 from core.store.changes import Changes
 from core.store.directory import check_id, clean_name
 from core.store.messages import Lane, Progress, Stored
@@ -114,6 +114,7 @@ def _reword(workspace: Workspace, changes: Changes, stored: Stored, edited: Mess
         sealed=edited.sealed,
         masked=edited.masked,
         abridged=False,
+        correction=old.correction if (old.correction or "") in edited.text else None,
     )
     if message != old:
         changes.messages[old.id] = message

@@ -2,24 +2,26 @@
 
 import time
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 
-from core.conversation.answers import answer_question
+from core.conversation.answers import Enquiry
+from core.conversation.plan import Plan
+from core.conversation.planning import CHANGES_THINGS, IN_A_CHAT, plan_for, reasoned, turn_of
+from core.memory.strategy import HYBRID, Strategy
 from core.model import limits
 from core.model.audience import Audience
-from core.model.errors import InputError
+from core.model.errors import InputError, NotUnderstoodError
 from core.model.records import Channel, ChannelKind, Message, Person
 from core.model.replies import Reply
 from core.model.text import storable
 from core.privacy.sealing import conceal, filled, notice_of
+from core.reasoners.interface import Composition
 from core.store.changes import Changes
-from core.tools.definition import NotUnderstoodError
-from core.tools.registry import parse
+from core.tools import old_commands, tracking
+from core.tools.definition import Effect
 from core.tools.request import Request
 from core.workspace import Workspace
-
-_IN_A_CHAT = "Say that to the bot, in a chat or in `cairn chat`."
-_CHANGES_THINGS = f"Asking changes nothing. {_IN_A_CHAT}"
 
 
 async def answer_once(
@@ -33,30 +35,32 @@ async def answer_once(
     message = Message(place, place, person.id, person.name, time.time(), text, addressed=True)
     message = await conceal(workspace, message)
     request = Request(workspace, message, person, channel, audience, Changes())
-    *replies, last = await _run_command(request) or [await answer_question(request)]
+    *replies, last = await _replies(request) or [await answer_question(request)]
     if notice := notice_of(message):
         last = replace(last, lines=(*last.lines, *notice.lines))
     return [filled(reply, {}) for reply in (*replies, last)]
 
 
-async def _run_command(request: Request) -> list[Reply]:
-    """Questions such as "what's due this week?" are commands in a chat, and so they are here."""
-    for call in parse(request.message.text):
-        if call.command.writes:
-            if call.is_plainly_a_command:
-                raise InputError(_CHANGES_THINGS)
-            continue
-        try:
-            call.command.check_role(request.person)
-            replies = await call.command.run(request, call.argument)
-        except NotUnderstoodError:
-            if call.is_plainly_a_command:
-                raise
-            continue
-        staged = request.changes.documents.values()
-        if request.changes.logged or any(d is None or d.expires_at is None for d in staged):
-            raise InputError(_CHANGES_THINGS)
-        if any(reply.prompt_id and not reply.lines for reply in replies):
-            raise InputError(f"Those questions have buttons. {_IN_A_CHAT}")
-        return replies
-    return []
+async def answer_question(request: Request, strategy: Strategy = HYBRID) -> Reply:
+    """From the evidence alone, with no tools."""
+    turn = replace(await turn_of(request), reading_tools=(), changing_tools=(), only_asks=True)
+    plan = await reasoned(request, turn, strategy)
+    answer = plan.answer or (Enquiry(request, strategy), Composition(False))
+    return (await Plan(answer, note=plan.note).carry_out(request))[0]
+
+
+async def _replies(request: Request) -> list[Reply]:
+    for command, argument, _ in old_commands.parse(tracking.COMMANDS, request.message.text):
+        if command.writes:
+            raise InputError(CHANGES_THINGS)
+        with suppress(NotUnderstoodError):
+            return await command.run(request, argument)
+    plan = await plan_for(request, only_asks=True)
+    if any(trial.tool.effect is not Effect.READS for trial in plan.trials):
+        raise InputError(CHANGES_THINGS)
+    replies = await replace(plan, remembers=False).carry_out(request)
+    if any(reply.prompt_id for reply in replies):
+        raise InputError(f"Those questions have buttons. {IN_A_CHAT}")
+    if any(d is None or d.expires_at is None for d in request.changes.documents.values()):
+        raise InputError(CHANGES_THINGS)
+    return replies

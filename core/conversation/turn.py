@@ -1,49 +1,37 @@
 """Reply to a stored message that was addressed to the bot. It never waits for a worker."""
 
-import re
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from functools import partial
 
 import structlog
 
 from core.cards.verdicts import answer as answer_decision
-from core.conversation.answers import answer_question
 from core.conversation.intake import refusal
+from core.conversation.plan import Plan
+from core.conversation.planning import passes, plan_for, turn_of
 from core.conversation.presses import is_typed
 from core.conversation.worded_presses import worded_answer
-from core.learning.corrections import aim, corrected_value
-from core.memory.exchanges import FRESH_S, last_exchange
+from core.memory.recent_turns import KeptTurn, turns_before, with_turn
 from core.model import limits
-from core.model.errors import CairnError, InputError, StoreError
+from core.model.errors import CairnError, InputError, NotUnderstoodError, StoreError
 from core.model.records import Message, Person
 from core.model.replies import Reply, say
-from core.model.text import is_chatter
 from core.privacy import erasure
 from core.privacy.sealing import notice_of
 from core.privacy.suppression import tombstones_of
-from core.reasoners.interface import Intent, Interpretation, Question
 from core.runtime import metrics
 from core.store.changes import Changes
-from core.store.messages import Lane, Progress
+from core.store.messages import Progress
 from core.store.outbox import Destination
 from core.store.sending import send
-from core.tools.definition import Call, NotUnderstoodError
-from core.tools.referents import find_referent
-from core.tools.registry import hints, parse
+from core.tools import old_commands, registry, tracking
 from core.tools.request import Request
 from core.workspace import Workspace
 
 log = structlog.get_logger()
 
 Handler = Callable[[Request], Awaitable[list[Reply]]]
-_QUESTION = re.compile(r"[?？؟](?:[^\w?？؟]|_)*$")
-_STATEMENT_THEN_QUESTION = re.compile(r"\w \w+ \w+[.!]\s+\w")
-_GREETING = re.compile(r"\s*(hi|hello|hey)\b", re.IGNORECASE)
-_REFUSALS = {
-    "opted_out": "I haven't remembered that: I'm paused here, or you opted out. Say `resume`.",
-    "read_only": "Your role is read-only, so I haven't remembered that.",
-}
 
 
 async def respond(workspace: Workspace, message_id: str) -> None:
@@ -68,49 +56,41 @@ async def respond(workspace: Workspace, message_id: str) -> None:
 
 
 async def _route(workspace: Workspace, message: Message) -> None:
-    if message.forwarded_by:
+    request = _request(workspace, message, Changes())
+    if request is None or message.forwarded_by:
         # Someone else's words are never the forwarder's command, question or answer.
-        return await _run(workspace, message, _remember)
-    await _check_rate(workspace, message)
+        return await _run(workspace, message, Plan(remembers=True).carry_out)
     if worded_answer(workspace, message):
         return await _run(workspace, message, _press_in_words, writes=True)
-    if await _run_command(workspace, message, message.text):
-        return None
-    if _QUESTION.search(message.text):
-        return await _run(workspace, message, _answer)
-    if corrected_value(message.text):
-        return await _run(workspace, message, _remember)
-    if is_chatter(message.text):
-        greeting = "Hello. Tell me things or ask me about them; `help` has examples."
-        return await _run(
-            workspace, message, _saying(greeting * bool(_GREETING.match(message.text)))
-        )
-    reading = await _interpret(workspace, message)
-    if reading.intent is Intent.COMMAND and await _run_command(
-        workspace, message, reading.command, guessed=True
-    ):
-        return None
-    asks = reading.intent in (Intent.QUESTION, Intent.COMMAND)
-    return await _run(workspace, message, _answer if asks else _remember)
-
-
-async def _run_command(
-    workspace: Workspace, message: Message, text: str, *, guessed: bool = False
-) -> bool:
-    for call in parse(text):
-        if guessed and call.command.exact_only:
-            raise InputError(f"To do that, say `{call.command.usage}`.")
+    if await _is_over_the_limit(request):
+        return await _run(workspace, message, (await _only_remembering(request)).carry_out)
+    for command, argument, is_plain in old_commands.parse(tracking.COMMANDS, message.text):
         try:
-            await _run(workspace, message, _calling(call), writes=call.command.writes)
+            handler = partial(lambda c, a, request: c.run(request, a), command, argument)
+            return await _run(workspace, message, handler, writes=command.writes)
         except NotUnderstoodError:
-            # "Merge freeze is on Friday" only starts like a command.
-            if call.is_plainly_a_command:
+            if is_plain:
                 raise
-        else:
-            return True
-    if text.startswith("/") and not guessed and re.match(r"/\w+(\s|$)", text):
-        raise InputError("I don't know that command. `help` lists them.")
-    return False
+    earlier = await turns_before(workspace, message)
+    plan = await plan_for(request, earlier)
+    handler = partial(_carry_out, plan, earlier)
+    return await _run(workspace, message, handler, writes=plan.needs_lease)
+
+
+async def _carry_out(plan: Plan, earlier: tuple[KeptTurn, ...], request: Request) -> list[Reply]:
+    replies = await plan.carry_out(request)
+    message = request.message
+    if is_typed(message) and refusal(request.workspace, message) != "opted_out":
+        public = [reply for reply in replies if not reply.private]
+        calls = tuple(
+            (trial.tool.name, trial.arguments.model_dump(mode="json", exclude_defaults=True))
+            for trial in plan.trials
+            if trial.tool.offered
+        )
+        cites = tuple(id_ for reply in public for id_ in reply.data.get("evidence", ()))
+        replied = "\n".join(reply.text for reply in public)
+        request.changes.put(with_turn(earlier, message, replied, calls, cites))
+    return replies
 
 
 async def _run(
@@ -134,19 +114,16 @@ async def _run(
 async def _handle(
     workspace: Workspace, message: Message, handler: Handler, changes: Changes
 ) -> None:
-    directory = workspace.directory
-    channel = directory.channels.get(message.channel)
     changes.progress[message.id] = Progress.answered()
-    if channel is None:
+    request = _request(workspace, message, changes)
+    if request is None:
         return
-    person = directory.people.get(message.sender) or Person(message.sender, message.author_name)
-    audience = directory.of_channel(channel.id)
-    replies = await handler(Request(workspace, message, person, channel, audience, changes))
+    replies = await handler(request)
     is_dropped = refusal(workspace, message) == "opted_out"
     if not is_dropped and (notice := notice_of(message)):
         replies = [*replies, notice]
     asked = message.id if is_typed(message) else message.reply_to
-    to = Destination(channel.id, message.thread, asked, person.id)
+    to = Destination(message.channel, message.thread, asked, message.sender)
     for position, reply in enumerate(replies):
         send(changes, f"reply:{message.id}:{position}", to, reply)
     if is_dropped:
@@ -160,12 +137,13 @@ def _saying(text: str) -> Handler:
     return handler
 
 
-def _calling(call: Call) -> Handler:
-    async def handler(request: Request) -> list[Reply]:
-        call.command.check_role(request.person)
-        return await call.command.run(request, call.argument)
-
-    return handler
+def _request(workspace: Workspace, message: Message, changes: Changes) -> Request | None:
+    """None if its channel has been erased."""
+    directory = workspace.directory
+    channel = directory.channels.get(message.channel)
+    person = directory.people.get(message.sender) or Person(message.sender, message.author_name)
+    audience = directory.of_channel(message.channel)
+    return Request(workspace, message, person, channel, audience, changes) if channel else None
 
 
 async def _press_in_words(request: Request) -> list[Reply]:
@@ -181,57 +159,20 @@ async def _press_in_words(request: Request) -> list[Reply]:
     return [] if in_sight else [say(outcome)]
 
 
-async def _answer(request: Request) -> list[Reply]:
-    message = request.message
-    if _STATEMENT_THEN_QUESTION.search(message.text) and not refusal(request.workspace, message):
-        request.changes.progress[message.id] = replace(
-            Progress.unread(message, Lane.LIVE), reread=True
-        )
-    return [await answer_question(request)]
-
-
-async def _remember(request: Request) -> list[Reply]:
-    message, changes = request.message, request.changes
-    if reason := refusal(request.workspace, message):
-        return [say(_REFUSALS[reason])]
-    exchange = await last_exchange(request.workspace, message.channel, message.sender)
-    if exchange and exchange.topic:
-        changes.put(replace(exchange, topic=None, topic_relation=None))
-        # A question that the bot raised by itself may be answered much later.
-        if message.at - exchange.at < FRESH_S or not exchange.question_id:
-            changes.messages[message.id] = replace(
-                message, topic=exchange.topic, topic_relation=exchange.topic_relation
-            )
-    correcting = corrected_value(message.text) and message.id not in changes.messages
-    if correcting and (referent := await find_referent(request)):
-        changes.messages[message.id] = aim(
-            request.view, message, referent.facts, request.zone, backwards=referent.asked_backwards
-        )
-    changes.progress[message.id] = Progress.unread(message, Lane.LIVE)
-    return []
-
-
-async def _interpret(workspace: Workspace, message: Message) -> Interpretation:
-    zone = workspace.zone_of(message.sender)
-    question = Question(workspace.name, message.text, message.author_name, message.at, zone)
-    try:
-        return await workspace.reasoner.interpret(question, hints())
-    except StoreError:
-        raise
-    except CairnError as error:
-        log.warning("interpreting locally", error=type(error).__name__)
-        return await workspace.services.fallback.interpret(question, hints())
-
-
-async def _check_rate(workspace: Workspace, message: Message) -> None:
-    channel = workspace.directory.channels.get(message.channel)
+async def _is_over_the_limit(request: Request) -> bool:
     # A program on the console is the operator's own, and may ask as fast as it likes.
-    if channel is None or channel.narrated:
-        return
-    minute = f"{message.sender}:{int(message.at // 60)}"
-    if await workspace.coordination.count(minute, 600) <= limits.REQUESTS_PER_MINUTE:
-        return
-    if _QUESTION.search(message.text) or parse(message.text):
-        raise InputError(
-            f"That is over {limits.REQUESTS_PER_MINUTE} requests in a minute. Ask again shortly."
-        )
+    if request.channel.narrated:
+        return False
+    minute = f"{request.person.id}:{int(request.now // 60)}"
+    return await request.workspace.coordination.count(minute, 600) > limits.REQUESTS_PER_MINUTE
+
+
+async def _only_remembering(request: Request) -> Plan:
+    """Past the limit a statement is still kept, and nothing is paid to tell whether it is one."""
+    if not registry.parse(request.message.text):
+        plan = await passes(request.workspace.services.fallback, request, await turn_of(request))
+        if not (plan.answer or plan.trials):
+            return plan
+    raise InputError(
+        f"That is over {limits.REQUESTS_PER_MINUTE} requests in a minute. Ask again shortly."
+    )

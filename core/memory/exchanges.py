@@ -1,7 +1,7 @@
 """The last question that a person asked in a channel, for follow-ups, `why` and corrections."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.model.clock import DAY_S, HOUR_S
 from core.model.records import Document, FactRef, Message
@@ -46,6 +46,13 @@ class Exchange(Document):
             question_id=message.id,
             thread=message.thread,
         )
+
+    def awaits_reply_at(self, at: float) -> bool:
+        """A question that the bot raised by itself may be answered much later."""
+        return bool(self.topic) and (at - self.at < FRESH_S or not self.question_id)
+
+    def answered_by(self, message: Message) -> Message:
+        return replace(message, topic=self.topic, topic_relation=self.topic_relation)
 
 
 def exchange_id(channel: str, person: str) -> str:

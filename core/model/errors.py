@@ -29,6 +29,10 @@ class InputError(PermanentError):
     """A person's command, file or message was refused."""
 
 
+class NotUnderstoodError(InputError):
+    """A request makes no sense as the one it was taken for, so it may be something else."""
+
+
 class NotFoundError(InputError):
     """Nobody, or no channel, has the name that was given."""
 

@@ -160,6 +160,8 @@ class Message:
     # Set when it answers the bot: the entity, and perhaps the relation, that was asked about.
     topic: str | None = None
     topic_relation: str | None = None
+    # Set when it corrects an answer: the right value, as written.
+    correction: str | None = None
     # They are part of the record, so that whatever deletes, exports or restores it takes them too.
     sealed: tuple[Sealed, ...] = ()
     # The kinds of secret that were masked in its text.

@@ -4,10 +4,11 @@ Requests are plain data, already narrowed to one audience. Whatever comes back i
 core like any other input. A reasoner that can't do its work raises a `CairnError`.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
+
+from pydantic import BaseModel
 
 from core.consistency.ontology import Relation
 from core.model.items import ItemFields, ItemKind, ItemReading
@@ -96,26 +97,6 @@ class Question:
     earlier: EarlierExchange | None = None
 
 
-class Intent(StrEnum):
-    QUESTION = "question"
-    STATEMENT = "statement"
-    COMMAND = "command"
-    CHATTER = "chatter"
-
-
-@dataclass(frozen=True, slots=True)
-class CommandHint:
-    usage: str
-    summary: str
-
-
-@dataclass(frozen=True, slots=True)
-class Interpretation:
-    intent: Intent
-    # For a command said in other words: its usual form, such as "about Kelp".
-    command: str = ""
-
-
 @dataclass(frozen=True, slots=True)
 class AnswerRequest:
     question: Question
@@ -154,6 +135,102 @@ class Composition:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    arguments: type[BaseModel]
+    changes: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    tool: str
+    arguments: Mapping[str, object]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    # Its place among the desk's calls. None if no tool was run.
+    number: int | None
+    # What the asker would be shown, or why it was refused.
+    text: str
+    is_refused: bool = False
+    # False if the call may have been the wrong one altogether.
+    is_understood: bool = True
+    # The short answers that it holds. A showing tool that found nothing has none.
+    values: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PastTurn:
+    asked: str
+    replied: str
+    calls: tuple[Call, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A message to the bot. It is taken in two passes, so that only its sender can cause a write.
+
+    The first sees evidence, and may call `reading_tools`. If its outcome has `change`, a second
+    follows with `may_change`. That one sees nobody else's words: no evidence, thread or replies.
+    """
+
+    question: Question
+    # The name of the channel. Empty in a direct chat.
+    place: str
+    reading_tools: tuple[ToolSpec, ...]
+    changing_tools: tuple[ToolSpec, ...]
+    # The asker's last turns here, oldest first.
+    history: tuple[PastTurn, ...] = ()
+    # The thread that it is in and the message that it replies to, oldest first.
+    thread: tuple[Message, ...] = ()
+    is_in_thread: bool = False
+    # The names of the channels that the audience may read, by id. A direct chat has none.
+    channel_names: Mapping[str, str] = field(default_factory=dict)
+    # The name that the bot has just asked to be told about.
+    awaited: str = ""
+    # It is plainly an exact command, and this is why it could not be run.
+    failed_command: str = ""
+    # It came by a way that only asks, such as `cairn ask`, so it is no statement.
+    only_asks: bool = False
+    may_change: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a pass comes to. With nothing set and no call made, the bot stays silent."""
+
+    # An answer from the evidence that the desk last gave.
+    answer: Composition | None = None
+    # The reasoner's own words: for tools' results, or to ask back, refuse or greet.
+    words: str = ""
+    # The short answers in those words.
+    values: tuple[str, ...] = ()
+    # The calls to show as the tools worded them. By default all are, unless there are other words.
+    show: tuple[int, ...] | None = None
+    # The message states something, and is to be read.
+    remember: bool = False
+    # The message asks for a change.
+    change: bool = False
+
+
+class Desk(Protocol):
+    """What a reasoner may draw on during one pass. The core bounds it, and commits the writes."""
+
+    async def evidence(
+        self, look_up: Sequence[str] = (), *, tier: int | None = None
+    ) -> AnswerRequest:
+        """Up to a tier from 1, or else the widest, with what `look_up` finds put first."""
+
+    async def call(self, calls: Sequence[Call]) -> list[ToolResult]:
+        """A write is only tried. After the first batch, only refused writes may be tried again."""
+
+    def objections(self, outcome: Outcome) -> list[str]:
+        """What its sources don't support. If any remain, the asker gets the plain facts instead."""
+
+
+@dataclass(frozen=True, slots=True)
 class RelationUse:
     relation: Relation
     # Some of its current facts, as (holder, value).
@@ -181,12 +258,7 @@ class Reasoner(Protocol):
     async def extract(self, request: ExtractionRequest) -> Sequence[Statement | ItemReading]:
         """What the messages state, and what they say of items, each in the order said."""
 
-    async def interpret(
-        self, question: Question, commands: tuple[CommandHint, ...]
-    ) -> Interpretation:
-        """Say what a message addressed to the bot is. Called only when its form doesn't tell."""
-
-    async def compose(self, request: AnswerRequest) -> Composition: ...
+    async def take_turn(self, turn: Turn, desk: Desk) -> Outcome: ...
 
     async def review_ontology(
         self, workspace: str, uses: tuple[RelationUse, ...]

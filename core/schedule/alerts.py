@@ -10,7 +10,7 @@ from dateutil.relativedelta import relativedelta
 from core.consistency.facts import Fact
 from core.consistency.wording import source
 from core.model.clock import HOUR_S, local_time, near_day, show_zone
-from core.model.errors import InputError
+from core.model.errors import InputError, NotUnderstoodError
 from core.model.precision import USUAL_TIME
 from core.model.records import Claim, Role, derived_id
 from core.model.replies import Line, Reply, line, say
@@ -23,7 +23,7 @@ from core.schedule.subscriptions import (
 )
 from core.store.sending import send
 from core.tools import lines
-from core.tools.definition import Command, NotUnderstoodError
+from core.tools.old_commands import Command
 from core.tools.projects import DATED, DEPENDS_ON, Projects, Slip
 from core.tools.request import Request, entity_of
 from core.workspace import Workspace

@@ -15,13 +15,14 @@ from core.consistency.ontology import RESPONSIBILITY
 from core.memory.exchanges import Exchange, exchange_id
 from core.model.audience import Audience, is_confirmed
 from core.model.clock import DAY_S, HOUR_S, local_time
+from core.model.errors import NotUnderstoodError
 from core.model.records import Claim, Decision, DecisionKind, Document, Person, derived_id
 from core.model.replies import Reply, say
 from core.schedule.subscriptions import each_morning
 from core.store.changes import Changes
-from core.tools.definition import Command, NotUnderstoodError
 from core.tools.folding import fold_ahead
 from core.tools.gaps import Patterns
+from core.tools.old_commands import Command
 from core.tools.projects import STATUS, Projects, day_of
 from core.tools.request import Request
 from core.workspace import Workspace

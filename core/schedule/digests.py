@@ -12,7 +12,7 @@ from core.cards.drawing import build_card
 from core.cards.waiting import open_decisions, waiting_for
 from core.model.audience import Audience
 from core.model.clock import DAY_S, short_day
-from core.model.errors import InputError, TimeError
+from core.model.errors import InputError, NotUnderstoodError, TimeError
 from core.model.records import Decision, Role
 from core.model.replies import Line, Reply, bold, line, say
 from core.model.when_wording import describe_with_zone
@@ -22,7 +22,7 @@ from core.schedule.subscriptions import Subscription, spoken_of_in, subscriber, 
 from core.store.sending import send
 from core.tools import lines
 from core.tools.changes import Event, events_between
-from core.tools.definition import Command, NotUnderstoodError
+from core.tools.old_commands import Command
 from core.tools.projects import Projects
 from core.tools.request import Request, entity_of
 from core.tools.showing import projects_of

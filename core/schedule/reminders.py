@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from core.model import limits
 from core.model.clock import DAY_S, HOUR_S, moment_at, wall_time
-from core.model.errors import InputError, TimeError
+from core.model.errors import InputError, NotUnderstoodError, TimeError
 from core.model.records import Channel, ChannelKind, Document, derived_id, platform_of
 from core.model.replies import Button, Reply, bold, line, say
 from core.model.text import shorten
@@ -21,7 +21,7 @@ from core.reasoners.english.times import (
 from core.schedule.subscriptions import turn_of
 from core.store.outbox import Destination
 from core.store.sending import send
-from core.tools.definition import Command, NotUnderstoodError
+from core.tools.old_commands import Command
 from core.tools.request import Request
 from core.workspace import Workspace
 

@@ -46,6 +46,11 @@ class Changes:
         entry_id = uuid.uuid4().hex
         self.put(AuditEntry(id=entry_id, actor=actor, action=action, target=target, at=time.time()))
 
+    def absorb(self, other: "Changes") -> None:
+        """Take in the documents and replies of changes that have nothing `logged`."""
+        self.documents |= other.documents
+        self.outgoing += other.outgoing
+
     @property
     def logged(self) -> list[tuple[str, str]]:
         """What other processes must read again, as (kind, id)."""
@@ -103,6 +108,8 @@ _STEPS = {
     "config": "SET w.config = row",
     "documents": _upsert("Document", "key"),
     "old_documents": _delete("Document", "key"),
+    "quoting": """
+        MATCH (d:Document {kind: 'recent-turns'}) WITH d, row WHERE d.data CONTAINS row DELETE d""",
     "stale_cards": """
         MATCH (o:Outgoing {decision: row})
         SET o.waiting = o.platform, o.revision = o.revision + 1""",
@@ -151,6 +158,12 @@ def _rows(changes: Changes, orphans: tuple[str, ...]) -> dict[str, Sequence[obje
         "config": [dump(changes.config)] if changes.config else [],
         "documents": [document_row(document) for document in documents.values() if document],
         "old_documents": [key for key, document in documents.items() if document is None],
+        # The bot's last replies are kept for an hour, but not once what they quote has changed.
+        "quoting": [
+            f'"{id_}"'
+            for id_ in (*changes.deleted_messages, *changes.messages)
+            if id_ in changes.deleted_messages or changes.messages[id_].edited_at
+        ],
         "stale_cards": sorted(changes.stale_cards),
         "outgoing": [outgoing_row(outgoing) for outgoing in changes.outgoing],
         "log": [

@@ -2,14 +2,23 @@
 
 import re
 
+from core.model.arguments import Arguments
+from core.model.errors import NotUnderstoodError
 from core.model.records import platform_of
 from core.model.replies import Reply, bold, line, say
 from core.privacy import accounts
-from core.tools.definition import Command, NotUnderstoodError
+from core.tools.definition import Effect, Group, tool
 from core.tools.request import Request
 
 
-async def _link(request: Request, code: str) -> list[Reply]:
+class Code(Arguments):
+    code: str = ""
+
+
+@tool(Group.PRIVACY, "link [CODE]", effect=Effect.WRITES, offered=False)
+async def link(request: Request, arguments: Code) -> list[Reply]:
+    """Tie your Slack and Telegram accounts together."""
+    code = arguments.code
     if not code:
         code = accounts.issue_code(request.changes, request.person)
         minutes = accounts.CODE_LIFETIME_S // 60
@@ -23,21 +32,10 @@ async def _link(request: Request, code: str) -> list[Reply]:
     return [say(f"Linked with {other.name} on {platform}. `unlink` undoes it.", private=True)]
 
 
-async def _unlink(request: Request, _: str) -> list[Reply]:
+@tool(Group.PRIVACY, "unlink", effect=Effect.WRITES, offered=False)
+async def unlink(request: Request, _: Arguments) -> list[Reply]:
+    """Separate your linked accounts."""
     if not request.person.linked:
         return [say("This account is linked to no other.")]
     accounts.unlink(request.workspace, request.changes, request.person)
     return [say("Unlinked. Each account now reads only what it could before.")]
-
-
-COMMANDS = (
-    Command(
-        "link [CODE]",
-        "Tie your Slack and Telegram accounts together.",
-        _link,
-        (rf"(?P<argument>{accounts.CODE})", r"link my (?:\w+ )?(?:accounts?|telegram|slack)"),
-        writes=True,
-        exact_only=True,
-    ),
-    Command("unlink", "Separate your linked accounts.", _unlink, writes=True, exact_only=True),
-)

@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from core.model.errors import InputError
+from core.model.arguments import Arguments
+from core.model.errors import InputError, NotUnderstoodError
 from core.model.records import ChannelKind, Role, platform_of
 from core.model.replies import Reply, bold, line, say
 from core.model.text import name_key, shorten
@@ -17,15 +18,22 @@ from core.privacy.admission import (
     stage_admission,
 )
 from core.schedule.ticks import stage_silence
-from core.tools.definition import Command, NotUnderstoodError
+from core.tools.definition import Effect, Group, tool
 from core.tools.help import introduction
 from core.tools.request import Request
 
 _NUMBER = re.compile(r"-?[1-9][0-9]{0,18}")
 
 
-async def _admit(request: Request, argument: str) -> list[Reply]:
-    admission = _named(request, argument)
+class Who(Arguments):
+    # A name, a mention or a number. Empty for this group.
+    who: str = ""
+
+
+@tool(Group.SETTINGS, "admit [PERSON]", effect=Effect.WRITES, role=Role.ADMIN, offered=False)
+async def admit(request: Request, arguments: Who) -> list[Reply]:
+    """Let this Telegram group, or a person, talk to me."""
+    admission = _named(request, arguments.who)
     if await is_admitted(request.workspace, admission.id):
         return [say(f"{_name(request, admission.id)} is admitted already.")]
     stage_admission(request.changes, admission, request.person.id)
@@ -35,8 +43,16 @@ async def _admit(request: Request, argument: str) -> list[Reply]:
     return [say(f"Admitted {_name(request, admission.id)}. {outcome}")]
 
 
-async def _unadmit(request: Request, argument: str) -> list[Reply]:
-    workspace, admission = request.workspace, _named(request, argument)
+@tool(
+    Group.SETTINGS,
+    "unadmit [PERSON or GROUP]",
+    effect=Effect.WRITES,
+    role=Role.ADMIN,
+    offered=False,
+)
+async def unadmit(request: Request, arguments: Who) -> list[Reply]:
+    """Stop listening to this Telegram group, another one, or a person."""
+    workspace, admission = request.workspace, _named(request, arguments.who)
     name = _name(request, admission.id)
     if is_admin(workspace, admission.id):
         raise InputError(f"{name} is an admin. Give them another role first.")
@@ -54,7 +70,10 @@ async def _unadmit(request: Request, argument: str) -> list[Reply]:
     return [say(f"I no longer hear {name} in a direct chat. In admitted groups I still do.")]
 
 
-async def _admitted(request: Request, _: str) -> list[Reply]:
+@tool(Group.SETTINGS, "admitted", role=Role.ADMIN, offered=False)
+async def admitted(request: Request, _: Arguments) -> list[Reply]:
+    """Who may talk to me on Telegram."""
+
     def listed(ids: list[str]) -> str:
         known = request.workspace.directory.people | request.workspace.directory.channels
         names = (f"{_name(request, i)} ({_number(i)})" if i in known else _number(i) for i in ids)
@@ -76,7 +95,7 @@ def _named(request: Request, argument: str) -> Admission:
     }
     people = {i: p for i, p in directory.people.items() if platform_of(i) == CLOSED_PLATFORM}
     key = name_key(argument)
-    if key in ("", "here", "this group"):
+    if not key:
         if request.channel.id not in groups:
             raise InputError("Say that in a Telegram group, or add a person's name or number.")
         found = [request.channel.id]
@@ -107,25 +126,3 @@ def _name(request: Request, id_: str) -> str:
 
 def _number(id_: str) -> str:
     return id_.partition(":")[2]
-
-
-ADMIT = Command(
-    "admit [PERSON]",
-    "Let this Telegram group, or a person, talk to me.",
-    _admit,
-    role=Role.ADMIN,
-    writes=True,
-    exact_only=True,
-)
-COMMANDS = (
-    ADMIT,
-    Command(
-        "unadmit [PERSON or GROUP]",
-        "Stop listening to this Telegram group, another one, or a person.",
-        _unadmit,
-        role=Role.ADMIN,
-        writes=True,
-        exact_only=True,
-    ),
-    Command("admitted", "Who may talk to me on Telegram.", _admitted, role=Role.ADMIN),
-)

@@ -7,12 +7,12 @@ from functools import partial
 from core.cards.waiting import waiting_for
 from core.consistency.facts import Fact
 from core.model.clock import DAY_S, HOUR_S, local_time, near_day, short_day
-from core.model.errors import TimeError
+from core.model.errors import NotUnderstoodError, TimeError
 from core.model.replies import Line, Reply, line, say
 from core.reasoners.english.times import Lean, TimePhrase, read_time
 from core.tools import lines
 from core.tools.changes import events_between
-from core.tools.definition import Command, NotUnderstoodError
+from core.tools.old_commands import Command
 from core.tools.projects import Dated, Projects
 from core.tools.request import Request
 from core.tools.showing import projects_of, shown

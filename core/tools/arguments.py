@@ -1,16 +1,21 @@
 """Find the entity or the person that a command's argument names."""
 
+from pydantic import Field
 from rapidfuzz import fuzz, process
 
 from core.consistency.entities import Entity
 from core.consistency.view import View
-from core.model.errors import InputError
+from core.model.arguments import Arguments
+from core.model.errors import InputError, NotUnderstoodError
 from core.model.records import Person, platform_of
 from core.model.text import name_key, name_words, shorten
-from core.tools.definition import NotUnderstoodError
 from core.tools.request import Request
 
 _NEAR_SCORE = 75
+
+
+class Named(Arguments):
+    name: str = Field("", description="A thing or person, as the asker wrote it.")
 
 
 def find_entity(request: Request, name: str) -> Entity:
@@ -58,8 +63,10 @@ def near_names(view: View, name: str, limit: int = 3) -> list[Entity]:
 
 
 def find_person(request: Request, name: str) -> Person:
-    """An account on the asker's platform, by mention or by name."""
+    """An account on the asker's platform, by id, mention or name."""
     people = request.workspace.directory.people
+    if name in people:
+        return people[name]
     key = name_key(name)
     mentioned = [id_ for text, id_ in request.message.mentions.items() if name_key(text) == key]
     found = [people[id_] for id_ in mentioned if id_ in people] or [

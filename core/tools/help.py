@@ -1,38 +1,59 @@
 """`help`, and what the bot says on first contact."""
 
+from itertools import groupby
+from typing import Any
+
+from pydantic import Field
+
+from core.model.arguments import Arguments
+from core.model.errors import NotUnderstoodError
 from core.model.records import Channel, ChannelKind
 from core.model.replies import Reply, bold, line, say
 from core.store.changes import Changes
 from core.store.outbox import Destination
 from core.store.sending import send
-from core.tools.definition import Command, NotUnderstoodError
+from core.tools import registry
+from core.tools.definition import Group, Tool, tool
 from core.tools.request import Request
 from core.workspace import Workspace
 
 
-def help_command(commands: tuple[Command, ...]) -> Command:
-    async def run(_: Request, argument: str) -> list[Reply]:
-        listed = [command for command in commands if not command.hidden]
-        if not argument:
-            return [_short_help([command for command in listed if command.featured])]
-        wanted = argument.casefold()
-        chosen = [c for c in listed if wanted == "all" or c.name.split()[0] == wanted]
-        if not chosen:
-            raise NotUnderstoodError("There is no such command. `help all` lists them.")
-        return [say(*(line(bold(c.usage), f" — {c.summary}") for c in chosen))]
-
-    phrases = (r"what can you do", r"how do (?:i|you) (?:use you|work)", r"help me(?: out)?")
-    return Command("help [all]", "What I can do.", run, phrases, featured=True)
+class Topic(Arguments):
+    topic: str = Field("", description="A command's first word, a heading of the help, or `all`.")
 
 
-def _short_help(featured: list[Command]) -> Reply:
+@tool(Group.ASKING, "help [all]", featured=True)
+async def help_(_: Request, arguments: Topic) -> list[Reply]:
+    """What I can do."""
+    listed, wanted = registry.commands(), arguments.topic.casefold()
+    if not wanted:
+        return [_short_help(listed)]
+    chosen = [
+        each
+        for each in listed
+        if wanted in ("all", each.command.split()[0], each.command, each.group.casefold())
+    ]
+    if not chosen:
+        raise NotUnderstoodError("There is no such command. `help all` lists them.")
+    lines = []
+    for group, tools in groupby(chosen, key=lambda each: each.group):
+        lines += [line(bold(group)), *(line(f"• `{t.usage}`: {t.summary}") for t in tools)]
+    return [say(*lines)]
+
+
+def _short_help(listed: list[Tool[Any]]) -> Reply:
+    groups = groupby(listed, key=lambda each: each.group)
     return say(
         "I remember what is said, answer with sources, and ask when two things can't both be true.",
-        line(bold("Tell me"), " “Dario manages the billing migration.”"),
-        line(bold("Ask me"), " “Who manages the migration?” or “What's due this week?”"),
+        line(
+            bold("Tell me"), " “I'll send Priya the deck by Friday” or “dentist on the 5th at 3”."
+        ),
+        line(
+            bold("Ask me"), " “Who manages the migration?”, “What's on tomorrow?”, in your words."
+        ),
         line(bold("Correct me"), " “Actually it's Marta”, “forget that” or “undo”."),
-        line(bold("Commands"), " ", ", ".join(command.usage for command in featured)),
-        "`help all` lists every command.",
+        *(line(bold(f"{g}:"), " ", ", ".join(t.command for t in tools)) for g, tools in groups),
+        "`help all` explains every command.",
     )
 
 

@@ -1,44 +1,58 @@
 """`merge`, `split` and `rename`."""
 
-import re
-from contextlib import suppress
+from pydantic import Field
 
 from core.consistency.entities import Entity
 from core.consistency.index import named_terms
 from core.model import limits
+from core.model.arguments import Arguments
 from core.model.errors import InputError
 from core.model.records import DecisionKind, Role
-from core.model.replies import Button, Reply, say
-from core.model.text import name_key, shorten
+from core.model.replies import Reply, say
+from core.model.text import name_key
 from core.tools.arguments import find_entity
-from core.tools.definition import Command, NotUnderstoodError
+from core.tools.definition import Effect, Group, tool
 from core.tools.request import Request
+from core.tools.undo import undoable
 from core.tools.verdicts import decide, scope_note
 
 _QUOTES = "\"'“”` "
 _MOST_CHOICES = 8
-_THING = "(?:thing|project|person)"
 
 
-async def _merge(request: Request, argument: str) -> list[Reply]:
-    for first, second in _halves(argument, rf" (?:into|with|and|is the same {_THING} as) |, "):
-        with suppress(NotUnderstoodError):
-            new, known = find_entity(request, first), find_entity(request, second)
-            break
-    else:
-        raise NotUnderstoodError("Say `merge NAME into NAME`, with two names that I know.")
+class Merge(Arguments):
+    name: str
+    into: str = Field(description="The name that stays.")
+
+
+class Split(Arguments):
+    name: str = ""
+    other: str = Field("", description="The name that it was wrongly taken for.")
+
+
+class Rename(Arguments):
+    name: str
+    new_name: str
+
+
+@tool(Group.CORRECTING, "merge NAME into NAME", effect=Effect.WRITES, role=Role.MEMBER)
+async def merge(request: Request, arguments: Merge) -> list[Reply]:
+    """Two names are one thing."""
+    new, known = find_entity(request, arguments.name), find_entity(request, arguments.into)
     if new.id == known.id:
         return [say(f"Those are one thing already: {known.name}.")]
     decide(request, DecisionKind.IDENTITY, "same", entities=(new.id, known.id))
     done = f"Merged “{new.name}” into “{known.name}”. `undo` separates them."
-    return [say(done, *_scope_note(request, new))]
+    return [undoable(request, done, *_scope_note(request, new))]
 
 
-async def _split(request: Request, argument: str) -> list[Reply]:
-    entity, alias = _entity_and_alias(request, argument)
+@tool(Group.CORRECTING, "split NAME [from NAME]", effect=Effect.WRITES, role=Role.MEMBER)
+async def split(request: Request, arguments: Split) -> list[Reply]:
+    """Two names that I joined are different things."""
+    entity, alias = _entity_and_alias(request, arguments)
     if alias is None and len(entity.aliases) > 1:
         buttons = tuple(
-            Button(str(number), shorten(name, 60), f"/split {name} from {entity.name}")
+            split.button(str(number), name, name=name, other=entity.name)
             for number, name in enumerate(entity.aliases[:_MOST_CHOICES], 1)
         )
         return [say(f"Which name is not {entity.name}?", buttons=buttons)]
@@ -62,30 +76,23 @@ async def _split(request: Request, argument: str) -> list[Reply]:
     for pair in pairs:
         decide(request, DecisionKind.IDENTITY, "different", entities=pair)
     done = f"“{alias or entity.name}” and “{entity.name}” are now different things."
-    return [say(done, *_scope_note(request, entity))]
+    return [undoable(request, done, *_scope_note(request, entity))]
 
 
-def _entity_and_alias(request: Request, argument: str) -> tuple[Entity, str | None]:
-    for names in [(argument,), *_halves(argument, r" (?:from|and) |, ")]:
-        with suppress(NotUnderstoodError):
-            entity, *others = (find_entity(request, name) for name in names)
-            if any(other.id != entity.id for other in others):
-                raise InputError("Those are different things already.")
-            keys = [name_key(name.strip(_QUOTES)) for name in names]
-            named = (alias for key in keys for alias in entity.aliases if name_key(alias) == key)
-            return entity, next(named, None)
-    raise NotUnderstoodError(
-        "Say `split NAME from NAME`, with two names that I take for one thing."
-    )
+def _entity_and_alias(request: Request, arguments: Split) -> tuple[Entity, str | None]:
+    names = [arguments.name, *filter(None, [arguments.other])]
+    entity, *others = (find_entity(request, name) for name in names)
+    if any(other.id != entity.id for other in others):
+        raise InputError("Those are different things already.")
+    keys = [name_key(name.strip(_QUOTES)) for name in names]
+    named = (alias for key in keys for alias in entity.aliases if name_key(alias) == key)
+    return entity, next(named, None)
 
 
-async def _rename(request: Request, argument: str) -> list[Reply]:
-    for old, new in _halves(argument, r" (?:to|as) "):
-        with suppress(NotUnderstoodError):
-            entity, name = find_entity(request, old), new.strip(_QUOTES)
-            break
-    else:
-        raise NotUnderstoodError("Say `rename NAME to NEW NAME`, starting with a name that I know.")
+@tool(Group.CORRECTING, "rename NAME to NAME", effect=Effect.WRITES, role=Role.MEMBER)
+async def rename(request: Request, arguments: Rename) -> list[Reply]:
+    """Give something a new name."""
+    entity, name = find_entity(request, arguments.name), arguments.new_name.strip(_QUOTES)
     if not any(map(str.isalnum, name)) or len(name) > limits.NAME_CHARACTERS:
         raise InputError(f"A name needs a letter, and at most {limits.NAME_CHARACTERS} of them.")
     for other in request.view.entities.named(name):
@@ -95,39 +102,8 @@ async def _rename(request: Request, argument: str) -> list[Reply]:
             )
     decide(request, DecisionKind.RENAME, entities=(entity.id,), value=name)
     done = f"Renamed “{entity.name}” to “{name}”. I still know the old name."
-    return [say(done, *_scope_note(request, entity))]
-
-
-def _halves(text: str, separator: str) -> list[tuple[str, str]]:
-    """Every way to cut the text in two, since a name may hold the separator."""
-    cuts = re.finditer(separator, text, re.IGNORECASE)
-    return [(text[: cut.start()], text[cut.end() :]) for cut in cuts]
+    return [undoable(request, done, *_scope_note(request, entity))]
 
 
 def _scope_note(request: Request, entity: Entity) -> list[str]:
     return scope_note(request, request.view.entities.claims(entity.id))
-
-
-COMMANDS = (
-    Command(
-        "merge NAME into NAME",
-        "Two names are one thing.",
-        _merge,
-        (
-            rf"(?P<argument>.+ and .+) are (?:one and )?the same {_THING}",
-            rf"(?P<argument>.+ is the same {_THING} as .+)",
-        ),
-        Role.MEMBER,
-        writes=True,
-    ),
-    Command(
-        "split NAME [from NAME]",
-        "Two names that I joined are different things.",
-        _split,
-        role=Role.MEMBER,
-        writes=True,
-    ),
-    Command(
-        "rename NAME to NAME", "Give something a new name.", _rename, role=Role.MEMBER, writes=True
-    ),
-)

@@ -2,15 +2,18 @@
 
 from core.cards.verdicts import may_answer
 from core.cards.waiting import open_decisions, unasked_disputes
+from core.model.arguments import Arguments
 from core.model.replies import Reply, say
 from core.store.sending import card_of
-from core.tools.definition import Command
+from core.tools.definition import Group, tool
 from core.tools.request import Request
 
 _CARDS_AT_ONCE = 5
 
 
-async def _pending(request: Request, _: str) -> list[Reply]:
+@tool(Group.CORRECTING, "pending", featured=True)
+async def pending(request: Request, _: Arguments) -> list[Reply]:
+    """The questions that wait for your decision."""
     workspace, person = request.workspace, request.person
     disputes = unasked_disputes(workspace, request.channel.id, person, request.now)
     waiting = [*disputes, *open_decisions(workspace, request.audience)]
@@ -27,20 +30,3 @@ async def _pending(request: Request, _: str) -> list[Reply]:
 
 def _count(number: int) -> str:
     return "1 question waits" if number == 1 else f"{number} questions wait"
-
-
-COMMANDS = (
-    Command(
-        "pending",
-        "The questions that wait for your decision.",
-        _pending,
-        (
-            r"(?:(?:what|anything)(?:'s| is)? )(?:still )?pending",
-            r"what (?:needs|awaits|is waiting for|is awaiting) (?:my|a) decision",
-            r"(?:any|show|list|show me)(?: my| the)? (?:pending|open) (?:questions|decisions)",
-            r"what do i (?:need|have) to decide",
-        ),
-        writes=True,
-        featured=True,
-    ),
-)

@@ -5,32 +5,44 @@ import json
 from dataclasses import replace
 
 from core.model import limits
+from core.model.arguments import Arguments
 from core.model.errors import InputError
 from core.model.records import ChannelKind, Person, Role
-from core.model.replies import Button, Reply, say
+from core.model.replies import Reply, say
 from core.model.text import name_key
 from core.privacy import erasure
 from core.privacy.erasure_wording import what_goes, what_stays
 from core.privacy.personal import Holdings, accounts_called, held_about, holdings_of
 from core.privacy.suppression import tombstones_of
 from core.store.outbox import Destination
-from core.tools.definition import Command
+from core.tools.arguments import Named
+from core.tools.definition import Effect, Group, tool
 from core.tools.request import Request
 
-_CANCEL = Button("no", "Cancel", "/keep me")
 # Said whether or not there is any, so that it hints at nothing.
 _UNCOUNTED = "Any such facts in places that you can't read go too, and are not counted."
 
 
-async def _opt_out(request: Request, _: str) -> list[Reply]:
+class Erasing(Named):
+    with_look_alikes: bool = False
+
+
+@tool(Group.PRIVACY, "opt out", effect=Effect.WRITES)
+async def opt_out(request: Request, _: Arguments) -> list[Reply]:
+    """Stop remembering what you say, everywhere."""
     _set_opted_out(request, opted_out=True)
     done = "I won't remember anything that you say from now on, anywhere. You can still ask me."
-    return [say(done, "`opt in` starts again, and `forget me` erases what I already hold.")]
+    more = "`opt in` starts again, and `forget me` erases what I already hold."
+    return [say(done, more, buttons=(opt_in.button("undo", "Undo"),))]
 
 
-async def _opt_in(request: Request, _: str) -> list[Reply]:
+@tool(Group.PRIVACY, "opt in", effect=Effect.WRITES)
+async def opt_in(request: Request, _: Arguments) -> list[Reply]:
+    """Start remembering what you say again."""
     _set_opted_out(request, opted_out=False)
-    return [say("I will remember what you say from now on.")]
+    return [
+        say("I will remember what you say from now on.", buttons=(opt_out.button("undo", "Undo"),))
+    ]
 
 
 def _set_opted_out(request: Request, *, opted_out: bool) -> None:
@@ -40,17 +52,22 @@ def _set_opted_out(request: Request, *, opted_out: bool) -> None:
     request.changes.audit(request.person.id, action, request.person.id)
 
 
-async def _pause(request: Request, _: str) -> list[Reply]:
+@tool(Group.PRIVACY, "pause", effect=Effect.WRITES, asks_first=True)
+async def pause(request: Request, _: Arguments) -> list[Reply]:
+    """Stop remembering what anyone says here."""
     _set_paused(request, paused=True)
-    return [say("Paused. I remember nothing said here until someone says `resume`.")]
+    done = "Paused. I remember nothing said here until someone says `resume`."
+    return [say(done, buttons=(resume.button("undo", "Resume"),))]
 
 
-async def _resume(request: Request, argument: str) -> list[Reply]:
+@tool(Group.PRIVACY, "resume", effect=Effect.WRITES, asks_first=True)
+async def resume(request: Request, _: Arguments) -> list[Reply]:
+    """Start remembering here again."""
     if request.channel.opted_out:
         _set_paused(request, paused=False)
         return [say("I am remembering what is said here again.")]
     if request.person.opted_out:
-        return await _opt_in(request, argument)
+        return await opt_in.run(request, Arguments())
     return [say("I wasn't paused here.")]
 
 
@@ -62,7 +79,9 @@ def _set_paused(request: Request, *, paused: bool) -> None:
     request.changes.audit(request.person.id, "paused" if paused else "resumed", channel.id)
 
 
-async def _my_data(request: Request, _: str) -> list[Reply]:
+@tool(Group.PRIVACY, "my data")
+async def my_data(request: Request, _: Arguments) -> list[Reply]:
+    """A file of what I hold about you, sent to you alone."""
     held = await held_about(request.workspace, request.person)
     request.changes.audit(request.person.id, "exported", request.person.id)
     counts = {name: len(records) for name, records in held.items() if isinstance(records, list)}
@@ -77,7 +96,9 @@ async def _my_data(request: Request, _: str) -> list[Reply]:
     return [replace(reply, attachment=base64.b64encode(data).decode(), filename="my-data.json")]
 
 
-async def _forget_me(request: Request, _: str) -> list[Reply]:
+@tool(Group.PRIVACY, "forget me")
+async def forget_me(request: Request, _: Arguments) -> list[Reply]:
+    """Erase your messages, and the facts by you and about you. I ask first."""
     holdings = await _holdings(request, request.person)
     listed = f": {stays}" if (stays := what_stays(holdings)) else ""
     return [
@@ -86,18 +107,22 @@ async def _forget_me(request: Request, _: str) -> list[Reply]:
             _UNCOUNTED,
             f"Whatever only resembles you stays, unless an admin erases it{listed}.",
             "Press the button, or say `forget me for good`.",
-            buttons=(Button("yes", "Erase my data", "/forget me for good"), _CANCEL),
+            buttons=(erase_me.button("yes", "Erase my data"), keep.button("no", "Cancel")),
             private=True,
         )
     ]
 
 
-async def _erase_me(request: Request, _: str) -> list[Reply]:
+@tool(Group.PRIVACY, effect=Effect.DESTROYS, offered=False)
+async def erase_me(request: Request, _: Arguments) -> list[Reply]:
+    """Erase the asker, who has confirmed it."""
     return await _erase(request, request.person)
 
 
-async def _erase_person(request: Request, name: str) -> list[Reply]:
-    who = _named(request, name)
+@tool(Group.PRIVACY, "erase person NAME", role=Role.ADMIN, offered=False)
+async def erase_person(request: Request, arguments: Named) -> list[Reply]:
+    """Erase someone else, or what only resembles them. I ask first."""
+    who = _named(request, arguments.name)
     holdings = await _holdings(request, who)
     shown, handle = (who, who) if isinstance(who, str) else (who.name, who.id)
     stays = what_stays(holdings)
@@ -106,20 +131,28 @@ async def _erase_person(request: Request, name: str) -> list[Reply]:
     lines, buttons = [f"I hold nothing that is plainly about a person called {shown}."], []
     if not holdings.is_empty:
         lines = [f"Erasing {shown} takes {what_goes(holdings, 'them')}.", _UNCOUNTED]
-        buttons.append(Button("yes", "Erase", f"/erase-person {handle}"))
+        buttons.append(erase_named.button("yes", "Erase", name=handle))
     if stays:
         wider = await _holdings(request, who, with_look_alikes=True)
         lines.append(f"Look-alikes: {stays}. With those it takes {what_goes(wider, 'them')}.")
-        buttons.append(Button("all", "Erase with look-alikes", f"/erase-alike {handle}"))
-    return [say(*lines, "There is no undo.", buttons=(*buttons, _CANCEL), private=True)]
+        buttons.append(
+            erase_named.button("all", "Erase with look-alikes", name=handle, with_look_alikes=True)
+        )
+    return [
+        say(
+            *lines,
+            "There is no undo.",
+            buttons=(*buttons, keep.button("no", "Cancel")),
+            private=True,
+        )
+    ]
 
 
-async def _erase_named(request: Request, name: str) -> list[Reply]:
-    return await _erase(request, _named(request, name))
-
-
-async def _erase_with_look_alikes(request: Request, name: str) -> list[Reply]:
-    return await _erase(request, _named(request, name), with_look_alikes=True)
+@tool(Group.PRIVACY, effect=Effect.DESTROYS, role=Role.ADMIN, offered=False)
+async def erase_named(request: Request, arguments: Erasing) -> list[Reply]:
+    """Erase someone, once an admin has confirmed it."""
+    who = _named(request, arguments.name)
+    return await _erase(request, who, with_look_alikes=arguments.with_look_alikes)
 
 
 async def _erase(
@@ -161,61 +194,7 @@ def _named(request: Request, name: str) -> Person | str:
     return found[0] if found else name
 
 
-async def _keep_me(_request: Request, _: str) -> list[Reply]:
+@tool(Group.PRIVACY, offered=False)
+async def keep(request: Request, _: Arguments) -> list[Reply]:
+    """Call an erasure off."""
     return [say("Nothing was erased.")]
-
-
-COMMANDS = (
-    Command(
-        "opt out",
-        "Stop remembering what you say, everywhere.",
-        _opt_out,
-        (r"opt(?:-| me )out", r"(?:stop|don'?t) remember(?:ing)? (?:me|my messages|what i say)"),
-        writes=True,
-    ),
-    Command("opt in", "Start again.", _opt_in, (r"opt(?:-| me |(?: me)? back )in",), writes=True),
-    Command(
-        "pause",
-        "Stop remembering what anyone says here.",
-        _pause,
-        (r"(?:pause|opt out|stop listening) (?:here|(?:in |of )?this (?:channel|chat|group))",),
-        writes=True,
-        exact_only=True,
-    ),
-    Command("resume", "Start again here.", _resume, (r"unpause",), writes=True, exact_only=True),
-    Command(
-        "my data",
-        "A file of what I hold about you, sent to you alone.",
-        _my_data,
-        (r"(?:show|send|give|export)(?: me)? my data", r"what data do you (?:have|hold) \w+ me"),
-    ),
-    Command(
-        "forget me",
-        "Erase your messages, and the facts by you and about you. I ask first.",
-        _forget_me,
-        (r"(?:erase|delete) (?:me|(?:all )?my data)", r"forget (?:everything |all )?about me"),
-    ),
-    Command(
-        "erase-me",
-        "",
-        _erase_me,
-        (r"forget me for good",),
-        writes=True,
-        exact_only=True,
-        hidden=True,
-    ),
-    Command(
-        "erase person NAME",
-        "Erase someone else, or what only resembles them. I ask first.",
-        _erase_person,
-        role=Role.ADMIN,
-    ),
-    *(
-        Command(usage, "", run, role=Role.ADMIN, writes=True, exact_only=True, hidden=True)
-        for usage, run in (
-            ("erase-person WHO", _erase_named),
-            ("erase-alike WHO", _erase_with_look_alikes),
-        )
-    ),
-    Command("keep me", "", _keep_me, hidden=True),
-)

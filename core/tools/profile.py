@@ -14,9 +14,9 @@ from core.model.clock import short_day
 from core.model.records import Role
 from core.model.replies import Button, Line, Reply, bold, line, say
 from core.tools import lines
-from core.tools.arguments import find_entity
+from core.tools.arguments import Named, find_entity
 from core.tools.changes import events_about
-from core.tools.definition import Command
+from core.tools.definition import Group, tool
 from core.tools.maps.neighbourhood import neighbourhood
 from core.tools.projects import DEPENDS_ON, STATUS, Projects, day_of
 from core.tools.request import Request
@@ -28,7 +28,6 @@ _MOST_CORRECTIONS = 4
 _RECENT_CHANGES = 3
 _MOST_EVENTS = 30
 _UNSETTLED = (State.PENDING, State.UNCERTAIN, State.FUTURE)
-_NAME = r"(?P<argument>.+)"
 
 
 def _entity(request: Request, name: str) -> Entity:
@@ -36,8 +35,13 @@ def _entity(request: Request, name: str) -> Entity:
     return request.view.entities.get(name) or find_entity(request, name)
 
 
-async def _about(request: Request, name: str) -> list[Reply]:
-    entity, projects = _entity(request, name), projects_of(request)
+@tool(Group.ASKING, "about NAME", featured=True)
+async def about(request: Request, arguments: Named) -> list[Reply]:
+    """A thing's owner, status, deadline and dependencies, with buttons to correct them.
+
+    It is for an overview. A question about one detail is answered from the evidence.
+    """
+    entity, projects = _entity(request, arguments.name), projects_of(request)
     held, naming = projects.held_by(entity.id), projects.naming(entity.id)
     views = [
         f for f in held if request.view.relations.get(f.slot.relation).policy is Policy.OPINION
@@ -134,8 +138,8 @@ def _mark(projects: Projects, fact: Fact) -> str:
 def _buttons(request: Request, entity: Entity, facts: list[Fact]) -> tuple[Button, ...]:
     projects = projects_of(request)
     buttons = [
-        Button("history", "History", f"/history {entity.id}"),
-        Button("map", "Map", f"/map {entity.id}"),
+        history.button("history", "History", name=entity.id),
+        map_.button("map", "Map", name=entity.id),
     ]
     if request.person.role is not Role.READ_ONLY:
         relations = [fact.slot.relation for fact in facts]
@@ -148,8 +152,10 @@ def _buttons(request: Request, entity: Entity, facts: list[Fact]) -> tuple[Butto
     return tuple(buttons)
 
 
-async def _history(request: Request, name: str) -> list[Reply]:
-    entity, projects = _entity(request, name), projects_of(request)
+@tool(Group.ASKING, "history NAME")
+async def history(request: Request, arguments: Named) -> list[Reply]:
+    """How its facts changed, and who said so."""
+    entity, projects = _entity(request, arguments.name), projects_of(request)
     events = events_about(request.view, entity.id)
     latest = events[-_MOST_EVENTS:]
     heading = f"History of {entity.name}"
@@ -163,34 +169,12 @@ async def _history(request: Request, name: str) -> list[Reply]:
     return shown(request, reply, facts, values or [entity.name] * bool(facts), [entity.id])
 
 
-async def _map(request: Request, name: str) -> list[Reply]:
+@tool(Group.ASKING, "map NAME", featured=True)
+async def map_(request: Request, arguments: Named) -> list[Reply]:
+    """A picture of what it depends on, what depends on it, and its other links."""
     # Matplotlib takes a second to import, and most processes never draw.
     from core.tools.maps.picture import draw
 
-    found = neighbourhood(projects_of(request), _entity(request, name).id)
+    found = neighbourhood(projects_of(request), _entity(request, arguments.name).id)
     picture = await asyncio.to_thread(draw, found)
     return [replace(say(found.summary), attachment=base64.b64encode(picture).decode())]
-
-
-COMMANDS = (
-    Command(
-        "about NAME",
-        "A thing's owner, status, deadline and dependencies, with buttons to correct them.",
-        _about,
-        (rf"(?:tell me|what do (?:you|we) know|what can you tell me) about {_NAME}",),
-        featured=True,
-    ),
-    Command(
-        "history NAME",
-        "How its facts changed, and who said so.",
-        _history,
-        (rf"(?:what(?:'?s| is) |show (?:me )?)?(?:the )?(?:history|timeline) (?:of|for) {_NAME}",),
-    ),
-    Command(
-        "map NAME",
-        "A picture of what it depends on, what depends on it, and its other links.",
-        _map,
-        (rf"(?:(?:show|draw) (?:me )?)?(?:a |the )?map (?:of|for) {_NAME}",),
-        featured=True,
-    ),
-)

@@ -1,74 +1,68 @@
-"""Every chat command, and matching a message against them."""
+"""Every tool. A module of this package adds one just by defining it."""
 
-import re
+import json
+import pkgutil
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
+from typing import Any
 
-from core.model.records import Role
-from core.reasoners.interface import CommandHint
-from core.tools import (
-    account_links,
-    admission,
-    help,
-    names,
-    pending,
-    privacy,
-    retractions,
-    settings,
-    undo,
-)
-from core.tools import tracking as tracking
-from core.tools import why as recall
-from core.tools.definition import Call, Command
-
-LONGEST_COMMAND = 1000
-_SHORT_ARGUMENT_WORDS = 2
-# "Alerts are broken" is a sentence, however short.
-_VERB = re.compile(r"(?i)(?:is|are|was|were|has|have) ")
+import core.tools
+from core.model.errors import InputError
+from core.reasoners.english.phrasing import Phrased, commands_in
+from core.reasoners.interface import ToolSpec
+from core.tools.definition import CALL, Group, Tool
 
 
 @cache
-def all_commands() -> tuple[Command, ...]:
-    listed = (
-        *tracking.COMMANDS,
-        *recall.COMMANDS,
-        *pending.COMMANDS,
-        *retractions.COMMANDS,
-        *undo.COMMANDS,
-        *names.COMMANDS,
-        *privacy.COMMANDS,
-        *account_links.COMMANDS,
-        *settings.COMMANDS,
-        *admission.COMMANDS,
-    )
-    return (*listed, help.help_command(listed))
+def all_tools() -> dict[str, Tool[Any]]:
+    """By name, in the order that `help` shows them."""
+    modules = pkgutil.iter_modules(core.tools.__path__, "core.tools.")
+    values = (value for module in modules for value in vars(import_module(module.name)).values())
+    tools = (value for value in values if isinstance(value, Tool))
+    ranked = sorted(tools, key=lambda t: (list(Group).index(t.group), t.run.__module__))
+    return {tool.name: tool for tool in ranked}
 
 
-def hints() -> tuple[CommandHint, ...]:
-    return tuple(CommandHint(c.usage, c.summary) for c in all_commands() if not c.hidden)
+def commands() -> list[Tool[Any]]:
+    """The tools that have an exact command."""
+    return [tool for tool in all_tools().values() if tool.usage]
 
 
-def parse(text: str) -> list[Call]:
+@cache
+def offered(*, changing: bool) -> tuple[ToolSpec, ...]:
+    specs = (tool.spec for tool in all_tools().values() if tool.offered)
+    return tuple(spec for spec in specs if spec.changes == changing)
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """A message that has the form of a tool's exact command, or is a button's."""
+
+    tool: Tool[Any]
+    given: Phrased | dict[str, object]
+
+    @property
+    def is_plain(self) -> bool:
+        """It can't be a sentence that only starts like a command."""
+        return not isinstance(self.given, Phrased) or self.given.is_plain
+
+    def readings(self, now: float, zone: str) -> Iterator[dict[str, object]]:
+        """The ways to read its arguments, the likeliest first."""
+        if isinstance(self.given, Phrased):
+            yield from self.given.readings(self.tool.arguments, now, zone)
+        else:
+            yield self.given
+
+
+def parse(text: str) -> list[Command]:
     """The commands that a message could be, the likeliest first."""
-    if len(text) > LONGEST_COMMAND:
-        return []
-    slashed = text.startswith("/")
-    words = " ".join(text.removeprefix("/").replace("’", "'").split())
-    if slashed:
-        # Telegram's menu allows no space in a command's name.
-        words = re.sub(r"^\w+", lambda name: name[0].replace("_", " "), words)
-    # "Could you review the plan?" is likelier a question than a slip in a command.
-    words, asked = re.subn(r"(?i)^(?:can|could|would|will) you ", "", words)
-    words = re.sub(r"(?i)^please,? |,? please(?=\W*$)", "", words).rstrip("?!. ")
-    wonders = text.endswith("?") and not (asked or slashed)
-    calls = []
-    for command in sorted(all_commands(), key=lambda command: -len(command.name)):
-        # "That's wrong?" changes no fact.
-        for phrase in () if wonders and command.role is Role.MEMBER else command.phrases:
-            if match := re.fullmatch(phrase, words, re.IGNORECASE):
-                calls.append(Call(command, match.groupdict().get("argument") or "", slashed))
-        named = re.fullmatch(rf"{re.escape(command.name)}(?: (.+))?", words, re.IGNORECASE)
-        if named and (slashed or not command.hidden) and (command.takes_argument or not named[1]):
-            argument = named[1] or ""
-            short = len(argument.split()) <= _SHORT_ARGUMENT_WORDS and not _VERB.match(argument)
-            calls.append(Call(command, argument, slashed or (short and not asked)))
-    return calls
+    tools = all_tools()
+    if not text.startswith(f"{CALL} "):
+        return [Command(tools[found.tool], found) for found in commands_in(text)]
+    name, _, written = text.removeprefix(f"{CALL} ").partition(" ")
+    try:
+        return [Command(tools[name], dict(json.loads(written)))]
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise InputError("That button no longer works. Ask again.") from None

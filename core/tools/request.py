@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from core.consistency.entities import Entity
 from core.consistency.view import View
+from core.memory.memory import Memory
 from core.model.audience import Audience
-from core.model.records import Channel, Message, Person
+from core.model.records import Channel, Message, Person, derived_id
 from core.store.changes import Changes
 from core.workspace import Workspace
 
@@ -19,10 +20,20 @@ class Request:
     audience: Audience
     # Committed with the replies, in one step, so that a request takes effect once.
     changes: Changes
+    # One message may call several tools.
+    call_number: int = 0
+
+    @property
+    def memory(self) -> Memory:
+        return Memory(self.workspace, self.audience)
 
     @property
     def view(self) -> View:
-        return self.workspace.view(self.audience)
+        return self.memory.view
+
+    def new_id(self, *parts: str) -> str:
+        """The same however often this call is run."""
+        return derived_id(self.message.id, str(self.call_number), *parts)
 
     @property
     def now(self) -> float:

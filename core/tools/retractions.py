@@ -1,32 +1,56 @@
 """Taking facts back: "that's wrong", `forget` and `delete that`."""
 
-import re
 from dataclasses import replace
+
+from pydantic import Field
 
 from core.consistency.facts import Fact
 from core.consistency.view import View
 from core.consistency.wording import bulleted, sentence
-from core.learning.corrections import FORGET_THAT, THATS_WRONG
-from core.memory.exchanges import Exchange
-from core.model.errors import InputError
+from core.learning.corrections import aim
+from core.memory.exchanges import Exchange, last_exchange
+from core.model.arguments import Arguments
+from core.model.errors import InputError, NotUnderstoodError
 from core.model.records import Message, Role, derived_id
 from core.model.replies import Button, Reply, say
 from core.model.text import name_words, shorten
 from core.privacy.deletion import stage_deletion
 from core.privacy.suppression import tombstones_of
+from core.reasoners.english.corrections import content_words, is_about_oneself
+from core.store.messages import Lane, Progress
 from core.store.unhandled import Unhandled
 from core.tools.arguments import find_entity
-from core.tools.definition import Command, NotUnderstoodError
+from core.tools.definition import Effect, Group, tool
 from core.tools.referents import find_referent, last_own_statement
 from core.tools.request import Request
+from core.tools.undo import undoable
 from core.tools.verdicts import scope_note, take_back, view_after
 
 _MOST_CHOICES = 8
-_FILLER = frozenset({"that", "about", "the", "a", "an", "is", "was", "of", "for", "fact", "my"})
 _UNSURE = "I can't tell what you mean by “that”. Reply to the message, or say `forget NAME`."
 
 
-async def _thats_wrong(request: Request, _: str) -> list[Reply]:
+class Forget(Arguments):
+    what: str = Field("", description="A name, or a fact's words. Empty for the last thing said.")
+
+
+class Correction(Arguments):
+    value: str = Field(min_length=1, description="The right value alone, as the asker wrote it.")
+
+
+class StatedFact(Arguments):
+    message: str
+    fact: str
+
+
+class Deletion(Arguments):
+    # Set by the button that confirms it.
+    message: str = ""
+
+
+@tool(Group.CORRECTING, "wrong", effect=Effect.WRITES, role=Role.MEMBER)
+async def wrong(request: Request, _: Arguments) -> list[Reply]:
+    """Take back my last answer's fact, and tell me what is right."""
     referent = await find_referent(request)
     if referent is None:
         raise InputError(_UNSURE)
@@ -37,18 +61,52 @@ async def _thats_wrong(request: Request, _: str) -> list[Reply]:
     return [_drop_wrong(request, referent.facts[0], referent.message)]
 
 
-async def _wrong_fact(request: Request, argument: str) -> list[Reply]:
-    """A button's command. It names a message and one of the facts that it stated."""
-    message_id, _, token = argument.rpartition(" ")
-    for fact in request.view.facts_from(message_id):
-        if _token(fact) == token:
+@tool(Group.CORRECTING, effect=Effect.WRITES, role=Role.MEMBER)
+async def correct(request: Request, arguments: Correction) -> list[Reply]:
+    """The asker gives only the right value for the last answer: "no, Tom does".
+
+    A correction that says what it is about is simply a statement to remember.
+    """
+    if request.channel.opted_out or request.person.opted_out:
+        raise InputError("I haven't remembered that: I'm paused here, or you opted out.")
+    message = replace(request.message, correction=arguments.value)
+    exchange = await last_exchange(request.workspace, message.channel, message.sender)
+    if exchange and exchange.awaits_reply_at(message.at):
+        message = exchange.answered_by(message)
+        request.changes.put(replace(exchange, topic=None, topic_relation=None))
+    elif referent := await find_referent(request):
+        backwards = referent.asked_backwards
+        message = aim(request.view, message, referent.facts, request.zone, backwards=backwards)
+        if not message.topic and exchange and exchange.cites and not referent.message:
+            # The answer was a quotation, which this now follows as a reply would.
+            message = replace(message, reply_to=exchange.cites[0])
+    request.changes.messages[message.id] = message
+    request.changes.progress[message.id] = Progress.unread(message, Lane.LIVE)
+    # Reading it gives the echo.
+    return []
+
+
+@tool(Group.CORRECTING, offered=False)
+async def never_mind(request: Request, _: Arguments) -> list[Reply]:
+    """Drop the question that the bot asked back."""
+    message = request.message
+    if exchange := await last_exchange(request.workspace, message.channel, message.sender):
+        request.changes.put(replace(exchange, topic=None, topic_relation=None))
+    return [say("All right. To take back a fact, say `forget that`.")]
+
+
+@tool(Group.CORRECTING, effect=Effect.WRITES, role=Role.MEMBER, offered=False)
+async def wrong_fact(request: Request, arguments: StatedFact) -> list[Reply]:
+    """Take back one of the facts that a message stated."""
+    for fact in request.view.facts_from(arguments.message):
+        if _token(fact) == arguments.fact:
             return [_drop_wrong(request, fact, None)]
-    raise NotUnderstoodError("I no longer hold that fact.")
+    raise InputError("I no longer hold that fact.")
 
 
 def wrong_button(option: str, label: str, fact: Fact) -> Button:
     """A button that takes a fact back and asks what is right."""
-    return Button(option, shorten(label, 60), f"/wrong-fact {fact.message_ids[0]} {_token(fact)}")
+    return wrong_fact.button(option, label, message=fact.message_ids[0], fact=_token(fact))
 
 
 def _token(fact: Fact) -> str:
@@ -74,12 +132,14 @@ def _drop_wrong(request: Request, fact: Fact, message: Message | None) -> Reply:
             topic_relation=fact.slot.relation,
         )
     )
-    return say(*lines, f"If you know what is right for {holder}, tell me. `undo` brings it back.")
+    return undoable(request, *lines, f"If you know what is right for {holder}, tell me.")
 
 
-async def _forget(request: Request, argument: str) -> list[Reply]:
+@tool(Group.CORRECTING, "forget [WHAT]", effect=Effect.WRITES, role=Role.MEMBER, asks_first=True)
+async def forget(request: Request, arguments: Forget) -> list[Reply]:
+    """Take back the last thing said, one fact, or all facts about a name."""
     message = None
-    if argument.casefold() in ("", "that", "this", "it"):
+    if not arguments.what:
         referent = await find_referent(request)
         if referent is None:
             raise InputError(_UNSURE)
@@ -87,10 +147,10 @@ async def _forget(request: Request, argument: str) -> list[Reply]:
         if not facts and message and message.sender == request.person.id:
             return [_delete(request, message)]
     else:
-        facts = _facts_named(request, argument)
+        facts = _facts_named(request, arguments.what)
     if not facts:
         return [say("I hold no fact from that, so there is nothing to forget.")]
-    return [say(*_retract(request, facts, message), "`undo` brings it back.")]
+    return [undoable(request, *_retract(request, facts, message), "`undo` brings it back.")]
 
 
 def _retract(request: Request, facts: list[Fact], message: Message | None) -> list[str]:
@@ -116,13 +176,12 @@ def _retract(request: Request, facts: list[Fact], message: Message | None) -> li
 def _facts_named(request: Request, text: str) -> list[Fact]:
     """All of an entity's facts, or those that the rest of the words pick out."""
     view = request.view
-    text = re.sub(r"(?i)^(?:(?:everything|all|what you know) )?about ", "", text)
     try:
         return view.facts_about(find_entity(request, text).id)
     except NotUnderstoodError:
-        wanted = set(name_words(text)) - _FILLER
+        wanted = set(content_words(text))
         entities = [e for word in wanted for e in view.entities.with_word(word, unless_over=50)]
-        if re.match(r"(?i)my\b", text) and (own := request.own_entity()):
+        if is_about_oneself(text) and (own := request.own_entity()):
             entities = [own]
         facts = [
             fact
@@ -141,23 +200,41 @@ def _words_for(view: View, fact: Fact) -> set[str]:
     return {word for wording in wordings for word in name_words(wording)}
 
 
-async def _delete_that(request: Request, _: str) -> list[Reply]:
-    """There is no undo, so another person's message goes only if it is replied to."""
-    message, store = request.message, request.workspace.messages
-    if kept := await request.workspace.documents.get(Unhandled, message.reply_to or ""):
+@tool(Group.CORRECTING, "delete that", effect=Effect.DESTROYS, offered=False)
+async def delete_that(request: Request, arguments: Deletion) -> list[Reply]:
+    """Delete my copy of your last message, or the one that you reply to."""
+    named = arguments.message or request.message.reply_to or ""
+    if kept := await request.workspace.documents.get(Unhandled, named):
         _check_may_delete(request, kept.person)
         request.changes.remove(kept)
-        if not await store.stored([kept.id]):
+        if not await request.workspace.messages.stored([kept.id]):
             request.changes.deleted_messages[kept.id] = kept.channel
             return [say("I have deleted my copy of that message.")]
+    return [_delete(request, await _to_delete(request, arguments.message))]
+
+
+@tool(Group.CORRECTING)
+async def offer_deletion(request: Request, _: Arguments) -> list[Reply]:
+    """Offer to delete the bot's copy of the asker's last message, or the one they reply to."""
+    target = await _to_delete(request, "")
+    button = delete_that.button("yes", "Delete", message=target.id)
+    question = f"Delete my copy of “{shorten(target.text, 120)}”? There is no undo."
+    return [say(question, buttons=(button,))]
+
+
+async def _to_delete(request: Request, message_id: str) -> Message:
+    """There is no undo, so another person's message goes only if it is replied to."""
+    message, store = request.message, request.workspace.messages
     parents = await store.get(request.audience, filter(None, [message.reply_to, message.thread]))
-    own = await last_own_statement(request)
     quoted = [parent for parent in parents if parent.id != message.thread]
-    target = next(filter(None, [*quoted, own, *parents]), None)
+    found = [*quoted, await last_own_statement(request), *parents]
+    if message_id:
+        found = [*await store.get(request.audience, [message_id])]
+    target = next(filter(None, found), None)
     if target is None:
         raise InputError("Reply to the message that I should delete.")
     _check_may_delete(request, target.sender)
-    return [_delete(request, target)]
+    return target
 
 
 def _check_may_delete(request: Request, sender: str) -> None:
@@ -170,33 +247,3 @@ def _delete(request: Request, message: Message) -> Reply:
     request.changes.deleted_messages |= tombstones_of(message)
     request.changes.audit(request.person.id, "deleted", message.id)
     return say("I have deleted my copy of that message, and all that I learned from it.")
-
-
-COMMANDS = (
-    Command(
-        "forget [WHAT]",
-        "Take back the last thing said, one fact, or all facts about a name.",
-        _forget,
-        (FORGET_THAT,),
-        Role.MEMBER,
-        writes=True,
-        exact_only=True,
-    ),
-    Command(
-        "wrong",
-        "Take back my last answer's fact, and tell me what is right.",
-        _thats_wrong,
-        (THATS_WRONG,),
-        Role.MEMBER,
-        writes=True,
-    ),
-    Command("wrong-fact FACT", "", _wrong_fact, role=Role.MEMBER, writes=True, hidden=True),
-    Command(
-        "delete that",
-        "Delete my copy of your last message, or the one that you reply to.",
-        _delete_that,
-        (r"delete (?:this|(?:that|this|my last) message)",),
-        writes=True,
-        exact_only=True,
-    ),
-)

@@ -1,6 +1,5 @@
 """What the commands that show things share."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,7 +9,6 @@ from core.model.replies import Reply
 from core.tools.projects import Projects
 from core.tools.request import Request
 
-_QUESTION = re.compile(r"(?i)^(?:what|which|who|anything|any|is|are|do|tell)\b|[?？][^\w?？]*$")
 _MOST_CITES = 50
 
 
@@ -25,7 +23,7 @@ def shown(
     values: Iterable[str],
     subjects: Iterable[str] = (),
 ) -> list[Reply]:
-    """Let `why` and "it" follow on from a reply. To a question in plain words it is an answer."""
+    """Let `why` and "it" follow on from a reply, and make it an answer."""
     message = request.message
     cites = list(dict.fromkeys(fact.message_ids[0] for fact in facts))[:_MOST_CITES]
     values = list(dict.fromkeys(values))
@@ -33,7 +31,5 @@ def shown(
         # It names no facts, or "that's wrong" would take back whichever came last in a list.
         exchange = Exchange.opened_by(message)
         request.changes.put(replace(exchange, subjects=tuple(subjects), cites=tuple(cites)))
-    if not _QUESTION.search(message.text):
-        return [reply]
     data = {"known": bool(values), "values": values, "cites": cites, "evidence": cites}
     return [replace(reply, kind="answer", data=data)]

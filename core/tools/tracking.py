@@ -1,10 +1,9 @@
 """Every tracking command, in the order that `help` shows them."""
 
 from core.schedule import alerts, check_ins, digests, reminders
-from core.tools import agenda, profile
+from core.tools import agenda
 
 COMMANDS = (
-    *profile.COMMANDS,
     *agenda.COMMANDS,
     *digests.COMMANDS,
     *alerts.COMMANDS,

@@ -1,13 +1,18 @@
 """`decisions` and `undo`."""
 
+from typing import Literal
+
+from pydantic import Field
+
 from core.cards.verdicts import describe, may_answer, withdraw
 from core.consistency.wording import bulleted, sentence
+from core.model.arguments import Arguments
 from core.model.errors import InputError
 from core.model.records import Decision, DecisionKind, Role
-from core.model.replies import Button, Reply, say
+from core.model.replies import Reply, say
 from core.model.text import shorten
-from core.tools.arguments import find_entity
-from core.tools.definition import Command
+from core.tools.arguments import Named, find_entity
+from core.tools.definition import Effect, Group, tool
 from core.tools.referents import last_own_statement
 from core.tools.request import Request
 from core.tools.verdicts import take_back
@@ -20,7 +25,15 @@ _KINDS = {
 }
 
 
-async def _decisions(request: Request, name: str) -> list[Reply]:
+class Undo(Arguments):
+    name: str = Field("", description="Undo the last decision about this name.")
+    kind: Literal["merge", "split", "rename"] | None = None
+
+
+@tool(Group.CORRECTING, "decisions [NAME]")
+async def decisions(request: Request, arguments: Named) -> list[Reply]:
+    """The latest decisions, with buttons to undo them."""
+    name = arguments.name
     found = _answered(request, name)[:_MOST_LISTED]
     if not found:
         return [say(f"Nobody has decided anything {'about that ' if name else ''}yet.")]
@@ -31,7 +44,7 @@ async def _decisions(request: Request, name: str) -> list[Reply]:
             "The latest decisions:",
             *(f"{n}. {describe(request.view, d)} — {name_of(d.answered_by)}" for n, d in numbered),
             buttons=tuple(
-                Button(str(number), f"Undo {number}", f"/undo {decision.id}")
+                undo.button(str(number), f"Undo {number}", name=decision.id)
                 for number, decision in numbered
                 if may_answer(request.workspace, decision, request.person)
             ),
@@ -39,16 +52,18 @@ async def _decisions(request: Request, name: str) -> list[Reply]:
     ]
 
 
-async def _undo(request: Request, argument: str) -> list[Reply]:
-    if by_id := request.view.records.decisions("id", argument):
+@tool(Group.CORRECTING, "undo [NAME]", effect=Effect.WRITES, role=Role.MEMBER, featured=True)
+async def undo(request: Request, arguments: Undo) -> list[Reply]:
+    """Reverse your last decision, or the last one about a name."""
+    if by_id := request.view.records.decisions("id", arguments.name):
         found = [decision for decision in by_id if decision.answer is not None]
-    elif argument and argument.casefold() not in _KINDS:
-        found = _answered(request, argument)
+    elif arguments.name:
+        found = _answered(request, arguments.name)
     else:
         accounts = {a.id for a in request.workspace.directory.accounts(request.person.id)}
         found = [d for d in _answered(request, "") if d.answered_by in accounts]
-        if argument:
-            found = [d for d in found if (d.kind, d.answer) == _KINDS[argument.casefold()]]
+        if arguments.kind:
+            found = [d for d in found if (d.kind, d.answer) == _KINDS[arguments.kind]]
         elif reply := await _take_back_statement(request, found[0] if found else None):
             return [reply]
     if not found:
@@ -63,6 +78,12 @@ async def _undo(request: Request, argument: str) -> list[Reply]:
             withdraw(request.workspace, request.changes, decision, request.person)
     reopened = ["The question is open again: see `pending`."] if last.askees else []
     return [say(f"Undone: {describe(request.view, last)}", *reopened)]
+
+
+def undoable(request: Request, *lines: str) -> Reply:
+    """An echo of the decisions that this call has made, with a button to undo them."""
+    last = next(reversed(request.changes.decisions))
+    return say(*lines, buttons=(undo.button("undo", "Undo", name=last),))
 
 
 def _one_command(one: Decision, other: Decision) -> bool:
@@ -102,21 +123,3 @@ def _answered(request: Request, name: str) -> list[Decision]:
             or any(guids & {ref.holder, ref.value} for ref in decision.facts)
         ]
     return sorted(found, key=lambda d: (d.answered_at or 0.0, d.id), reverse=True)
-
-
-COMMANDS = (
-    Command(
-        "undo [NAME]",
-        "Reverse your last decision, or the last one about a name.",
-        _undo,
-        (
-            r"(?:(?:oops|sorry),? )?undo(?: that| this| it)?",
-            r"undo (?:the|my|that) (?:last )?(?:one|change|decision|answer|choice|correction)",
-            r"undo (?:the|my|that) (?:last )?(?P<argument>merge|split|rename)",
-        ),
-        Role.MEMBER,
-        writes=True,
-        featured=True,
-    ),
-    Command("decisions [NAME]", "The latest decisions, with buttons to undo them.", _decisions),
-)

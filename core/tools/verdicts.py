@@ -13,7 +13,6 @@ from core.model.records import (
     DecisionKind,
     FactRef,
     Message,
-    derived_id,
 )
 from core.tools.request import Request
 
@@ -29,7 +28,7 @@ def decide(
     value: str = "",
 ) -> None:
     decision = Decision(
-        id=derived_id(kind, request.message.id, *entities),
+        id=request.new_id(kind, *entities),
         kind=kind,
         channel=request.channel.id,
         asked_at=request.now,

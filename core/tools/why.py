@@ -1,15 +1,18 @@
 """`why`: the path and the evidence behind the last answer."""
 
-from core.conversation.answer_text import dated, quoted
 from core.memory.exchanges import last_exchange
+from core.model.arguments import Arguments
 from core.model.replies import Line, Reply, bold, line, say
-from core.tools.definition import Command
+from core.tools.definition import Group, tool
 from core.tools.request import Request
+from core.tools.sources import dated, quoted
 
 _MOST_LINES = 20
 
 
-async def _why(request: Request, _: str) -> list[Reply]:
+@tool(Group.ASKING, "why", featured=True)
+async def why(request: Request, _: Arguments) -> list[Reply]:
+    """The path and the messages behind my last answer to you."""
     message, view = request.message, request.view
     exchange = await last_exchange(request.workspace, message.channel, message.sender)
     if exchange is None or not exchange.question_id:
@@ -17,8 +20,7 @@ async def _why(request: Request, _: str) -> list[Reply]:
     if not exchange.cites:
         return [say("I gave no answer, because nothing that I may use here supports one.")]
     facts = [fact for fact in map(view.find, exchange.facts) if fact]
-    said = await request.workspace.messages.get(request.audience, exchange.cites)
-    said = [each for each in said if not view.is_withheld(each.id)]
+    said = await request.memory.messages(exchange.cites)
     lines: list[Line] = []
     if facts:
         lines.append(line(bold("The path")))
@@ -34,19 +36,3 @@ async def _why(request: Request, _: str) -> list[Reply]:
     if len(said) < len(exchange.cites):
         lines.append(line("Some of what it rested on is no longer available here."))
     return [say(*lines)]
-
-
-COMMANDS = (
-    Command(
-        "why",
-        "The path and the messages behind my last answer to you.",
-        _why,
-        phrases=(
-            r"how do you know(?: that)?",
-            r"why do you (?:say|think) (?:that|so)",
-            r"(?:what(?:'s| is| are) your |show (?:me )?(?:the |your )?)?(?:sources?|evidence)",
-            r"says who|who (?:said|told you) (?:that|so)",
-        ),
-        featured=True,
-    ),
-)

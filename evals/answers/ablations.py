@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bots.console.jsonl import JsonConsole
 from bots.console.session import Session, channel_id, console_id, plain_id
-from core.conversation.answers import answer_question
+from core.conversation.once import answer_question
 from core.memory.strategy import HYBRID, STRATEGIES, Strategy
 from core.model.records import Message
 from core.services import Services

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core import upkeep
 from core.consistency.facts import CardinalityPolicy
-from core.conversation.answers import answer_question
+from core.conversation.once import answer_question
 from core.memory.strategy import STRATEGIES
 from core.model.text import name_key
 from core.services import Services

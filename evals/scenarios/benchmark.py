@@ -3,7 +3,7 @@
 from collections import Counter
 
 from core import upkeep
-from core.conversation.answers import answer_question
+from core.conversation.once import answer_question
 from core.model.clock import DAY_S
 from core.model.errors import SetupError
 from core.model.replies import Reply

@@ -20,12 +20,12 @@ from typing import Any
 import regex
 
 from core.model import limits
-from core.tools.registry import LONGEST_COMMAND, all_commands
+from core.reasoners.english.phrasing import LONGEST_COMMAND, phrasings
 from evals.speed.shapes import SHAPES, Shape, repeated
 
 ROOT = Path(__file__).parents[2]
 # Where a caller has cut the text shorter than a message.
-LONGEST_INPUT = {"core/tools/: ": LONGEST_COMMAND, "core/tools/settings.py": LONGEST_COMMAND}
+LONGEST_INPUT = dict.fromkeys(("phrasings/", "core/reasoners/english/readers/"), LONGEST_COMMAND)
 _ANCHORED = ("match", "fullmatch")
 _SCANNING = ("search", "finditer", "findall", "sub", "subn", "split")
 _UNITS = (" ", "a", "A", "1", "\n", ".", ",", "-", "a ", "1 ", "1,", "a.", "A ", "a-", "é", "_")
@@ -55,9 +55,9 @@ class Use:
 
 
 def uses() -> Iterator[Use]:
-    for command in all_commands():
-        for phrase in command.phrases:
-            yield Use(f"core/tools/: {command.name}", re.compile(phrase, re.I), "fullmatch")
+    for tool, phrasing in phrasings().items():
+        for pattern in (*phrasing.commands, *phrasing.phrases):
+            yield Use(f"phrasings/: {tool}", re.compile(pattern, re.I), "fullmatch")
     for path in sorted([*ROOT.glob("core/**/*.py"), *ROOT.glob("bots/**/*.py")]):
         place = path.relative_to(ROOT)
         names = vars(importlib.import_module(".".join(place.with_suffix("").parts)))

@@ -12,15 +12,17 @@ clears a field.
 """
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 
 from core.model.amount import Amount
 from core.model.items import EventSort, ItemField, ItemFields, ItemKind, ItemReading, ItemState
 from core.model.records import Modality, Statement, Term, TermKind
-from core.model.text import name_key
+from core.model.text import is_chatter, name_key
 from core.model.when import When
-from core.reasoners.interface import Composition, Intent, Interpretation, OpenItem
+from core.reasoners.english.turns import by_phrases, from_evidence
+from core.reasoners.interface import Call, Composition, OpenItem, Outcome
 
 STORY = {
     "Dario manages the delayed billing migration.": (
@@ -42,6 +44,7 @@ class ScriptedReasoner:
 
     def __init__(self):
         self.script = dict(STORY)
+        self.turns = {}
         self.requests = []
         # Errors to raise from the next calls of `extract`.
         self.failures = []
@@ -60,9 +63,19 @@ class ScriptedReasoner:
                     found.append(_statement(message, part, [*request.context_statements, *found]))
         return [statement for statement in found if statement] + readings
 
-    async def interpret(self, question, commands):
-        asks = re.match(r"(who|what|when|where|which|how)\b", question.text, re.IGNORECASE)
-        return Interpretation(Intent.QUESTION if asks else Intent.STATEMENT)
+    async def take_turn(self, turn, desk):
+        """`turns` gives a text its calls: a tool's name and its arguments, or a list of those."""
+        text = turn.question.text
+        if text in self.turns:
+            return await _call(turn, desk, self.turns[text])
+        if outcome := await by_phrases(turn, desk):
+            return outcome
+        if is_chatter(text):
+            return Outcome()
+        if turn.only_asks or re.match(r"(?is)(who|what|when|where|which|how)\b|.*\?\W*$", text):
+            outcome = await from_evidence(desk, self.compose)
+            return replace(outcome, remember=bool(re.search(r"\w \w+ \w+[.!]\s+\w", text)))
+        return Outcome(remember=True)
 
     async def compose(self, request):
         text = self.script.get(request.question.text, request.question.text)
@@ -83,6 +96,13 @@ class ScriptedReasoner:
 
     async def review_ontology(self, workspace, uses):
         return self.proposals
+
+
+async def _call(turn, desk, scripted):
+    calls = [Call(*call) for call in (scripted if isinstance(scripted, list) else [scripted])]
+    changing = {spec.name for spec in turn.changing_tools}
+    await desk.call([call for call in calls if (call.tool in changing) == turn.may_change])
+    return Outcome(change=any(call.tool in changing for call in calls))
 
 
 def _statement(message, text, earlier):

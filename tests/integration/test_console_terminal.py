@@ -13,7 +13,7 @@ from bots.console.terminal import Conversation, starting_zone
 from core.model.errors import InputError
 from core.model.replies import Span, line, say
 from core.runtime.settings import Settings
-from core.tools.registry import all_commands
+from core.tools.registry import commands
 from infra.cli.common import find_person
 from tests.processes import QUESTION, RIVAL, STATEMENT
 
@@ -96,9 +96,9 @@ async def test_no_command_changes_anything_through_ask(typing, workspace):
         return workspace.ledger.version, [each async for each in workspace.documents.lasting()]
 
     before, answered = await state(), {}
-    for command, argument in product(all_commands(), ("", "billing migration")):
+    for command, argument in product(commands(), ("", "billing migration")):
         for person in (None, find_person(workspace, "Ben")):
-            text = f"/{command.name} {argument}".strip()
+            text = f"/{command.command} {argument}".strip()
             with suppress(InputError):
                 answered[text] = (await ask_once(workspace, text, person))[0].text
     assert await state() == before

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from core.conversation import intake
-from core.conversation.answers import answer_question
+from core.conversation.once import answer_question
 from core.memory.budget import row_tokens
 from core.memory.evidence import gather
 from core.memory.graph_walk import HUB_SLOTS

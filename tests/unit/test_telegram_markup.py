@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from bots.telegram.inbound import message_of
 from bots.telegram.render import keyboard_of, notice_of, parts_of
 from core.model.replies import Button, Reply, Span, bold, line, say
-from core.tools.registry import all_commands
+from core.tools.registry import commands
 from tests.fakes.telegram_world import BOT, Sent, covered, units
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -63,7 +63,7 @@ def test_commands_are_code_and_other_backticks_stay_as_typed():
     marks = [(entity.type, covered(part.text, entity.to_dict())) for entity in part.entities]
     assert marks == [("code", "pending"), ("code", "role Bo admin")]
     assert notice_of("See `pending`.") == "See “pending”."
-    summaries = parts_of(say(*(command.summary for command in all_commands())))
+    summaries = parts_of(say(*(command.summary for command in commands())))
     assert not any("`" in part.text for part in summaries)
 
 

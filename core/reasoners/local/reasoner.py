@@ -1,21 +1,25 @@
 """The reasoner that needs no key and sends nothing out. Its work runs off the event loop."""
 
 import asyncio
+import re
+from dataclasses import replace
 
 from core.model.embedder import Embedder
 from core.model.records import Statement
+from core.model.text import is_chatter
+from core.reasoners.english.turns import by_phrases, from_evidence
 from core.reasoners.interface import (
     AnswerRequest,
-    CommandHint,
     Composition,
+    Desk,
     ExtractionRequest,
-    Interpretation,
     OntologyProposal,
-    Question,
+    Outcome,
     RelationUse,
+    Turn,
 )
 from core.reasoners.local.answering.composing import Composer
-from core.reasoners.local.answering.intent import Interpreter
+from core.reasoners.local.answering.intent import asks
 from core.reasoners.local.answering.reviewing import review
 from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.extraction import LocalExtractor
@@ -24,6 +28,7 @@ from core.reasoners.local.parser import load_english
 from core.runtime.background import in_background, slices
 
 _READ_AT_ONCE = 32
+_GREETING = "Hello. Tell me things or ask me about them; `help` has examples."
 
 
 class LocalReasoner:
@@ -33,7 +38,6 @@ class LocalReasoner:
     def __init__(self, embedder: Embedder) -> None:
         self._extractor = LocalExtractor()
         self._spans = SpanReader()
-        self._interpreter = Interpreter(embedder, self._extractor.read)
         self._composer = Composer(embedder, self._extractor.read, self._spans.read)
 
     def load(self) -> None:
@@ -52,10 +56,16 @@ class LocalReasoner:
                 await in_background(extractor.read, [passages[n] for n in group], bulk=True)
         return await in_background(extractor.extract, request, bulk=bulk)
 
-    async def interpret(
-        self, question: Question, commands: tuple[CommandHint, ...]
-    ) -> Interpretation:
-        return await asyncio.to_thread(self._interpreter.interpret, question.text, commands)
+    async def take_turn(self, turn: Turn, desk: Desk) -> Outcome:
+        if outcome := await by_phrases(turn, desk):
+            return outcome
+        text = turn.question.text
+        if is_chatter(text):
+            return Outcome(words=_GREETING if re.match(r"(?i)\s*(hi|hello|hey)\b", text) else "")
+        if not (turn.only_asks or await asyncio.to_thread(asks, text, self._extractor.read)):
+            return Outcome(remember=True)
+        outcome = await from_evidence(desk, self.compose)
+        return replace(outcome, remember=bool(re.search(r"\w \w+ \w+[.!]\s+\w", text)))
 
     async def compose(self, request: AnswerRequest) -> Composition:
         return await asyncio.to_thread(self._composer.compose, request)

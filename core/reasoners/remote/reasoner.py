@@ -3,23 +3,25 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from core.model.clock import DAY_S
 from core.model.errors import RateLimitedError, StoreError
 from core.model.records import Statement
+from core.reasoners.english.turns import by_phrases
 from core.reasoners.interface import (
     AnswerRequest,
-    CommandHint,
     Composition,
+    Desk,
     ExtractionRequest,
-    Interpretation,
     OntologyProposal,
-    Question,
+    Outcome,
     RelationUse,
+    Turn,
 )
-from core.reasoners.remote.prompts import compose, extract, interpret, review
+from core.reasoners.remote.prompts import compose, extract, review
 from core.reasoners.remote.server import BadReplyError, ModelServer, OutageError, Prompt
 from core.reasoners.remote.settings import RemoteSettings
 from core.store.usage import Usage, UsageStore
@@ -48,11 +50,15 @@ class RemoteReasoner:
         model, read = self._server.extraction_model, partial(extract.read, request)
         return await self._call(model, extract.prompt(request), read, self._timeout_s)
 
-    async def interpret(
-        self, question: Question, commands: tuple[CommandHint, ...]
-    ) -> Interpretation:
-        model, prompt = self._server.extraction_model, interpret.prompt(question, commands)
-        return await self._call(model, prompt, interpret.read, self._attended_timeout_s)
+    async def take_turn(self, turn: Turn, desk: Desk) -> Outcome:
+        if outcome := await by_phrases(turn, desk):
+            return outcome
+        if not (turn.only_asks or "?" in turn.question.text):
+            return Outcome(remember=True)
+        answer = await self.compose(replace(await desk.evidence(), final=False))
+        if answer.look_up and not answer.known:
+            answer = await self.compose(await desk.evidence(answer.look_up))
+        return Outcome(answer=answer)
 
     async def compose(self, request: AnswerRequest) -> Composition:
         model, read = self._server.answer_model, partial(compose.read, request)

@@ -4,11 +4,8 @@ In doubt it is a statement, since only statements are remembered.
 """
 
 import re
-import threading
 
-from core.model.embedder import Embedder
-from core.reasoners.interface import CommandHint, Intent, Interpretation
-from core.reasoners.local.answering.meaning import Nearness, is_attribute, roots
+from core.reasoners.local.answering.meaning import is_attribute, roots
 from core.reasoners.local.answering.question_forms import AUXILIARIES, WH_WORDS, plain_question
 from core.reasoners.local.answering.sentences import Read
 from core.reasoners.local.extraction.reading import Kind, Passage, Reading
@@ -27,84 +24,24 @@ _SHOW = re.compile(
     re.IGNORECASE,
 )
 _PLEASE = re.compile(r"(?<!\W)\W+(?:please|pls|plz)\W*$", re.IGNORECASE)
-# How near a request must be to a command's summary, and how much nearer than to any other's.
-_LEAST_NEARNESS, _LEAST_LEAD = 0.53, 0.04
-_TURNED = {"i": "you", "me": "you", "my": "your", "you": "I", "your": "my"}
 _ASKS_LATER = re.compile(
     rf"(?:on|in|at|for|as of|by) [^,.]+,? (?:{'|'.join(sorted(WH_WORDS))}) ", re.I
 )
 
 
-class Interpreter:
-    """`interpret` blocks, and may be called from any thread."""
-
-    def __init__(self, embedder: Embedder, read: Read) -> None:
-        self._nearness = Nearness(embedder)
-        self._read = read
-        self._lock = threading.Lock()
-
-    def interpret(self, text: str, commands: tuple[CommandHint, ...]) -> Interpretation:
-        text = text.replace("’", "'").strip()
-        if len(text) > _LONGEST_REQUEST or "\n" in text:
-            return Interpretation(Intent.STATEMENT)
-        polite = _POLITE.match(text)
-        bare = _PLEASE.sub("", text[polite.end() if polite else 0 :]).rstrip(".! ")
-        show = _SHOW.match(bare)
-        wanted = bare[show.end() :] if show else bare
-        is_request = bool(polite or show or _PLEASE.search(text))
-        if is_request and (command := _spelled(wanted, commands) or _spelled(bare, commands)):
-            return Interpretation(Intent.COMMAND, command)
-
-        readings = self._read([Passage(sentence) for sentence in split_sentences(text)])
-        if _asks(text, readings) or (not show and _is_query(bare, readings)):
-            return Interpretation(Intent.QUESTION)
-        if any(reading.links for reading in readings) and not show:
-            return Interpretation(Intent.STATEMENT)
-        if (is_request or _is_imperative(bare)) and (command := self._meant(bare, commands)):
-            return Interpretation(Intent.COMMAND, command)
-        return Interpretation(Intent.QUESTION if show and wanted else Intent.STATEMENT)
-
-    def _meant(self, text: str, commands: tuple[CommandHint, ...]) -> str:
-        """The command whose summary says nearly the same, of those that need no argument.
-
-        When two are about as near, the help for the likelier one.
-        """
-        summaries = {
-            f"{name}: {hint.summary}": name
-            for hint in commands
-            for name in [_name(hint)]
-            if hint.usage[len(name) :].strip()[:1] in ("", "[")
-        }
-        # Summaries speak to the reader, so the request is turned round to match.
-        text = " ".join(_TURNED.get(word, word) for word in text.lower().split())
-        with self._lock:
-            self._nearness.trim()
-            self._nearness.learn([text, *summaries])
-            scores = [(self._nearness.between(text, each), summaries[each]) for each in summaries]
-        (best, name), (second, _), *_ = [*sorted(scores, reverse=True), (0, ""), (0, "")]
-        if best < _LEAST_NEARNESS:
-            return ""
-        return name if best - second >= _LEAST_LEAD else f"help {name.split()[0]}"
-
-
-def _name(hint: CommandHint) -> str:
-    match = re.match(r"[a-z-]+(?: [a-z-]+)*", hint.usage)
-    return match[0] if match else hint.usage
-
-
-def _spelled(text: str, commands: tuple[CommandHint, ...]) -> str:
-    """The usual form of a request that starts with a command's name, in any inflection."""
-    words = text.split()
-    for hint in sorted(commands, key=lambda hint: -len(_name(hint))):
-        name = _name(hint).split()
-        pairs = list(zip(name, words, strict=False))
-        if len(pairs) == len(name) and all(roots(a) & roots(b.lower()) for a, b in pairs):
-            rest = words[len(name) :]
-            if len(rest) > 1 and rest[0].lower() in ("of", "for", "on", "about"):
-                del rest[0]
-            if not rest or hint.usage != _name(hint):
-                return " ".join([*name, *rest])
-    return ""
+def asks(text: str, read: Read) -> bool:
+    text = text.replace("’", "'").strip()
+    if re.search(r"[?？؟](?:[^\w?？؟]|_)*$", text):
+        return True
+    if len(text) > _LONGEST_REQUEST or "\n" in text:
+        return False
+    polite = _POLITE.match(text)
+    bare = _PLEASE.sub("", text[polite.end() if polite else 0 :]).rstrip(".! ")
+    show = _SHOW.match(bare)
+    readings = read([Passage(sentence) for sentence in split_sentences(text)])
+    return _asks(text, readings) or (
+        bool(bare[show.end() :]) if show else _is_query(bare, readings)
+    )
 
 
 def _asks(text: str, readings: list[Reading]) -> bool:
@@ -121,10 +58,6 @@ def _asks(text: str, readings: list[Reading]) -> bool:
     if says_something and len(clauses) > 1 and not WH_WORDS.intersection(clauses[-1].split()):
         return False
     return not (first[0] in ("when", "what") and set(first[1:]) & {"a", "an", "the"})
-
-
-def _is_imperative(text: str) -> bool:
-    return any(token.tag_ == "VB" for token in load_english()(text)[:1])
 
 
 def _is_query(text: str, readings: list[Reading]) -> bool:

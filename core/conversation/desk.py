@@ -1,0 +1,108 @@
+"""What a reasoner may draw on during one pass of a turn. Nothing here is committed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from core.conversation.answers import Enquiry
+from core.conversation.citations import checked
+from core.model.arguments import Arguments
+from core.model.errors import InputError, NotUnderstoodError
+from core.model.replies import Reply
+from core.reasoners.interface import AnswerRequest, Call, Outcome, ToolResult, Turn
+from core.store.changes import Changes
+from core.tools.definition import Effect, Tool
+from core.tools.registry import all_tools
+from core.tools.request import Request
+
+_MOST_CALLS = 24
+_SENT_PRIVATELY = "The result goes to the asker alone, as it is."
+
+
+@dataclass(slots=True)
+class Trial:
+    """One run of a tool, on changes of its own."""
+
+    tool: Tool[Any]
+    number: int
+    arguments: Arguments = field(default_factory=Arguments)
+    replies: list[Reply] = field(default_factory=list)
+    changes: Changes = field(default_factory=Changes)
+    refusal: InputError | None = None
+
+    @classmethod
+    async def run(
+        cls, request: Request, tool: Tool[Any], arguments: dict[str, object], number: int = 0
+    ) -> "Trial":
+        trial = cls(tool, number)
+        try:
+            tool.check_role(request.person)
+            trial.arguments = tool.parse(arguments)
+            own = replace(request, changes=trial.changes, call_number=number)
+            trial.replies = await tool.run(own, trial.arguments)
+        except InputError as error:
+            trial.refusal = error
+        return trial
+
+    @property
+    def is_understood(self) -> bool:
+        return not isinstance(self.refusal, NotUnderstoodError)
+
+    @property
+    def needs_lease(self) -> bool:
+        return self.tool.effect is not Effect.READS or bool(self.changes.logged)
+
+    async def make(self, request: Request) -> list[Reply]:
+        """For real. A write is worked out again, since another may have come first."""
+        if not self.needs_lease:
+            request.changes.absorb(self.changes)
+            return self.replies
+        return await self.tool.run(replace(request, call_number=self.number), self.arguments)
+
+
+class TurnDesk:
+    def __init__(self, request: Request, turn: Turn, enquiry: Enquiry) -> None:
+        self.trials: list[Trial] = []
+        self.enquiry = enquiry
+        self._request = request
+        self._turn = turn
+
+    async def evidence(
+        self, look_up: Sequence[str] = (), *, tier: int | None = None
+    ) -> AnswerRequest:
+        if self._turn.may_change:
+            return AnswerRequest(self._turn.question, (), (), ())
+        return await self.enquiry.evidence(look_up, tier)
+
+    async def call(self, calls: Sequence[Call]) -> list[ToolResult]:
+        turn = self._turn
+        allowed = {s.name for s in (turn.changing_tools if turn.may_change else turn.reading_tools)}
+        if turn.may_change and self.trials:
+            # A result may quote other people, so nothing new can be asked for after reading one.
+            allowed = {trial.tool.name for trial in self.unmended}
+        return [await self._call(call, allowed) for call in calls]
+
+    @property
+    def unmended(self) -> list[Trial]:
+        """The refused calls whose tool was not called again."""
+        last = {trial.tool.name: trial for trial in self.trials}
+        return [trial for trial in last.values() if trial.refusal]
+
+    def objections(self, outcome: Outcome) -> list[str]:
+        answer, shown = outcome.answer, self.enquiry.shown
+        if answer and answer.known and not (shown and checked(answer, shown).known):
+            return ["The evidence that you cited doesn't say that."]
+        return []
+
+    async def _call(self, call: Call, allowed: set[str]) -> ToolResult:
+        if call.tool not in allowed or len(self.trials) >= _MOST_CALLS:
+            return ToolResult(None, "That can't be called now.", True, is_understood=False)
+        number = len(self.trials)
+        trial = await Trial.run(self._request, all_tools()[call.tool], dict(call.arguments), number)
+        self.trials.append(trial)
+        if trial.refusal:
+            return ToolResult(number, str(trial.refusal), True, trial.is_understood)
+        public = [reply for reply in trial.replies if not reply.private]
+        texts = [_SENT_PRIVATELY if reply.private else reply.text for reply in trial.replies]
+        values = tuple(value for reply in public for value in reply.data.get("values", ()))
+        return ToolResult(number, "\n".join(texts), values=values)

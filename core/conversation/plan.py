@@ -1,0 +1,133 @@
+"""What a turn has come to, ready to be committed in one step."""
+
+from dataclasses import dataclass, field, replace
+
+from core.conversation.answers import Enquiry
+from core.conversation.desk import Trial, TurnDesk
+from core.conversation.intake import refusal
+from core.memory.exchanges import last_exchange
+from core.model.replies import Reply, line, say
+from core.reasoners.interface import Composition, Outcome
+from core.store.messages import Lane, Progress
+from core.tools.definition import Effect
+from core.tools.request import Request
+
+_NOT_REMEMBERED = {
+    "opted_out": "I haven't remembered that: I'm paused here, or you opted out. Say `resume`.",
+    "read_only": "Your role is read-only, so I haven't remembered that.",
+}
+_UNCLEAR = "I can't tell what to change, so I changed nothing. `help` lists what I can do."
+
+
+@dataclass(slots=True)
+class Plan:
+    answer: tuple[Enquiry, Composition] | None = None
+    # The calls to make, and whose replies to give.
+    trials: list[Trial] = field(default_factory=list)
+    # Replies that depend on nothing more.
+    said: list[Reply] = field(default_factory=list)
+    # The reasoner's wording of the one write's echo.
+    echo: str = ""
+    remembers: bool = False
+    # Said after an answer.
+    note: str = ""
+
+    @property
+    def needs_lease(self) -> bool:
+        return any(trial.needs_lease for trial in self.trials)
+
+    def take_reading(self, desk: TurnDesk, outcome: Outcome) -> None:
+        """Take in the first pass."""
+        self.remembers = outcome.remember
+        if outcome.answer:
+            self.answer = desk.enquiry, outcome.answer
+        words = "" if desk.objections(replace(outcome, answer=None)) else outcome.words
+        worked = [trial for trial in desk.trials if not trial.refusal]
+        show = outcome.show if words == outcome.words else None
+        if show is None and (words or outcome.answer):
+            show = ()
+        elif show is None:
+            fell_back = outcome.remember or outcome.change
+            show = tuple(trial.number for trial in worked or (() if fell_back else desk.unmended))
+        shown = [t for t in desk.trials if t.number in show or _must_be_shown(t)]
+        self.trials += [trial for trial in shown if not trial.refusal]
+        if words:
+            self.said.append(_worded(words, outcome, [t for t in worked if t not in shown]))
+        self.said += [say(str(trial.refusal)) for trial in shown if trial.refusal]
+        if outcome.words and not (words or shown or outcome.answer):
+            self.answer = desk.enquiry, Composition(False)
+
+    def take_changes(self, desk: TurnDesk, outcome: Outcome) -> None:
+        """Take in the second pass. If any part is refused, none is done."""
+        self.remembers |= outcome.remember
+        refused = [t for t in desk.unmended if t.is_understood or not outcome.remember]
+        worked = [trial for trial in desk.trials if not trial.refusal]
+        words = "" if desk.objections(outcome) else outcome.words
+        if refused:
+            rest = ["So I have done none of it."] if worked else []
+            self.said.append(say(*dict.fromkeys(str(trial.refusal) for trial in refused), *rest))
+            return
+        waiting = [t for t in worked if t.tool.asks_first or t.tool.effect is Effect.DESTROYS]
+        self.trials += [trial for trial in worked if trial not in waiting]
+        self.said += map(_confirmation, waiting)
+        if len(worked) == 1 and not waiting and len(worked[0].replies) == 1:
+            self.echo = words
+        elif words and not waiting:
+            self.said.append(say(*words.splitlines()))
+        elif not (worked or self.remembers):
+            self.said.append(say(_UNCLEAR))
+
+    async def carry_out(self, request: Request) -> list[Reply]:
+        replies = []
+        if self.answer:
+            reply = await self.answer[0].reply(request, self.answer[1])
+            notes = [line(self.note)] if self.note else []
+            replies.append(replace(reply, lines=(*reply.lines, *notes)))
+        for trial in self.trials:
+            made = await trial.make(request)
+            if self.echo and trial.tool.effect is not Effect.READS and made == trial.replies:
+                made = [replace(made[0], lines=say(*self.echo.splitlines()).lines)]
+            replies += made
+        if self.remembers and request.message.id not in request.changes.messages:
+            replies += await _remember(request, is_all=not (replies or self.said))
+        return [*replies, *self.said]
+
+
+def _must_be_shown(trial: Trial) -> bool:
+    """No wording can stand for a file, a card or a private reply."""
+    return any(r.private or r.attachment or r.prompt_id for r in trial.replies)
+
+
+def _worded(words: str, outcome: Outcome, behind: list[Trial]) -> Reply:
+    """The reasoner's words for tools' results keep their sources, and the last one's buttons."""
+    reply = say(*words.splitlines())
+    results = [each for trial in behind for each in trial.replies]
+    if not results:
+        return reply
+    cites = list(dict.fromkeys(id_ for each in results for id_ in each.data.get("cites", ())))
+    known = any(each.data.get("known", True) for each in results)
+    data = {"known": known, "values": list(outcome.values), "cites": cites, "evidence": cites}
+    return replace(reply, buttons=results[-1].buttons, kind="answer", data=data)
+
+
+def _confirmation(trial: Trial) -> Reply:
+    button = trial.tool.button("yes", "Do it", **trial.arguments.model_dump())
+    final = ["There is no undo."] if trial.tool.effect is Effect.DESTROYS else []
+    lines = [spans for reply in trial.replies if not reply.private for spans in reply.lines]
+    return say(
+        "Nothing has changed yet. If you press the button:", *lines, *final, buttons=(button,)
+    )
+
+
+async def _remember(request: Request, *, is_all: bool) -> list[Reply]:
+    """Reading it gives the echo."""
+    message, changes = request.message, request.changes
+    if reason := refusal(request.workspace, message):
+        return [say(_NOT_REMEMBERED[reason])]
+    exchange = await last_exchange(request.workspace, message.channel, message.sender)
+    if is_all and exchange and exchange.topic:
+        changes.put(replace(exchange, topic=None, topic_relation=None))
+        if exchange.awaits_reply_at(message.at):
+            changes.messages[message.id] = exchange.answered_by(message)
+    changes.progress[message.id] = Progress.unread(message, Lane.LIVE)
+    return []
