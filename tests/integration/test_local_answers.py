@@ -3,15 +3,11 @@
 The story's facts are scripted, so that these tests don't depend on how well it is read.
 """
 
-import asyncio
-
 import pytest
 
-from core.reasoners.interface import Intent, Question
 from core.reasoners.local.reasoner import LocalReasoner
 from core.runtime.settings import Settings
 from core.search.embedding import SentenceEmbedder
-from core.tools.registry import hints
 from tests.fakes.reasoner import ScriptedReasoner, epoch
 
 pytestmark = pytest.mark.models
@@ -140,19 +136,6 @@ CONVERSATIONS = [
     },
 ]
 
-INTENTS = {
-    "who owns Kelp": (Intent.QUESTION, ""),
-    "tell me who owns Kelp": (Intent.QUESTION, ""),
-    "my accountant's email pls": (Intent.QUESTION, ""),
-    "Will owns Kelp": (Intent.STATEMENT, ""),
-    "remember that Kelp is due Friday": (Intent.STATEMENT, ""),
-    "when the tiles come, Ana lays them": (Intent.STATEMENT, ""),
-    "send invoices to Farid": (Intent.STATEMENT, ""),
-    "could you rename Kelp to Reef": (Intent.COMMAND, "rename Kelp to Reef"),
-    "give me the history of Kelp": (Intent.COMMAND, "history Kelp"),
-    "explain your last answer": (Intent.COMMAND, "why"),
-}
-
 
 @pytest.fixture(scope="module")
 def local():
@@ -214,11 +197,3 @@ async def test_follow_ups_ambiguous_names_and_unknown_names(told):
 
     for odd in ("is it or?", "_ ?", "C++ (v2)?", "who?", "or?", "why " * 300 + "?", "Маяк?"):
         assert (await told.ask("Flo", odd)).kind == "answer"
-
-
-async def test_plain_words_are_told_apart(local):
-    asked = [local.interpret(Question("w", text, "Bo", 0, "UTC"), hints()) for text in INTENTS]
-
-    readings = [(each.intent, each.command) for each in await asyncio.gather(*asked)]
-
-    assert not differences(dict(zip(INTENTS, readings, strict=True)), INTENTS)

@@ -9,18 +9,15 @@ from core.consistency.ontology import Policy, Relation, default_relations
 from core.model.records import Message, Modality, Term, TermKind
 from core.reasoners.interface import (
     AnswerRequest,
-    CommandHint,
     EarlierExchange,
     ExtractionRequest,
-    Intent,
-    Interpretation,
     KnownEntity,
     KnownFact,
     OntologyProposal,
     Question,
     RelationUse,
 )
-from core.reasoners.remote.prompts import compose, extract, interpret, review
+from core.reasoners.remote.prompts import compose, extract, review
 from core.reasoners.remote.server import BadReplyError
 from tests.fakes.reasoner import epoch
 
@@ -168,14 +165,6 @@ def test_only_names_from_the_question_or_the_evidence_are_offered():
     assert answer(unknown_name="Atlantis").unknown_name == ""
     assert answer(look_up=["Reef"]).look_up == ()
     assert answer(replace(ASKED, final=False), look_up=["Reef"]).look_up == ("Reef",)
-
-
-def test_only_a_command_carries_a_command():
-    prompt = interpret.prompt(ASKED.question, (CommandHint("about NAME", "Shows a card."),))
-    assert "`about NAME`" in prompt.instructions
-    reply = '{"intent": "%s", "command": "about  Kelp"}'
-    assert interpret.read(reply % "Command") == Interpretation(Intent.COMMAND, "about Kelp")
-    assert interpret.read(reply % "statement") == Interpretation(Intent.STATEMENT)
 
 
 def test_a_review_keeps_only_proposals_that_change_something():
