@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 
 from core.consistency.facts import Fact, State
+from core.consistency.index import RecordIndex
 from core.consistency.item_wording import said_of_items
+from core.consistency.items import is_about_item
 from core.consistency.ontology import Policy
 from core.consistency.view import View
 from core.consistency.wording import sentence, show_term, source, sourced, value_of
 from core.model.audience import Directory
+from core.model.items import ItemField
 from core.model.records import Claim, Decision, DecisionKind, FactRef
 from core.model.replies import Button, Line, Reply, bold, line
 from core.model.text import shorten
@@ -175,6 +178,10 @@ def _forget(view: View, decision: Decision, zone: str) -> Card:
 def _retracted(view: View, refs: tuple[FactRef, ...]) -> str:
     """The first of some facts that were taken back, worded from the claim behind it."""
     more = f", and {len(refs) - 1} more" if len(refs) > 1 else ""
+    if is_about_item(refs[0]):
+        said = view.records.claims("item", refs[0].holder)
+        titles = [claim.object.text for claim in said if claim.relation == ItemField.TITLE]
+        return f"there was news of “{titles[0]}”{more}" if titles else f"an item was deleted{more}"
     for entry in (view.entry(c) for id_ in refs[0].message_ids for c in view.claims_from(id_)):
         if (entry.slot, entry.key) == view.locate(refs[0]):
             fact = Fact(entry.slot, entry.key, entry.value, State.DISMISSED, 0, 0, (entry.claim,))
@@ -246,12 +253,25 @@ def _review(view: View, decision: Decision, zone: str) -> Card | None:
     held = [c for c in claims if c.held and c.channel in view.records.channels]
     if not held:
         return None
+    details = [_as_said(claim, zone) for claim in held if not claim.item]
+    details += [
+        line(f"• {words} — ", source(held[0], zone))
+        for words in said_of_items(
+            _as_if_approved(view, held), filter(lambda c: c.item, held), zone
+        )
+    ]
     return Card(
         "Remember this?",
-        () if decision.answer == "no" else tuple(_as_said(claim, zone) for claim in held),
+        () if decision.answer == "no" else tuple(details),
         (Button("yes", "Approve"), Button("no", "Reject")),
         {"yes": "Approved.", "no": "Rejected."},
     )
+
+
+def _as_if_approved(view: View, held: list[Claim]) -> View:
+    draft = RecordIndex(view.records.index)
+    draft.set_claims(held[0].message_id, [replace(claim, held=False) for claim in held])
+    return view.over(draft)
 
 
 def _item(view: View, decision: Decision, zone: str) -> Card | None:

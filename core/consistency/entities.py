@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from core.consistency.index import Handle, Visible, named_terms
+from core.consistency.ontology import NAMING, RENAMED_TO
 from core.model.records import Claim, DecisionKind, Term
 from core.model.text import name_key
 
@@ -153,6 +154,7 @@ class Entities:
             for claim in self._visible.claims(kind, key)
             for term in named_terms(claim)
             if (term.person if kind == "person" else name_key(term.text)) == key
+            and not (term is claim.object and self._is_unsaid(claim))
         )
         # Anyone can ask for any name, so misses are not kept.
         if found:
@@ -173,8 +175,17 @@ class Entities:
         }
 
     def _joins(self, guid: str) -> set[tuple[str, str]]:
-        claims = self._visible.claims("join", guid)
+        claims = (c for c in self._visible.claims("join", guid) if not self._is_unsaid(c))
         return {(t.entity, t.joined) for claim in claims for t in named_terms(claim) if t.joined}
+
+    def _is_unsaid(self, claim: Claim) -> bool:
+        """Whether it gives a thing another name, and was taken back."""
+        return claim.relation in NAMING and any(
+            ref.relation == claim.relation and claim.message_id in ref.message_ids
+            for decision in self._visible.answered("message", claim.message_id, DecisionKind.FORGET)
+            if decision.answer == "yes"
+            for ref in decision.facts
+        )
 
     def _join_targets(self, guid: str) -> set[str]:
         if guid not in self._targets:
@@ -214,7 +225,8 @@ class Entities:
 
     def _describe(self, guid: str) -> Entity | None:
         if guid not in self._terms:
-            used = (term for claim in self.mentions(guid) for term in named_terms(claim))
+            said = (claim for claim in self.mentions(guid) if not self._is_unsaid(claim))
+            used = (term for claim in said for term in named_terms(claim))
             self._terms[guid] = Counter(term for term in used if self.resolve(term) == guid)
         terms = self._terms[guid]
         if not terms:
@@ -223,12 +235,17 @@ class Entities:
         first = name_key(spellings[0])
         name = next((s for s in spellings if name_key(s) == first and not s.islower()), None)
         renames = [
-            decision
+            (decision.answered_at or 0.0, decision.id, decision.value)
             for member in self.guids(guid)
             for decision in self._visible.answered("entity", member, DecisionKind.RENAME)
         ]
-        renames.sort(key=lambda decision: (decision.answered_at or 0.0, decision.id))
-        name = renames[-1].value if renames else name or spellings[0]
+        renames += [
+            (claim.at, claim.id, claim.object.text)
+            for claim in self.mentions(guid)
+            if claim.relation == RENAMED_TO and claim.object.joined and not self._is_unsaid(claim)
+            if self.resolve(claim.subject) == self.resolve(claim.object)
+        ]
+        name = max(renames)[2] if renames else name or spellings[0]
         aliases = {name_key(text): text for text in reversed([term.text for term in terms])}
         aliases.pop(name_key(name), None)
         people = frozenset(term.person for term in terms if term.person)

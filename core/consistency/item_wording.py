@@ -37,7 +37,7 @@ def said_of_items(view: View, claims: Iterable[Claim], zone: str) -> list[str]:
         if (item := _just_after(view, id_, own[-1])) is None:
             continue
         fields = {claim.relation for claim in own}
-        is_new = item.raised in own
+        is_new = item.raised.id in {claim.id for claim in own}
         if item.kind is ItemKind.ENTRY and (is_new or ItemField.STATE in fields):
             entries[item.state, item.list_name].append(item.title)
         elif is_new:

@@ -21,6 +21,10 @@ _VOWEL_SOUND = re.compile(r"(?!eu|one\b|u[bnrst][aeio]|u[ix]\b)[aeiou]", re.IGNO
 _VERBS = frozenset({"needs", "looks", "feels", "seems", "works", "lacks", "has", "is", "was"})
 # The family of the relations that say who answers for a thing.
 RESPONSIBILITY = "responsibility"
+# A claim with one of these makes its two names one entity.
+ALSO_CALLED, RENAMED_TO = NAMING = "also called", "renamed to"
+_AUXILIARY = re.compile(r"\b(?:is|are|was|were|will|can|should|must)\b")
+_PRESENT_TENSE = re.compile(r"(?<=\} )[a-z]{2,30}s\b")
 
 
 class Policy(StrEnum):
@@ -61,10 +65,13 @@ class Relation(_Data):
     # Date relations in which this one's holder may not come before its value.
     orders: tuple[str, ...] = ()
 
-    def sentence(self, holder: str, value: str) -> str:
+    def sentence(self, holder: str, value: str, denial: str = "") -> str:
+        """`denial` is "not" or "no longer"."""
         phrase = self.phrase or f"{{holder}} {self.name} {{value}}"
-        if value.partition(" ")[0] in _VERBS:
-            phrase = phrase.replace("{holder} is {value}", "{holder} {value}")
+        verb, _, rest = value.partition(" ")
+        if verb in _VERBS and phrase == "{holder} is {value}":
+            phrase, value = f"{{holder}} {verb}{' ' * bool(rest)}{{value}}", rest
+        phrase = _denied(phrase, denial) if denial else phrase
         if _VOWEL_SOUND.match(value):
             phrase = phrase.replace(" a {value}", " an {value}")
         # Not str.format: a team writes the phrase, and names may hold braces.
@@ -77,6 +84,18 @@ class Relation(_Data):
             if any(name_key(word) == key for word in group):
                 return name_key(group[0])
         return key
+
+
+def _denied(phrase: str, denial: str) -> str:
+    if found := _AUXILIARY.search(phrase):
+        words = f"{found[0]} {denial}"
+    elif found := _PRESENT_TENSE.search(phrase):
+        plain = re.sub(r"(?<=ss|sh|ch|.[xzo])es$|s$", "", re.sub(r"(?<=..)ies$", "y", found[0]))
+        plain = "have" if found[0] == "has" else plain
+        words = f"does not {plain}" if denial == "not" else f"{denial} {found[0]}"
+    else:
+        return f"{phrase} ({denial} true)"
+    return phrase[: found.start()] + words + phrase[found.end() :]
 
 
 class _RulesFile(_Data):

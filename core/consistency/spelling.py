@@ -7,13 +7,15 @@ from functools import cache
 from nicknames import NickNamer
 from rapidfuzz.distance import OSA
 
-from core.model.text import name_words
+from core.model.text import name_key, name_words
 
 PERSON = "person"
 # Words that say what sort of undertaking something is, and nothing of which one.
 _LABELS = frozenset({"project", "initiative", "programme", "program", "effort", "workstream"})
 _KIND_WORDS = _LABELS | {"service", "team", "api", "app", "account", "system", "tool", "ltd", "inc"}
 _TITLES = frozenset({"mr", "mrs", "ms", "miss", "dr", "prof", "professor", "sir"})
+_MEN, _WOMEN = frozenset({"mr", "sir"}), frozenset({"mrs", "ms", "miss"})
+_TICKET = re.compile(r"\b[A-Z]{2,10}-\d+\b")
 _LINKING_WORDS = frozenset({"of", "for", "to", "in", "at", "on", "and", "de", "with", "from"})
 
 
@@ -29,20 +31,60 @@ class Likeness(IntEnum):
 
 def compare(new: str, new_type: str, known: str, known_type: str) -> Likeness:
     people = PERSON in (new_type, known_type)
-    if kinds_clash(new_type, known_type):
+    if _TICKET.match(new) and _TICKET.match(known) and _starts_with_other(new, known):
+        return Likeness.SAME
+    if kinds_clash(new_type, known_type) or are_plainly_two(new, known):
         return Likeness.DIFFERENT
     ours, theirs = _words(new), _words(known)
     if "".join(ours) == "".join(theirs):
-        return Likeness.SAME if _numbers(ours) == _numbers(theirs) else Likeness.DIFFERENT
-    if _numbers(ours) and _numbers(theirs) and _numbers(ours) != _numbers(theirs):
-        return Likeness.DIFFERENT
+        if _numbers(ours) != _numbers(theirs):
+            return Likeness.DIFFERENT
+        return Likeness.MAYBE if _differ_by_an_s(new, known, people=people) else Likeness.SAME
     if _is_acronym(new, theirs) or _is_acronym(known, ours):
         return Likeness.MAYBE
     if set(ours) < set(theirs):
-        return _shorter(ours, known, people=people)
+        likeness = _shorter(ours, known, people=people)
+        is_unsure = _differ_by_an_s(new, known, people=people)
+        return min(likeness, Likeness.MAYBE) if is_unsure else likeness
     if set(theirs) < set(ours):
         return _longer(theirs, new, people=people)
     return _overlapping(new, known, people=people)
+
+
+def are_other_codes(one: str, other: str) -> bool:
+    """PAY-431 is never PAY-432, whatever anyone says."""
+    ours, theirs = _TICKET.fullmatch(one), _TICKET.fullmatch(other)
+    return bool(ours and theirs) and one != other and one.split("-")[0] == other.split("-")[0]
+
+
+def are_plainly_two(one: str, other: str) -> bool:
+    """Names with other numbers, Mr and Mrs, or Rev C and its boards."""
+    titles = {*name_words(one)[:1], *name_words(other)[:1]}
+    ours, theirs = sorted((_words(one), _words(other)), key=len)
+    if (titles & _MEN and titles & _WOMEN) or not (_numbers(ours) and _numbers(theirs)):
+        return bool(titles & _MEN and titles & _WOMEN)
+    rest = set(theirs[len(ours) :])
+    is_part = theirs[: len(ours)] == ours and not rest <= _KIND_WORDS
+    return _numbers(ours) != _numbers(theirs) or (is_part and ours[-1] in _numbers(ours))
+
+
+def _starts_with_other(one: str, other: str) -> bool:
+    """Such as "PAY-432" and "PAY-432 refund bug"."""
+    shorter, longer = sorted((name_words(one), name_words(other)), key=len)
+    return (
+        len(shorter) == 2 and longer[:2] == shorter and len(_TICKET.findall(f"{one} {other}")) == 2
+    )
+
+
+def _differ_by_an_s(new: str, known: str, *, people: bool) -> bool:
+    """A plural is the same thing, but Andreas is not Andrea."""
+    ours, theirs = set(name_key(new).split()), set(name_key(known).split())
+    are_names = people or all(name.istitle() and " " not in name for name in (new, known))
+    stems = {word.removesuffix("s") for word in theirs - ours}
+    is_possessive = re.search(r"['’]s\b", f"{new} {known}")
+    return (
+        are_names and not is_possessive and any(w.removesuffix("s") in stems for w in ours - theirs)
+    )
 
 
 def kinds_clash(one: str, other: str) -> bool:

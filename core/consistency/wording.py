@@ -3,7 +3,7 @@
 from datetime import date
 
 from core.consistency.facts import Fact, State
-from core.consistency.ontology import Policy
+from core.consistency.ontology import NAMING, Policy
 from core.consistency.view import View
 from core.model.amount import Amount
 from core.model.clock import local_time, show_day
@@ -32,6 +32,8 @@ def _show_date(text: str) -> str:
 
 def value_of(view: View, fact: Fact) -> Term:
     """A fact's value, with an entity under its present name."""
+    if fact.slot.relation in NAMING:
+        return fact.value
     if fact.value.kind is TermKind.ENTITY and (entity := view.entities.get(fact.key)):
         return Term(entity.name, TermKind.ENTITY, entity.type, entity.id)
     if fact.sources[0].negated and view.relations.get(fact.slot.relation).policy is Policy.OPINION:
@@ -42,9 +44,11 @@ def value_of(view: View, fact: Fact) -> Term:
 def sentence(view: View, fact: Fact) -> str:
     """Such as "Dario manages billing migration", with a denial or a doubt marked."""
     relation = view.relations.get(fact.slot.relation)
-    text = relation.sentence(view.entities.name(fact.slot.holder), show_term(value_of(view, fact)))
-    if fact.sources[0].negated and relation.policy is not Policy.OPINION:
-        text = f"it is {'no longer' if fact.sources[0].change else 'not'} so that {text}"
+    claim, denial = fact.sources[0], ""
+    if claim.negated and relation.policy is not Policy.OPINION:
+        denial = "no longer" if claim.change else "not"
+    holder = claim.subject.text if relation.name in NAMING else view.entities.name(fact.slot.holder)
+    text = relation.sentence(holder, show_term(value_of(view, fact)), denial)
     doubtful = fact.standing in (State.UNCERTAIN, State.HYPOTHETICAL)
     return f"{text} ({fact.standing.value})" if doubtful else text
 

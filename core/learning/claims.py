@@ -6,10 +6,20 @@ from dataclasses import dataclass, field, fields, replace
 
 from core.consistency.entities import Entity
 from core.consistency.index import RecordIndex
+from core.consistency.ontology import NAMING
 from core.consistency.view import View
 from core.learning.entity_resolution import Linker
 from core.learning.sealed_facts import is_sealed
-from core.model.records import Claim, DecisionKind, Message, Statement, Term, TermKind, entity_id
+from core.model.records import (
+    Claim,
+    DecisionKind,
+    Message,
+    Modality,
+    Statement,
+    Term,
+    TermKind,
+    entity_id,
+)
 from core.model.text import name_key
 from core.privacy.review import needs_review
 from core.workspace import Workspace
@@ -49,9 +59,10 @@ async def resolve(
         linker = Linker(
             view, workspace.directory, services.embedder, message, services.reasoner.remote
         )
-        ends = []
+        ends: list[Term] = []
+        naming = _naming_relation(view, statement)
         for term in (statement.subject, statement.object):
-            key = name_key(term.text)
+            key, is_new_name = name_key(term.text), bool(naming and ends)
             if is_sealed(statement.object) and term.kind is TermKind.ENTITY and not term.type:
                 # `sealed_facts` has chosen the name: the guest wifi is not the wifi.
                 linked[key] = replace(term, entity=entity_id(view.namespace, term.text))
@@ -59,10 +70,13 @@ async def resolve(
                 link = await linker.link(term)
                 linked[key] = link.term
                 # Two names in one message are meant as two things.
-                if link.doubt and not _is_another(link.doubt, key, named):
+                if link.doubt and not (is_new_name or _is_another(link.doubt, key, named)):
                     reading.doubts.append((link.term, link.doubt))
             ends.append(linked[key] if term.kind is TermKind.ENTITY else term)
-        if _collapsed(view, statement, ends):
+        if naming:
+            statement = replace(statement, relation=naming)
+            ends[1] = linked[name_key(ends[1].text)] = linker.as_name_of(ends[1], ends[0])
+        elif _collapsed(view, statement, ends):
             ends = [replace(end, joined="") for end in ends]
         claim = claim_of(message, replace(statement, subject=ends[0], object=ends[1]), position)
         claim = _aimed_at_filled_slot(view, claim)
@@ -70,6 +84,13 @@ async def resolve(
         reading.claims.append(replace(claim, held=held))
     draft.set_claims(message.id, reading.claims)
     return reading
+
+
+def _naming_relation(view: View, statement: Statement) -> str:
+    """Empty unless it plainly says that two names are one thing."""
+    name = view.relations.get(statement.relation).name
+    is_plain = statement.modality is Modality.FACTUAL and not statement.negated
+    return name if name in NAMING and is_plain and statement.object.kind is TermKind.ENTITY else ""
 
 
 def _gist(claim: Claim) -> frozenset[str]:

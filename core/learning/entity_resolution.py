@@ -58,6 +58,19 @@ class Linker:
         doubts = self._suggested(term, resembles) or await self._doubts(term, likeness)
         return self._ask(term, (await self._rank(term, doubts))[0]) if doubts else Link(term)
 
+    def as_name_of(self, name: Term, thing: Term) -> Term:
+        """Join a name to what it is said to stand for, unless it is another person's or code."""
+        entities = self.view.entities
+        target = entities.resolve(thing)
+        known = entities.get(target)
+        accounts = {thing.person, *(known.people if known else ())}
+        own = {a.id for id_ in accounts if id_ for a in self.directory.accounts(id_)}
+        others = {name.person, *(p for e in entities.named(name.text) for p in e.people)} - {""}
+        if (others - own and accounts != {""}) or spelling.are_other_codes(name.text, thing.text):
+            return name
+        guid = name.entity if name.person else self._guid(name.text)
+        return replace(name, entity=guid, joined="" if guid == target else target, type=thing.type)
+
     def _account(self, term: Term) -> str | None:
         key, message = name_key(term.text), self.message
         accounts = {name_key(name): person for name, person in message.mentions.items()}
@@ -114,6 +127,7 @@ class Linker:
             for entity in (entities.named(name) if name else ())
             if not entities.kept_apart(term.entity, entity.id)
             and not spelling.kinds_clash(term.type, entity.type)
+            and not spelling.are_plainly_two(term.text, entity.name)
         ]
 
     async def _doubts(self, term: Term, likeness: list[tuple[Entity, Likeness]]) -> list[Entity]:

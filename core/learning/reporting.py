@@ -6,6 +6,7 @@ from dataclasses import replace
 from core.cards import questions
 from core.consistency.facts import FOREVER, Conflict, ConflictKind, Fact, State
 from core.consistency.index import RecordIndex
+from core.consistency.item_wording import said_of_items
 from core.consistency.view import View
 from core.consistency.wording import bulleted, sentence, show_term, sourced, value_of
 from core.learning.claims import Reading
@@ -55,7 +56,8 @@ def report(
 
     if narrated:
         facts = [_as_data(view, claim) for claim in reading.claims]
-        tell(Reply((), kind="extracted", data={"facts": facts}))
+        items = _items_as_data(reading.item_claims)
+        tell(Reply((), kind="extracted", data={"facts": facts, "items": items}))
     if (
         speaks
         and message.addressed
@@ -134,6 +136,8 @@ def _confirmation(view: View, message: Message, reading: Reading, zone: str) -> 
             past = "in the past, " if fact.state(now) is State.PAST else ""
             when = _stretch(fact, now, zone)
             learned.append(shorten(f"{past}{sentence(view, fact)}{when}{was}", 200))
+    told = said_of_items(view, reading.item_claims, zone)
+    learned += [shorten(words, 400) for words in told]
     return say(*bulleted("Noted", learned)) if learned else None
 
 
@@ -153,6 +157,18 @@ def _narrate(view: View, conflict: Conflict, zone: str) -> Reply:
         views = (*conflict.against, conflict.fact)
         lines = [line("Views differ:"), *(sourced(view, fact, zone) for fact in views)]
     return Reply(tuple(lines), kind="conflict", data={"kind": conflict.kind.value})
+
+
+def _items_as_data(claims: list[Claim]) -> list[dict[str, object]]:
+    by_item: dict[str, dict[str, list[str]]] = {}
+    for claim in claims:
+        values = by_item.setdefault(claim.item, {}).setdefault(claim.relation, [])
+        values += [] if claim.negated else [show_term(claim.object)]
+    said = {claim.item: claim for claim in claims}
+    return [
+        {"id": id_, "kind": said[id_].subject.text, "new": not said[id_].change, "fields": fields}
+        for id_, fields in by_item.items()
+    ]
 
 
 def _as_data(view: View, claim: Claim) -> dict[str, object]:

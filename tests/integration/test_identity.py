@@ -128,3 +128,69 @@ async def test_plain_words_merge_two_names_but_a_question_does_not(team):
     assert team.values("Kelp", "status") == []
     await team.tell("Bo", "Reef is the same project as Kelp")
     assert team.values("Kelp", "status") == ["paused"]
+
+
+async def test_a_new_name_that_is_told_leads_to_the_same_thing_until_it_is_taken_back(team):
+    await team.say("Tova", "Petra | owns | Kestrel")
+    [noted] = await team.tell("Tova", "Kestrel | renamed to | Merlin")
+    assert noted.text == "Noted: Kestrel is now called Merlin."
+    assert team.values("Merlin", "owner") == ["Petra"]
+    assert [entity.name for entity in team.view().entities.named("Kestrel")] == ["Merlin"]
+    await team.tell("Tova", "undo")
+    assert team.values("Merlin", "owner") == []
+    assert [entity.name for entity in team.view().entities.named("Kestrel")] == ["Kestrel"]
+
+
+async def test_a_nickname_gathers_what_was_said_under_it_but_takes_nobodys_name(team):
+    await team.say("Ana", "Mags | owns | Kelp ;; I | owns | Slate")
+    assert not await team.say("Margaret", "I | also called | Mags")
+    await team.say("Margaret", "I | also called | Ana")
+    assert team.values("Kelp", "owner") == ["Margaret"]
+    assert team.values("Slate", "owner") == ["Ana"]
+
+
+async def test_a_nickname_told_in_private_is_unknown_in_public(team):
+    await team.say("Ana", "Petra | owns | Kestrel")
+    await team.tell("Ana", "Kestrel | renamed to | Albatross", "@Ana")
+    assert team.values("Albatross", "owner", "@Ana") == ["Petra"]
+    assert [entity.name for entity in team.view().entities.named("Kestrel")] == ["Kestrel"]
+    assert team.view().entities.named("Albatross") == []
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "cards"),
+    [
+        ("Andrea", "Andreas", 1),
+        ("Lucas Meyer:person", "Luca:person", 1),
+        ("Mr Varga:person", "Mrs Varga:person", 0),
+        ("PAY-431", "PAY-432", 0),
+        ("OPS-430", "OPS-43", 0),
+        ("Rev C", "Rev C Boards", 0),
+        ("Rev C Boards", "Rev C", 0),
+    ],
+)
+async def test_names_that_are_nearly_alike_are_never_joined_unasked(team, one, other, cards):
+    await team.say("Tova", f"{one} | location | Leeds")
+    assert len(await team.say("Tova", f"{other} | location | Bristol")) == cards
+    assert team.values(one.partition(":")[0], "location") == ["Leeds"]
+
+
+async def test_a_ticket_is_one_thing_with_or_without_its_title(team):
+    await team.say("Tova", "Bo | owns | PAY-432 refund bug")
+    assert not await team.say("Tova", "PAY-432 | status | blocked")
+    assert team.values("PAY-432", "owner") == ["Bo"]
+
+
+@pytest.mark.parametrize(
+    ("told", "noted"),
+    [
+        ("Bo | owns | Kelp | negated", "Bo does not own Kelp"),
+        ("Kelp | uses | Redis | negated change", "Kelp no longer uses Redis"),
+        ("Kelp | status | blocked | negated change", "Kelp is no longer blocked"),
+        ("Kelp | status | needs work | negated", "Kelp does not need work"),
+        ("Bo | teaches | Latin | negated", "Bo does not teach Latin"),
+        ("Bo | has | van | negated", "Bo does not have van"),
+    ],
+)
+async def test_a_denial_reads_as_a_person_would_put_it(team, told, noted):
+    assert (await team.ask("Tova", told)).text == f"Noted: {noted}."

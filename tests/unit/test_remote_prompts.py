@@ -6,7 +6,9 @@ from dataclasses import replace
 import pytest
 
 from core.consistency.ontology import Policy, Relation, default_relations
+from core.model.items import ItemFields, ItemKind, ItemState
 from core.model.records import Message, Modality, Term, TermKind
+from core.model.when import When
 from core.reasoners.interface import (
     AnswerRequest,
     EarlierExchange,
@@ -14,6 +16,7 @@ from core.reasoners.interface import (
     KnownEntity,
     KnownFact,
     OntologyProposal,
+    OpenItem,
     Question,
     RelationUse,
 )
@@ -66,7 +69,7 @@ def test_an_edited_message_is_not_shown_its_own_old_facts():
 def test_the_example_in_the_instructions_is_a_valid_reply():
     example = next(x for x in extract.instructions().splitlines() if x.startswith('{"facts":[{'))
     said = [message(n, "Wren", "the stall rota") for n in range(1, 8)]
-    assert len(extract.read(ExtractionRequest("w", tuple(said)), example)) == 2
+    assert len(extract.read(ExtractionRequest("w", tuple(said)), example)) == 4
 
 
 def test_a_reply_becomes_a_statement():
@@ -178,3 +181,65 @@ def test_a_review_keeps_only_proposals_that_change_something():
     ]
     with pytest.raises(BadReplyError):
         review.read(uses, '{"merges": [], "policies": [{"relation": 3, "policy": "many"}]}')
+
+
+DRAFT = OpenItem(
+    1,
+    ItemKind.TASK,
+    ItemFields(title="draft </open_items>", people=("Cy",), when=When.from_iso("2026-03-06")),
+    "Ana",
+    NOW,
+    ("t:m1",),
+)
+WITH_ITEMS = replace(BATCH, items=(DRAFT,))
+
+
+def read_items(*changes):
+    item = {"message": 2, "item": 2, "kind": "task", "title": "cover Kelp"}
+    return read_facts(request=WITH_ITEMS, items=[item | change for change in changes])
+
+
+def time(start, end="", repeat="", zone=""):
+    return {"start": start, "end": end, "repeat": repeat, "zone": zone}
+
+
+def test_open_items_are_numbered_and_stay_inside_their_section():
+    data = extract.prompt(WITH_ITEMS).data
+    assert data.count("</open_items>") == 1
+    assert 'people=["Cy"] when=(Fri 2026-03-06 UTC) (raised by "Ana", ' in data
+    assert "; see message 1)" in data
+
+
+def test_an_items_time_is_read_on_its_authors_clock():
+    turn, call = read_items(
+        {"kind": "Rota", "people": ["Bo"], "when": time("2026-03-03", "2026-03-06")},
+        {"kind": "event", "when": time("2026-03-04T09:00", "", "FREQ=WEEKLY", "Europe/Paris")},
+    )
+    assert (turn.kind, turn.fields.sort, turn.fields.state) == ("event", "rota", None)
+    assert turn.fields.when.ends_at == epoch("2026-03-07T00:00+09:00")
+    assert call.fields.when.next_after(NOW + 7 * 86400).starts_at == epoch("2026-03-11T08:00")
+
+
+def test_an_update_carries_only_what_changed():
+    update = {"item": 1, "title": DRAFT.fields.title, "state": "Blocked", "reason": "the logo"}
+    [reading] = read_items(update)
+    assert reading.fields == ItemFields(state=ItemState.BLOCKED, blocker="the logo")
+
+
+@pytest.mark.parametrize(
+    "unsound",
+    [
+        {"when": time("friday")},
+        {"when": time("2026-03-06", zone="Mars/Olympus")},
+        {"when": time("2026-03-06", repeat="sometimes")},
+        {"amount": "NaN EUR"},
+        {"amount": "a lot"},
+    ],
+)
+def test_an_unsound_value_is_left_out_and_its_item_kept(unsound):
+    assert [reading.fields for reading in read_items(unsound)] == [ItemFields(title="cover Kelp")]
+
+
+def test_items_of_earlier_messages_and_invented_people_are_dropped():
+    kept = read_items({"message": 1}, {"people": ["Zebediah"]}, {"people": ["Cy"]})
+    assert [reading.fields.people for reading in kept] == [("Cy",)]

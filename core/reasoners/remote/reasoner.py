@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from core.model.clock import DAY_S
 from core.model.errors import RateLimitedError, StoreError
+from core.model.items import ItemReading
 from core.model.records import Statement
 from core.reasoners.english.turns import by_phrases
 from core.reasoners.interface import (
@@ -45,7 +46,7 @@ class RemoteReasoner:
         self._attended_timeout_s = settings.model_timeout_s * _ATTENDED_SHARE_OF_TIMEOUT
         self._outage_pause_s = 0.0
 
-    async def extract(self, request: ExtractionRequest) -> list[Statement]:
+    async def extract(self, request: ExtractionRequest) -> list[Statement | ItemReading]:
         await self._check_budget()
         model, read = self._server.extraction_model, partial(extract.read, request)
         return await self._call(model, extract.prompt(request), read, self._timeout_s)

@@ -54,7 +54,6 @@ _UNACCEPTED = (State.PENDING, State.REJECTED, State.DISMISSED)
 _MODALITIES = {State.UNCERTAIN: Modality.UNCERTAIN, State.HYPOTHETICAL: Modality.HYPOTHETICAL}
 _PREFACES = {
     State.PAST: "In the past, ",
-    State.NEGATED: "It is not so that ",
     State.UNCERTAIN: "Perhaps ",
     State.HYPOTHETICAL: "Hypothetically, ",
 }
@@ -160,7 +159,9 @@ class FactsFile:
         view = workspace.view_from(channel.id)
         relation, inverted = view.relations.resolve(row.relation)
         ends = [row.subject.text, show_term(row.object)]
-        text = _PREFACES.get(row.state, "") + relation.sentence(*(ends[::-1] if inverted else ends))
+        holder, value = ends[::-1] if inverted else ends
+        denial = "not" * (row.state is State.NEGATED)
+        text = _PREFACES.get(row.state, "") + relation.sentence(holder, value, denial)
         return Message(
             id=_row_id(row),
             channel=channel.id,

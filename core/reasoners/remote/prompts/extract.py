@@ -1,4 +1,4 @@
-"""Read a batch of messages into statements. The instructions are in `extract.md`."""
+"""Read a batch of messages into statements and items. The instructions are in `extract.md`."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -10,10 +10,12 @@ import structlog
 
 from core.consistency.ontology import Relation, default_relations
 from core.model.clock import local_time, midnight
+from core.model.items import ItemReading
 from core.model.records import Message, Modality, Statement, Term, TermKind
 from core.model.text import name_key, shorten
 from core.reasoners.interface import ExtractionRequest
 from core.reasoners.remote.prompts import framing
+from core.reasoners.remote.prompts.extract_items import ItemShape, item_line, item_reading
 from core.reasoners.remote.prompts.framing import ANY_CASE, Shape, quoted
 from core.reasoners.remote.server import BadReplyError, Prompt
 
@@ -22,7 +24,7 @@ log = structlog.get_logger()
 _EARLIER_MESSAGE_CHARACTERS = 600
 _LEAST_OUTPUT_TOKENS = 4000
 _MOST_OUTPUT_TOKENS = 20_000
-_OUTPUT_TOKENS_PER_CHARACTER = 4
+_OUTPUT_TOKENS_PER_CHARACTER = 5
 _STEM_LETTERS = 3
 
 _Flag = Literal[
@@ -53,6 +55,7 @@ class _Lookalike(Shape):
 
 class _Reply(Shape):
     facts: tuple[_Fact, ...]
+    items: tuple[ItemShape, ...] = ()
     lookalikes: tuple[_Lookalike, ...] = ()
 
 
@@ -76,6 +79,7 @@ def prompt(request: ExtractionRequest) -> Prompt:
         author = quoted(message.author_name) + _setting(message, numbers)
         return f"{numbers[message.id]}. {said} {author}: {quoted(text)}"
 
+    zone = request.zone_of(request.messages[0])
     # An edited message's old reading is no guide to its new text.
     facts = (f for f in request.facts if not f.message_ids or not new.issuperset(f.message_ids))
     # Sorted, so that the same knowledge makes the same request in any process.
@@ -85,6 +89,7 @@ def prompt(request: ExtractionRequest) -> Prompt:
         ),
         known_names=framing.entity_lines(request.entities),
         known_facts=sorted({framing.triple(f.holder, f.relation, f.value) for f in facts}),
+        open_items=(item_line(item, numbers, zone) for item in request.items),
         earlier_messages=(line(message) for message in shown if message.id not in new),
         new_messages=(line(message) for message in shown if message.id in new),
     )
@@ -93,7 +98,7 @@ def prompt(request: ExtractionRequest) -> Prompt:
     return Prompt("extract", instructions(), data, framing.schema_of(_Reply), max_tokens)
 
 
-def read(request: ExtractionRequest, text: str) -> list[Statement]:
+def read(request: ExtractionRequest, text: str) -> list[Statement | ItemReading]:
     reply = framing.parse(_Reply, text)
     shown = _in_order(request)
     new = {message.id for message in request.messages}
@@ -108,7 +113,31 @@ def read(request: ExtractionRequest, text: str) -> list[Statement]:
     lookalikes = {
         name_key(pair.name): known.get(name_key(pair.known_name), "") for pair in reply.lookalikes
     }
-    return [_statement(fact, request, shown, lookalikes) for fact in grounded]
+    statements = [_statement(fact, request, shown, lookalikes) for fact in grounded]
+    return [*statements, *_items(reply.items, request, shown)]
+
+
+def _items(
+    shapes: Sequence[ItemShape], request: ExtractionRequest, shown: Sequence[Message]
+) -> list[ItemReading]:
+    new = {message.id for message in request.messages}
+    known = {item.number: item for item in request.items}
+    shapes = [shape for shape in shapes if framing.numbered(shown, shape.message).id in new]
+    sayable = {number: _sayable(request, shown[:number]) for number in {s.message for s in shapes}}
+    readings = []
+    for shape in shapes:
+        message, names = shown[shape.message - 1], (*shape.people, shape.asked_by)
+        if all(_is_sayable(name, sayable[shape.message]) for name in names if name):
+            context = _context_ids(shape.context, shape.message, shown)
+            zone = request.zone_of(message)
+            readings.append(item_reading(shape, message, zone, known.get(shape.item), context))
+        else:
+            log.warning("dropped an item with an invented name")
+    return readings
+
+
+def _context_ids(numbers: Sequence[int], own: int, shown: Sequence[Message]) -> tuple[str, ...]:
+    return tuple(shown[number - 1].id for number in numbers if 1 <= number < own)
 
 
 def _in_order(request: ExtractionRequest) -> list[Message]:
@@ -146,16 +175,19 @@ def _sayable(request: ExtractionRequest, so_far: Sequence[Message]) -> str:
     texts = [f"{m.author_name} {m.topic or m.filed_under or ''} {m.text}" for m in so_far]
     texts += [" ".join((entity.name, *entity.aliases)) for entity in request.entities]
     texts += [f"{fact.holder} {fact.value.text}" for fact in request.facts]
+    texts += [" ".join((*item.fields.people, item.fields.asked_by)) for item in request.items]
     return name_key(" ".join(texts))
 
 
 def _is_grounded(fact: _Fact, sayable: str) -> bool:
-    """Stems are enough, since a name's dictionary form may differ from its form in a sentence."""
     names = (fact.subject, fact.object) if fact.kind == "name" else (fact.subject,)
-    return all(
-        any(word[: max(_STEM_LETTERS, len(word) // 2)] in sayable for word in name_key(n).split())
-        for n in names
-    )
+    return all(_is_sayable(name, sayable) for name in names)
+
+
+def _is_sayable(name: str, sayable: str) -> bool:
+    """Stems are enough, since a name's dictionary form may differ from its form in a sentence."""
+    stems = (word[: max(_STEM_LETTERS, len(word) // 2)] for word in name_key(name).split())
+    return any(stem in sayable for stem in stems)
 
 
 def _statement(
@@ -184,7 +216,7 @@ def _statement(
         past="past" in flags,
         valid_from=message.at if starts_today else _midnight(fact.since, zone),
         valid_until=_midnight(fact.until, zone, days_later=1),
-        context_ids=tuple(shown[n - 1].id for n in fact.context if 1 <= n < fact.message),
+        context_ids=_context_ids(fact.context, fact.message, shown),
         proposed_policy=fact.policy if "policy" in fact.model_fields_set else "",
     )
 
