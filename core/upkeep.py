@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from core.attachments import uploads
 from core.cards.questions import escalate
 from core.conversation import revisions
 from core.learning.consolidation import EXTRACTION, is_held_back
@@ -39,6 +40,7 @@ async def sweep(workspace: Workspace) -> None:
         erasure.LEASE
     ):
         await queues.enqueue(Lane.LIVE, Job.ERASE, workspace.name)
+    await uploads.requeue(workspace)
     await revisions.apply(workspace, await workspace.documents.find(revisions.Revision))
 
 

@@ -25,6 +25,7 @@ oauth_config:
       - channels:read
       - chat:write
       - commands
+      - files:read
       - files:write
       - groups:history
       - groups:read
@@ -33,6 +34,7 @@ oauth_config:
       - im:write
       - mpim:history
       - mpim:read
+      - reactions:write
       - usergroups:read
       - users:read
 settings:

@@ -7,6 +7,7 @@ import pytest
 from bots.telegram import app, courier
 from bots.telegram.settings import TelegramSettings
 from core import upkeep
+from core.attachments.uploads import Upload
 from core.consistency.wording import value_of
 from core.privacy.admission import issue_pairing_code
 from tests.fakes.telegram import TOKEN, FakeTelegram
@@ -21,6 +22,9 @@ async def telegram(monkeypatch):
     monkeypatch.setattr(courier, "GROUP_SENDS_PER_MINUTE", 1000)
     monkeypatch.setattr(app, "RETRY_CHECK_S", 0.1)
     async with FakeTelegram(flood_limits=False) as fake:
+        # Workers download files for themselves.
+        for name, value in fake.environment.items():
+            monkeypatch.setenv(name, value)
         yield fake
     assert fake.violations == []
 
@@ -97,6 +101,7 @@ class TelegramTeam:
     async def settle(self):
         seen = len(self.telegram.sent)
         await self._until(lambda: not self.telegram.pending)
+        await self._until(self._uploads_read)
         await upkeep.settle(self.workspace)
         await self._until(self._delivered)
         await self.workspace.sync()
@@ -119,6 +124,9 @@ class TelegramTeam:
 
     def values(self, holder, relation, chat=None):
         return sorted(value_of(*found).text for found in self.facts(holder, relation, chat))
+
+    async def _uploads_read(self):
+        return not await self.workspace.documents.find(Upload)
 
     async def _delivered(self):
         return not await self.workspace.outbox.waiting("telegram")

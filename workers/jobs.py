@@ -1,14 +1,18 @@
 """Jobs take ids, call one core function, and are safe to run twice."""
 
+import asyncio
 import time
 from collections.abc import Callable, Coroutine
+from importlib import import_module
 from typing import Any
 
 import structlog
 
 from core import upkeep
+from core.attachments import reading
 from core.conversation import turn
 from core.learning import consolidation
+from core.model.records import platform_of
 from core.privacy import erasure
 from core.search.indexing import index_batch
 from core.services import Services
@@ -56,6 +60,13 @@ async def respond(context: Context, name: str, message_id: str) -> None:
         await turn.respond(workspace, message_id)
 
 
+async def read_uploads(context: Context, name: str, channel: str) -> None:
+    if workspace := await _workspace(context, name):
+        # The worker downloads for itself, so that no file is stored. Each SDK is slow to import.
+        files = await asyncio.to_thread(import_module, f"bots.{platform_of(channel)}.files")
+        await reading.read_uploads(workspace, channel, files.fetch)
+
+
 async def erase(context: Context, name: str) -> None:
     if workspace := await _workspace(context, name):
         await erasure.carry_out(workspace)
@@ -70,6 +81,7 @@ FUNCTIONS: dict[Job, Callable[..., Coroutine[Any, Any, None]]] = {
     Job.INDEX: index,
     Job.CONSOLIDATE: consolidate,
     Job.RESPOND: respond,
+    Job.READ_UPLOADS: read_uploads,
     Job.ERASE: erase,
     Job.TICK: tick,
 }

@@ -107,6 +107,8 @@ async def find_gap(directory: SlackDirectory, channel: str, *, every_thread: boo
     if (joined_at := _joined_at(history, directory.identity.bot_user)) > since:
         await note_joining(workspace, channel, joined_at)
         since = joined_at
+    for payload in found.values():
+        await inbound.take_file_deletions(directory, channel, payload)
     covered = {_ts(m) for m in stored if m.thread is None or raw_id(m.thread) in threads}
     absent = sorted(filter(None, covered - found.keys()))
     deleted = [ts for ts in absent if await _was_deleted(directory, channel, ts)]

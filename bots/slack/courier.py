@@ -90,12 +90,14 @@ class SlackCourier:
         # A message that only one person sees can't hold a file, or be redrawn.
         if user and (to.direct or not to.channel or (slashed and (is_card or reply.attachment))):
             channel = await self._directory.direct_chat(user)
-            return _Place(channel, _thread(to) if channel == raw_id(to.channel) else None)
+            return _Place(
+                channel, _thread(to, in_flow=True) if channel == raw_id(to.channel) else None
+            )
         if slashed:
             return _Place(raw_id(to.channel), only_for=user)
         unasked = is_card or to.reply_to is None
         notify = user if unasked and not in_direct_chat else None
-        return _Place(raw_id(to.channel), _thread(to), notify=notify)
+        return _Place(raw_id(to.channel), _thread(to, in_flow=in_direct_chat), notify=notify)
 
     async def _next_step(self, key: str, steps: Sequence[Callable[[], Awaitable[str]]]) -> str:
         """Send one part of a reply. The outbox comes back for the next, from any adapter."""
@@ -145,7 +147,8 @@ def _may_go_direct(to: Destination) -> bool:
     return not to.direct and (to.person or "").startswith("slack:")
 
 
-def _thread(to: Destination) -> str | None:
-    """The thread that the message is in, or else the one that starts under it."""
-    ts = raw_id((to.thread or to.reply_to or "").removesuffix(":shared"))
+def _thread(to: Destination, *, in_flow: bool) -> str | None:
+    """The thread that the message is in, or else, unless `in_flow`, the one that starts there."""
+    parent = to.thread or (None if in_flow else to.reply_to)
+    ts = raw_id((parent or "").removesuffix(":shared"))
     return ts if is_ts(ts) else None

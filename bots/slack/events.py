@@ -64,6 +64,7 @@ async def _message(directory: SlackDirectory, event: Json) -> FollowUp | None:
         return None
     if subtype == "message_changed":
         event, before = event["message"], event.get("previous_message") or {}
+        await inbound.take_file_deletions(directory, channel, event)
         # A link's preview, or a new reply, also counts as a change.
         edited = event.get("edited") and markup_of(event) != markup_of(before)
         if not edited and event.get("subtype") != "tombstone":

@@ -3,8 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from bots.slack import files
 from bots.slack.api import Json
 from bots.slack.directory import SlackDirectory, raw_id
+from bots.slack.working import working
+from core.attachments import uploads
 from core.conversation import intake, revisions
 from core.conversation.revisions import Revision
 from core.conversation.turn import respond
@@ -13,10 +16,18 @@ from core.model.audience import is_confirmed
 from core.model.errors import CairnError
 from core.model.records import ChannelKind, Message
 from core.model.replies import say
+from core.privacy.deletion import stage_files_deletion
 from core.store.changes import Changes
 from core.store.outbox import Destination
 from core.store.sending import send
-from core.transfer.slack_markup import shared_id, skip_reason, slack_id, to_messages
+from core.transfer.slack_markup import (
+    is_ts,
+    markup_of,
+    shared_id,
+    skip_reason,
+    slack_id,
+    to_messages,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,22 +45,26 @@ async def take_message(directory: SlackDirectory, channel: str, payload: Json) -
         return await take_deletion(directory, channel, payload["ts"])
     if reason or (known := await directory.channel(channel)) is None:
         return Taken()
-    site = await directory.site(payload, float(payload["ts"]))
-    taken = Taken()
+    workspace, site = directory.workspace, await directory.site(payload, float(payload["ts"]))
+    taken, attached = Taken(), files.attachments_of(await files.described(directory.api, payload))
     for message in to_messages(payload, await _home(directory, channel, payload["ts"]), site):
         if directory.is_bot(raw_id(message.author)) or directory.is_bot(raw_id(message.sender)):
             continue
         if len(message.text) > limits.MESSAGE_CHARACTERS:
             await _refuse_as_too_long(directory, message)
             continue
-        if message.addressed and not message.text and message.edited_at is None:
+        own = [] if message.forwarded_by else attached
+        if message.addressed and not (message.text or own) and message.edited_at is None:
             message = replace(message, text="help")
         if known.kind is ChannelKind.DIRECT:
             message = replace(message, addressed=True)
-        if message.edited_at is None:
-            awaits_reply = await intake.receive(directory.workspace, message)
+        if own and (message.edited_at is None or not await workspace.messages.seen([message.id])):
+            awaits_reply = await uploads.receive(workspace, message, own)
+        elif message.edited_at is None:
+            awaits_reply = await intake.receive(workspace, message)
         else:
-            taken.revisions.extend(await revisions.note_edit(directory.workspace, message))
+            edited = uploads.as_edited(message, own)
+            taken.revisions.extend(await revisions.note_edit(workspace, edited) if edited else [])
             awaits_reply = message.addressed
         if awaits_reply:
             taken.to_answer.append(message.id)
@@ -69,6 +84,22 @@ async def take_deletion(directory: SlackDirectory, channel: str, ts: str) -> Tak
     return Taken(await revisions.note_deletion(directory.workspace, ids, slack_id(channel)))
 
 
+async def take_file_deletions(directory: SlackDirectory, channel: str, payload: Json) -> None:
+    """A deleted file leaves a tombstone in its message. A clip takes what was heard with it."""
+    workspace, deleted = directory.workspace, files.deleted_files(payload)
+    if not deleted or not is_ts(payload.get("ts")):
+        return None
+    home = await _home(directory, channel, payload["ts"])
+    message_id = slack_id(home, payload["ts"])
+    if not markup_of(payload).strip() and not files.attachments_of(payload):
+        return await intake.delete(workspace, message_id, slack_id(home))
+    async with workspace.writing() as changes:
+        for file in deleted:
+            await stage_files_deletion(workspace, changes, message_id, slack_id(home), file)
+        await uploads.stage_removal(workspace, changes, message_id, deleted)
+    return None
+
+
 async def finish(directory: SlackDirectory, channel: str, taken: Taken) -> None:
     await revisions.apply(directory.workspace, taken.revisions)
     await reply(directory, channel, taken.to_answer)
@@ -82,7 +113,9 @@ async def reply(directory: SlackDirectory, channel: str, message_ids: list[str])
         with suppress(CairnError):
             await directory.confirm(channel)
     for message_id in message_ids:
-        await respond(directory.workspace, message_id)
+        async with working(directory, channel, message_id):
+            await uploads.until_read(directory.workspace, message_id)
+            await respond(directory.workspace, message_id)
 
 
 async def _home(directory: SlackDirectory, channel: str, ts: str) -> str:

@@ -17,7 +17,11 @@ REQUIRED = frozenset(
     | {f"{kind}:{access}" for kind in _KINDS for access in ("history", "read")}
 )
 # What each one lets the bot do.
-OPTIONAL = {"usergroups:read": "name a group that is mentioned"}
+OPTIONAL = {
+    "files:read": "read files and audio clips",
+    "reactions:write": "mark a message that gave a task or a decision",
+    "usergroups:read": "name a group that is mentioned",
+}
 REMEDY = "Paste infra/slack-manifest.yaml under App Manifest, then reinstall the app."
 
 

@@ -1,4 +1,4 @@
-"""Rich messages and checklists have no `text`. Give them one, with its entities, as others have."""
+"""Rich messages, checklists, places, contacts and polls have no `text`. Give them one."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +15,7 @@ _ENTITY_TYPES = {
     "bot_command": "bot_command",
     "url": "text_link",
 }
+CARDS = ("location", "venue", "contact", "poll")
 CHECKLIST_CHANGES = ("checklist_tasks_added", "checklist_tasks_done")
 
 
@@ -40,8 +41,25 @@ def flattened(update: Json) -> Json:
     message = update.get("message") or {}
     if change := next(filter(None, map(message.get, CHECKLIST_CHANGES)), None):
         update = update | {"message": None, "edited_message": _changed(change, message["date"])}
+    # A live location is edited every few seconds. Where it began is kept, and not the trail.
+    if "location" in (update.get("edited_message") or {}):
+        update = update | {"edited_message": None}
     messages = (kind for kind in ("message", "edited_message") if update.get(kind))
     return update | {kind: _with_text(update[kind]) for kind in messages}
+
+
+def _card_words(message: Json) -> str:
+    if contact := message.get("contact"):
+        name = f"{contact.get('first_name', '')} {contact.get('last_name', '')}".strip()
+        return f"{name}'s phone number is {contact.get('phone_number')}."
+    if poll := message.get("poll"):
+        options = "; ".join(option["text"] for option in poll.get("options", ()))
+        return f"Poll: {poll.get('question')} Options: {options}"
+    venue = message.get("venue") or {}
+    if spot := message.get("location") or venue.get("location"):
+        named = ", ".join(filter(None, map(venue.get, ("title", "address")))) or "a pin"
+        return f"Shared a place: {named} (https://maps.google.com/?q={spot['latitude']},{spot['longitude']})"
+    return ""
 
 
 def _changed(change: Json, at: int) -> Json | None:
@@ -59,6 +77,12 @@ def _changed(change: Json, at: int) -> Json | None:
 
 
 def _with_text(message: Json) -> Json:
+    quoted = message.get("reply_to_message")
+    message = (
+        _without_cards(message)
+        | {"reply_to_message": quoted and _without_cards(quoted)}
+        | ({"text": words, "card": True} if (words := _card_words(message)) else {})
+    )
     text = _Text()
     if checklist := message.get("checklist"):
         text.write(checklist["title"], checklist.get("title_entities"))
@@ -71,6 +95,10 @@ def _with_text(message: Json) -> Json:
         return message
     rest = {key: value for key, value in message.items() if key != "checklist"}
     return rest | {"text": "".join(text.pieces), "entities": text.entities}
+
+
+def _without_cards(message: Json) -> Json:
+    return {key: value for key, value in message.items() if key not in CARDS}
 
 
 def _box(ticked: object) -> str:

@@ -15,6 +15,7 @@ from telegram.constants import ChatAction
 
 from bots.telegram.client import telegram_errors
 from bots.telegram.render import notice_of, parts_of
+from core.attachments.uploads import until_read
 from core.conversation.turn import respond
 from core.model.clock import HOUR_S
 from core.model.errors import CairnError
@@ -47,6 +48,7 @@ class FollowUps:
                 answered = asyncio.Event()
                 self._start(lambda: self._type_until(answered, chat, topic))
                 try:
+                    await until_read(self._workspace, message_id)
                     await respond(self._workspace, message_id)
                 finally:
                     answered.set()

@@ -9,7 +9,9 @@ import telegram
 from telegram import Chat, MessageEntity, Update, User
 
 from bots.telegram.client import WANTED_UPDATES
+from bots.telegram.files import attachment_in
 from bots.telegram.flattening import flattened
+from core.attachments.uploads import Attachment, Medium
 from core.model.records import Channel, ChannelKind, Message, Person
 from core.tools.registry import parse
 from core.transfer import telegram_ids as ids
@@ -24,12 +26,8 @@ _MESSAGE_FIELDS = frozenset(
     | {"reply_to_message", "reply_markup", "message_thread_id", "is_topic_message"}
     | {"new_chat_members", "left_chat_member", "migrate_to_chat_id", "migrate_from_chat_id"}
     | {"checklist", "checklist_tasks_added", "checklist_tasks_done"}
-    | {"forum_topic_created", "media_group_id", "unread"}
-)
-# What people send and the bot can't read. `unread` stands for any of them.
-_UNREAD = frozenset(
-    {"photo", "live_photo", "document", "voice", "video", "video_note", "audio", "paid_media"}
-    | {"location", "venue", "contact", "poll", "story"}
+    | {"forum_topic_created", "media_group_id", "attached"}
+    | {"location", "venue", "contact", "poll"}
 )
 
 
@@ -55,14 +53,19 @@ def _pruned(node: Any) -> Any:
         return node
     if not ("message_id" in node and "date" in node):
         return {key: _pruned(child) for key, child in node.items()}
-    # A GIF comes as a document too, and is only a gesture.
-    unread = {"unread": True} if node.keys() & _UNREAD and "animation" not in node else {}
+    attached = {"attached": found} if (found := attachment_in(node)) else {}
     kept = node.keys() & _MESSAGE_FIELDS
-    return unread | {k: node[k] if k == "forward_origin" else _pruned(node[k]) for k in kept}
+    return attached | {k: node[k] if k == "forward_origin" else _pruned(node[k]) for k in kept}
 
 
-def has_unread_content(message: telegram.Message) -> bool:
-    return bool(message.api_kwargs.get("unread"))
+def attachments_of(message: telegram.Message) -> list[Attachment]:
+    fields = message.api_kwargs.get("attached")
+    return [Attachment(**fields | {"medium": Medium(fields["medium"])})] if fields else []
+
+
+def is_shared_card(message: telegram.Message) -> bool:
+    """A place, a contact or a poll. Its words are something to keep, and never a request."""
+    return bool(message.api_kwargs.get("card"))
 
 
 def is_from_anonymous_admin(message: telegram.Message) -> bool:
@@ -124,7 +127,7 @@ def message_of(
         author_name=author_name,
         # An old message, forwarded, is no news, and its "tomorrow" is long past.
         at=(source.forward_origin or source).date.timestamp(),
-        text=words.text or ("help" if words.names_the_bot else ""),
+        text=words.text or ("help" if words.names_the_bot and not attachments_of(source) else ""),
         thread=ids.message_id(chat, topic) if topic else None,
         reply_to=ids.message_id(chat, parent.message_id) if parent else None,
         url=ids.permalink(chat, source.message_id, topic),

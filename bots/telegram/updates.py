@@ -12,6 +12,7 @@ from bots.telegram.client import telegram_errors
 from bots.telegram.followups import FollowUps
 from bots.telegram.render import keyboard_of, read_button
 from bots.telegram.roster import Roster, is_present
+from core.attachments import uploads
 from core.conversation import intake
 from core.conversation.presses import press
 from core.conversation.turn import respond
@@ -45,7 +46,6 @@ _ANONYMOUS = (
 # A press, unlike a message, always says whose it is.
 _ADMIT_BUTTON = Reply((), (Button("here", "Admit this group"),), prompt_id="admit")
 _UNBLOCKED = say("Welcome back. Blocking me ended any digest, alerts and reminders here.")
-_TEXT_ONLY = say("I read only text and captions, so I haven't kept that.")
 _DEAF = say(
     "Telegram's privacy mode hides most of this group's messages from me. "
     "Make me an admin here, or turn the mode off with @BotFather and add me again."
@@ -67,7 +67,6 @@ class Router:
         self._after = after
         # Unknown supergroups that have been found to be no admitted group's successor.
         self._unrelated: deque[int] = deque(maxlen=1000)
-        self._captioned_albums: deque[str] = deque(maxlen=100)
 
     async def route(self, update: Update) -> None:
         chat = update.effective_chat
@@ -107,23 +106,28 @@ class Router:
         message = replace(message, reply_to=self._card_answered(source) or message.reply_to)
         if message.text.partition(" ")[0] == "/start":
             message = replace(message, text="/help")
+        return await self._take(source, message, edited=edited)
+
+    async def _take(self, source: telegram.Message, message: Message, *, edited: bool) -> None:
+        workspace, attached = self._workspace, inbound.attachments_of(source)
+        awaits_reply = False
         # An edit can overtake its message, and then stands for it.
         if edited and await workspace.messages.seen([message.id]):
-            await intake.edit(workspace, message)
-        elif await intake.receive(workspace, message):
-            self._after.answer(message.id, message.sender, chat.id, inbound.topic_of(source))
-        if channel.kind is ChannelKind.DIRECT and inbound.has_unread_content(source):
-            await self._explain_unread(source, message)
-        return None
-
-    async def _explain_unread(self, source: telegram.Message, message: Message) -> None:
-        """An album comes as a message for each item, and only one of them has its caption."""
-        album = source.media_group_id
-        if message.text:
-            self._captioned_albums.extend([album] if album else [])
-        elif album not in self._captioned_albums:
-            key = f"media:{f'{message.channel}:album:{album}' if album else message.id}"
-            await self._say(key, Destination(message.channel, message.thread), _TEXT_ONLY)
+            if changed := uploads.as_edited(message, attached):
+                await intake.edit(workspace, changed)
+        elif attached:
+            album = f"{message.channel}:{source.media_group_id}" if source.media_group_id else ""
+            awaits_reply = await uploads.receive(workspace, message, attached, album)
+        elif inbound.is_shared_card(source) and not intake.refusal(workspace, message):
+            await intake.receive(workspace, replace(message, addressed=False))
+            stored = (await workspace.messages.stored([message.id])).get(message.id)
+            if message.addressed and stored:
+                to = Destination(message.channel, message.thread, message.id, message.sender)
+                await self._say(f"kept:{message.id}", to, say(f"Kept. {stored.message.text}"))
+        else:
+            awaits_reply = await intake.receive(workspace, message)
+        if awaits_reply:
+            self._after.answer(message.id, message.sender, source.chat.id, inbound.topic_of(source))
 
     async def _lets_in(
         self, source: telegram.Message, message: Message, channel: Channel, person: Person | None

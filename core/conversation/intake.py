@@ -18,7 +18,7 @@ from core.model.errors import InputError
 from core.model.records import DecisionKind, Message, Role
 from core.model.text import storable
 from core.privacy.abridging import abridged, still_named
-from core.privacy.deletion import stage_deletion, withdraw_claims
+from core.privacy.deletion import stage_deletion, stage_files_deletion, withdraw_claims
 from core.privacy.sealing import conceal, notice_of
 from core.privacy.secrets.labels import may_be_bare_reply
 from core.privacy.suppression import erased_until, is_erased, is_past_retention, tombstones_of
@@ -160,6 +160,7 @@ async def delete(workspace: Workspace, message_id: str, channel: str) -> None:
     check_id(message_id)
     async with workspace.writing() as changes:
         stage_deletion(workspace, changes, message_id, channel)
+        await stage_files_deletion(workspace, changes, message_id, channel)
 
 
 def refusal(workspace: Workspace, message: Message) -> str | None:

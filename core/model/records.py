@@ -16,6 +16,8 @@ FORMAT_VERSION = 2
 OPERATOR = "operator"
 # The platform of people whom an imported chat knows by name alone.
 NAME_ONLY = "named"
+# Starts the author of a file's passages, and parts their ids from that of the file's message.
+FILE_AUTHOR = "file:"
 _LONG_BYTES = 1000
 _NAMESPACE = uuid.UUID("6f1c1f0e-3b5a-4d0c-9a57-0c6a1b7e2d44")
 
@@ -31,6 +33,11 @@ def entity_id(namespace: str, name: str, discriminator: str = "") -> str:
 
 def platform_of(record_id: str) -> str:
     return record_id.partition(":")[0]
+
+
+def passages_prefix(message_id: str, file_id: str | None = None) -> str:
+    """What starts the ids of the passages of a message's files, or of one of them."""
+    return f"{message_id}:{FILE_AUTHOR}" + (f"{derived_id(file_id)[:16]}:" if file_id else "")
 
 
 class Role(StrEnum):
@@ -181,6 +188,15 @@ class Message:
     @property
     def sender(self) -> str:
         return self.forwarded_by or self.author
+
+    @property
+    def sent_at(self) -> float:
+        return self.forwarded_at or self.at
+
+    @property
+    def is_passage(self) -> bool:
+        """Whether it is part of a file. Its `author_name` is then the file's name and page."""
+        return self.author.startswith(FILE_AUTHOR)
 
     @property
     def order(self) -> tuple[float, int, str]:

@@ -11,6 +11,18 @@ def stage_deletion(workspace: Workspace, changes: Changes, message_id: str, chan
     withdraw_claims(workspace, changes, message_id)
 
 
+async def stage_files_deletion(
+    workspace: Workspace,
+    changes: Changes,
+    message_id: str,
+    channel: str,
+    file_id: str | None = None,
+) -> None:
+    """Delete what was read from a message's files, or from one of them."""
+    for id_ in await workspace.messages.passages_of(message_id, file_id):
+        stage_deletion(workspace, changes, id_, channel)
+
+
 def withdraw_claims(workspace: Workspace, changes: Changes, message_id: str) -> None:
     """Drop a message's claims and those that took words from it, which are then read again."""
     index = workspace.ledger.index

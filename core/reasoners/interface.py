@@ -6,7 +6,7 @@ core like any other input. A reasoner that can't do its work raises a `CairnErro
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
@@ -245,6 +245,14 @@ class OntologyProposal:
     same_as: str = ""
     inverse: bool = False
     policy: str = ""
+
+
+@runtime_checkable
+class Seeing(Protocol):
+    """What a reasoner has besides, if it can be shown a picture."""
+
+    async def describe(self, jpeg: bytes) -> str:
+        """What it shows in a sentence, then all the words in it."""
 
 
 class Reasoner(Protocol):

@@ -105,6 +105,10 @@ class Settings(EnvSettings):
         description="A cross-encoder that reorders search results, such as "
         "cross-encoder/ms-marco-MiniLM-L6-v2. Slower, and off when empty.",
     )
+    speech_model: str = Field(
+        "openai/whisper-base",
+        description="The Whisper model, by name or folder, that transcribes voice notes.",
+    )
     conda_channel: str = Field(
         "conda-forge",
         description="Where the English parser is fetched from: conda-forge, or a mirror's address.",

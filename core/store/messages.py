@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from core.model.audience import Audience
 from core.model.placeholders import TAGGED
-from core.model.records import Message
+from core.model.records import FILE_AUTHOR, Message, passages_prefix
 from core.store.connection import PAGE, Graph, Rows, dump, load
 
 _STORED = (
@@ -174,11 +174,12 @@ class MessageStore:
     async def between(
         self, audience: Audience, channel: str, start: float, end: float, limit: int
     ) -> list[Message]:
-        """The last evidence of one channel from `start` to `end` inclusive, oldest first."""
+        """A channel's last talk, files aside, from `start` to `end` inclusive, oldest first."""
         rows = await self._graph.read(
             "MATCH (m:Message) WHERE m.channel = $channel AND m.at >= $start AND m.at <= $end "
-            "AND m.learnable RETURN m.data ORDER BY m.at DESC, size(m.id) DESC, m.id DESC "
-            "LIMIT $limit",
+            "AND m.learnable WITH m WHERE NOT m.author STARTS WITH $file "
+            "RETURN m.data ORDER BY m.at DESC, size(m.id) DESC, m.id DESC LIMIT $limit",
+            file=FILE_AUTHOR,
             channel=channel,
             start=start,
             end=end,
@@ -245,13 +246,25 @@ class MessageStore:
         """One channel's last messages in a range of ids, questions and commands too."""
         rows = await self._graph.read(
             "MATCH (m:Message {channel: $channel}) WITH m WHERE m.id >= $low AND m.id <= $high "
-            "AND m.data IS NOT NULL RETURN m.data ORDER BY m.id DESC LIMIT $limit",
+            "AND m.data IS NOT NULL AND NOT m.author STARTS WITH $file "
+            "RETURN m.data ORDER BY m.id DESC LIMIT $limit",
+            file=FILE_AUTHOR,
             channel=channel,
             low=low,
             high=high,
             limit=limit,
         )
         return [load(Message, data) for [data] in rows]
+
+    async def passages_of(self, message_id: str, file_id: str | None = None) -> list[str]:
+        """The ids of the passages of a message's files, or of one of them."""
+        rows = await self._graph.read(
+            "MATCH (m:Message) WHERE m.thread >= $prefix AND m.thread < $after "
+            "RETURN collect(m.id)",
+            prefix=(prefix := passages_prefix(message_id, file_id)),
+            after=f"{prefix}~",
+        )
+        return list(rows[0][0])
 
     async def seen(self, ids: Iterable[str]) -> set[str]:
         """The ids that are stored, or were and have been deleted."""

@@ -21,6 +21,7 @@ class Job(StrEnum):
     INDEX = "index"  # workspace, lane
     CONSOLIDATE = "consolidate"  # workspace, lane, channel
     RESPOND = "respond"  # workspace, message id
+    READ_UPLOADS = "read_uploads"  # workspace, channel
     ERASE = "erase"  # workspace
     TICK = "tick"  # workspace
 

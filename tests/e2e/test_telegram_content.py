@@ -63,14 +63,34 @@ async def test_a_mention_in_a_rich_message_addresses_the_bot(crew):
 
 
 @pytest.mark.parametrize("caption", ["", "Tova | owns | Kelp"])
-async def test_an_album_gets_one_reply(crew, telegram, caption):
+async def test_an_album_that_cannot_be_read_is_refused_once(crew, telegram, caption):
     for words in (caption, "", ""):
         telegram.say(crew.ana, words, photo=PHOTO, media_group_id="7")
-    [reply] = await crew.settle()
-    assert ("only text and captions" in reply.text) == (not caption)
+    refusal, *rest = await crew.settle()
+    assert "without a model that can see" in refusal.text
+    assert ["Kelp" in reply.text for reply in rest] == [True] * bool(caption)
+    assert telegram.called("getFile") == []
 
 
-async def test_a_place_is_not_dropped_without_a_word_and_a_gif_needs_none(crew):
-    place = {"latitude": 1.0, "longitude": 2.0}
-    assert "haven't kept" in (await crew.ask(crew.ana, "", location=place)).text
+async def test_places_contacts_and_polls_are_kept_and_a_gif_needs_no_word(crew):
+    spot = {"latitude": 38.7, "longitude": -9.1}
+    venue = {"location": spot, "title": "forget me", "address": "4 Quay St"}
+    reply = await crew.ask(crew.ana, "", venue=venue, location=spot)
+    assert reply.text.startswith("Kept. Shared a place: forget me, 4 Quay St")
+    assert "38.7,-9.1" in (await crew.stored(crew.last)).text
+
+    contact = {"first_name": "Rui", "last_name": "Plumber", "phone_number": "+351912345678"}
+    assert await crew.say(crew.bo, "", crew.group, contact=contact) == []
+    assert (await crew.stored(crew.last)).text == "Rui Plumber's phone number is +351912345678."
+    poll = {"question": "Lunch?", "options": [{"text": "Thai"}, {"text": "Pizza"}]}
+    await crew.say(crew.bo, "", crew.group, poll=poll, reply_to=crew.last)
+    assert (await crew.stored(crew.last)).text == "Poll: Lunch? Options: Thai; Pizza"
     assert await crew.say(crew.ana, "", document={"file_id": "g"}, animation={"file_id": "g"}) == []
+
+
+async def test_a_live_location_leaves_no_trail(crew, telegram):
+    await crew.say(crew.ana, "", location={"latitude": 1.5, "longitude": 2.5, "live_period": 900})
+    moved = crew.last | {"location": {"latitude": 3.5, "longitude": 4.5, "live_period": 900}}
+    telegram.edit(moved, "")
+    assert await crew.settle() == []
+    assert "1.5,2.5" in (await crew.stored(moved)).text

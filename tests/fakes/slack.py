@@ -59,6 +59,9 @@ class FakeSlack:
         # User groups are their handles, by id.
         self.users, self.conversations, self.groups = {}, {}, {}
         self.posts, self.ephemerals, self.homes, self.files = [], [], {}, {}
+        # What people shared, each as its JSON and its bytes.
+        self.shared_files = {}
+        self.statuses, self.reactions, self.prompts = [], [], {}
         self.calls, self.violations = [], []
         self.acknowledged, self.unacknowledged = [], []
         self.sockets, self.tickets = [], set()
@@ -74,6 +77,7 @@ class FakeSlack:
         app = web.Application(client_max_size=2**26)
         app.router.add_route("*", "/api/{method}", self.api.handle)
         app.router.add_post("/upload/{file}", self.api.upload)
+        app.router.add_get("/files/{file}", self.api.download)
         app.router.add_get("/socket/{ticket}", self._socket)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
@@ -165,6 +169,28 @@ class FakeSlack:
         message = self.record(user, channel, text, thread, **fields)
         await asyncio.gather(self._message_event(channel, message), self._mention_event(message))
         return message
+
+    def file(self, name, content, mimetype="application/octet-stream", **fields):
+        id_ = f"FS{next(self._numbers)}"
+        file = {
+            "id": id_,
+            "name": name,
+            "mimetype": mimetype,
+            "size": len(content),
+            "mode": "hosted",
+        }
+        file |= {"url_private_download": f"{self.url}/files/{id_}"} | fields
+        self.shared_files[id_] = file, content
+        return file
+
+    async def share_files(self, user, channel, text, *files, thread=None):
+        return await self.say(user, channel, text, thread, subtype="file_share", files=list(files))
+
+    async def delete_file(self, message, file):
+        before, gone = dict(message), {"id": file["id"], "mode": "tombstone"}
+        del self.shared_files[file["id"]]
+        message["files"] = [gone if each is file else each for each in message["files"]]
+        await self._changed(message, before)
 
     async def forward(self, user, channel, original, text=""):
         share = {"is_share": True, "is_msg_unfurl": True, "from_url": self.permalink(original)}

@@ -21,6 +21,8 @@ SITE = "https://team.slack.example/"
 # Each method's calls a minute, and the scope that it needs.
 _METHODS = {
     "apps.connections.open": (100, None),
+    "assistant.threads.setStatus": (600, "chat:write"),
+    "assistant.threads.setSuggestedPrompts": (100, "assistant:write"),
     "auth.test": (100, None),
     "chat.getPermalink": (100, None),
     "chat.postEphemeral": (100, "chat:write"),
@@ -34,6 +36,8 @@ _METHODS = {
     "conversations.replies": (50, "channels:history"),
     "files.completeUploadExternal": (100, "files:write"),
     "files.getUploadURLExternal": (100, "files:write"),
+    "files.info": (100, "files:read"),
+    "reactions.add": (50, "reactions:write"),
     "usergroups.list": (20, "usergroups:read"),
     "users.conversations": (50, "channels:read"),
     "users.info": (100, "users:read"),
@@ -139,6 +143,12 @@ class WebApi:
     async def upload(self, request):
         self._uploads[request.match_info["file"]]["content"] = await request.read()
         return web.Response(text="OK")
+
+    async def download(self, request):
+        signed_in = request.headers.get("Authorization") == f"Bearer {BOT_TOKEN}"
+        if not signed_in or "files:read" not in self.slack.scopes:
+            return web.Response(text="<html>Sign in</html>", content_type="text/html")
+        return web.Response(body=self.slack.shared_files[request.match_info["file"]][1])
 
     def answer(self, method, arguments):
         return getattr(self, "_" + method.replace(".", "_").lower())(arguments)
@@ -306,6 +316,33 @@ class WebApi:
         check_blocks(arguments["view"]["blocks"], 100)
         self.slack.homes[self._user(arguments["user_id"])["id"]] = arguments["view"]
         return {}
+
+    def _assistant_threads_setstatus(self, arguments):
+        if arguments["thread_ts"] not in self._channel(arguments["channel_id"]).messages:
+            raise Refusal("invalid_arguments", "invalid_thread_ts")
+        self.slack.statuses.append((arguments["thread_ts"], arguments["status"]))
+        return {}
+
+    def _assistant_threads_setsuggestedprompts(self, arguments):
+        prompts = [(prompt["title"], prompt["message"]) for prompt in arguments["prompts"]]
+        # For an agent, Slack takes a call with a thread and shows nothing.
+        if "thread_ts" in arguments or not 0 < len(prompts) <= 4:
+            raise Refusal("invalid_arguments", "an agent has 1 to 4 prompts, in no thread")
+        self.slack.prompts[self._channel(arguments["channel_id"]).id] = dict(prompts)
+        return {}
+
+    def _reactions_add(self, arguments):
+        if arguments["timestamp"] not in self._channel(arguments["channel"]).messages:
+            raise Refusal("message_not_found")
+        if (reaction := (arguments["timestamp"], arguments["name"])) in self.slack.reactions:
+            raise Refusal("already_reacted")
+        self.slack.reactions.append(reaction)
+        return {}
+
+    def _files_info(self, arguments):
+        if arguments["file"] not in self.slack.shared_files:
+            raise Refusal("file_not_found")
+        return {"file": self.slack.shared_files[arguments["file"]][0]}
 
     def _files_getuploadurlexternal(self, arguments):
         file = f"F{len(self._uploads) + 1}"

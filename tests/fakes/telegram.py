@@ -15,15 +15,18 @@ import re
 import time
 from collections import defaultdict, deque
 from contextlib import suppress
+from urllib.parse import unquote
 
 import aiohttp
 from aiohttp import web
+from telegram.constants import ReactionEmoji
 
 from tests.fakes.telegram_world import BOT, Sent, World, chat_member, covered, units
 
 TOKEN = f"{BOT['id']}:{'Fake-token_' * 3}00"
 _DEFAULT_UPDATES = {"message", "edited_message", "callback_query", "my_chat_member"}
-_AS_TEXT = {"text", "caption", "url", "secret_token", "callback_query_id", "action", "parse_mode"}
+_AS_TEXT = {"file_id", "text", "caption", "url", "secret_token", "callback_query_id", "action", "parse_mode"}
+_EMOJI = {emoji.value for emoji in ReactionEmoji}
 _PRESS_WAITS_S = 150
 # Telegram's limits are approximate, and a client's clock runs ahead of its request.
 _JITTER_S = 0.1
@@ -62,6 +65,7 @@ class FakeTelegram(World):
     async def __aenter__(self):
         application = web.Application(client_max_size=51_000_000)
         application.router.add_post("/bot{token}/{method}", self._handle)
+        application.router.add_get("/file/bot{token}/files/{file}", self._download)
         self._runner = web.AppRunner(
             application, access_log=None, handler_cancellation=True, shutdown_timeout=0.1
         )
@@ -136,6 +140,24 @@ class FakeTelegram(World):
 
     async def _get_me(self):
         return BOT | {"can_join_groups": True, "can_read_all_group_messages": not self.privacy_mode}
+
+    async def _get_file(self, file_id):
+        if file_id not in self.files:
+            raise RefusalError(400, "Bad Request: invalid file_id")
+        if len(self.files[file_id]) > 20 * 2**20:
+            raise RefusalError(400, "Bad Request: file is too big")
+        return self._file(file_id) | {"file_path": f"files/{file_id}"}
+
+    async def _download(self, request):
+        if unquote(request.match_info["token"]) != TOKEN:
+            raise web.HTTPUnauthorized
+        return web.Response(body=self.files[request.match_info["file"]])
+
+    async def _set_message_reaction(self, chat_id, message_id, reaction):
+        _require(len(reaction) == 1 and reaction[0]["emoji"] in _EMOJI, "REACTION_INVALID")
+        self._reach(chat_id)
+        self.reactions[chat_id, message_id] = reaction[0]["emoji"]
+        return True
 
     async def _get_updates(self, offset=0, limit=100, timeout=0, allowed_updates=None):  # noqa: ASYNC109
         if self.webhook:
@@ -319,6 +341,8 @@ class FakeTelegram(World):
     # text into markup, and `drop_pending_updates`, which would lose messages, among them.
     _METHODS = {  # noqa: RUF012
         "getMe": _get_me,
+        "getFile": _get_file,
+        "setMessageReaction": _set_message_reaction,
         "getUpdates": _get_updates,
         "setWebhook": _set_webhook,
         "deleteWebhook": _delete_webhook,

@@ -113,7 +113,7 @@ class World:
         self.privacy_mode = False
         self.users = {BOT["id"]: BOT}
         self.chats = {}
-        self.sent = []
+        self.sent, self.files, self.reactions = [], {}, {}
         # For each press, the bot's answer, or None while the button spins.
         self.presses = {}
         self._serial = itertools.count(1001)
@@ -194,6 +194,15 @@ class World:
                 message |= {"is_topic_message": True} if parent.get("is_topic_message") else {}
         self._show(chat, "message", _worded(message, text))
         return message
+
+    def upload(self, content, **fields):
+        """The JSON of a file, for `say` to send as a `voice`, a `document` or the like."""
+        file_id = f"file{next(self._serial)}"
+        self.files[file_id] = content
+        return self._file(file_id) | fields
+
+    def _file(self, id_):
+        return {"file_id": id_, "file_unique_id": f"u{id_}", "file_size": len(self.files[id_])}
 
     def forward(self, user, original, chat=None):
         origin = {"type": "user", "sender_user": original["from"], "date": original["date"]}

@@ -6,6 +6,7 @@ from inspect import CORO_CLOSED, getcoroutinestate
 from bots.slack import app, rounds
 from bots.slack.settings import SlackSettings
 from core import upkeep
+from core.attachments.uploads import Upload
 from core.consistency.wording import value_of
 from core.runtime.tasks import stop
 from core.services import open_services
@@ -75,6 +76,11 @@ class Office:
 
     async def settle(self):
         await eventually(lambda: all(getcoroutinestate(c) == CORO_CLOSED for c in self._follow_ups))
+
+        async def all_read():
+            return not await self.workspace.documents.find(Upload)
+
+        await eventually(all_read)
         await upkeep.settle(self.workspace)
 
         async def all_sent():
