@@ -9,12 +9,13 @@ from core.consistency.view import View
 from core.consistency.wording import bulleted, sentence
 from core.learning.corrections import aim
 from core.memory.exchanges import Exchange, last_exchange
+from core.memory.recent_turns import turns_before
 from core.model.arguments import Arguments
 from core.model.errors import InputError, NotUnderstoodError
 from core.model.records import Message, Role, derived_id
 from core.model.replies import Button, Reply, say
 from core.model.text import name_words, shorten
-from core.privacy.deletion import stage_deletion
+from core.privacy.deletion import stage_deletion, stage_files_deletion
 from core.privacy.suppression import tombstones_of
 from core.reasoners.english.corrections import content_words, is_about_oneself
 from core.store.messages import Lane, Progress
@@ -210,7 +211,7 @@ async def delete_that(request: Request, arguments: Deletion) -> list[Reply]:
         if not await request.workspace.messages.stored([kept.id]):
             request.changes.deleted_messages[kept.id] = kept.channel
             return [say("I have deleted my copy of that message.")]
-    return [_delete(request, await _to_delete(request, arguments.message))]
+    return [await _delete(request, await _to_delete(request, arguments.message))]
 
 
 @tool(Group.CORRECTING)
@@ -227,9 +228,14 @@ async def _to_delete(request: Request, message_id: str) -> Message:
     message, store = request.message, request.workspace.messages
     parents = await store.get(request.audience, filter(None, [message.reply_to, message.thread]))
     quoted = [parent for parent in parents if parent.id != message.thread]
-    found = [*quoted, await last_own_statement(request), *parents]
+    quoted += await _sent_with_files(request, [message.reply_to or ""])
+    turns = await turns_before(request.workspace, message)
+    own = await _sent_with_files(request, [turn.message_id for turn in turns])
+    own += filter(None, [await last_own_statement(request)])
+    found = [*quoted, *sorted(own, key=lambda each: each.order, reverse=True), *parents]
     if message_id:
-        found = [*await store.get(request.audience, [message_id])]
+        found = await store.get(request.audience, [message_id])
+        found += await _sent_with_files(request, [message_id])
     target = next(filter(None, found), None)
     if target is None:
         raise InputError("Reply to the message that I should delete.")
@@ -237,13 +243,21 @@ async def _to_delete(request: Request, message_id: str) -> Message:
     return target
 
 
+async def _sent_with_files(request: Request, ids: list[str]) -> list[Message]:
+    """Their files are evidence, even where the words beside them were a question."""
+    store = request.workspace.messages
+    said = [stored.message for stored in (await store.stored(ids)).values()]
+    return [m for m in said if request.audience.reads(m.channel) and await store.passages_of(m.id)]
+
+
 def _check_may_delete(request: Request, sender: str) -> None:
     if sender != request.person.id and request.person.role is not Role.ADMIN:
         raise InputError("Only its author or an admin can delete it. Try `forget that`.")
 
 
-def _delete(request: Request, message: Message) -> Reply:
+async def _delete(request: Request, message: Message) -> Reply:
     stage_deletion(request.workspace, request.changes, message.id, message.channel)
+    await stage_files_deletion(request.workspace, request.changes, message.id, message.channel)
     request.changes.deleted_messages |= tombstones_of(message)
     request.changes.audit(request.person.id, "deleted", message.id)
     return say("I have deleted my copy of that message, and all that I learned from it.")

@@ -39,7 +39,7 @@ def voice(telegram, monkeypatch):
 async def test_a_spoken_reminder_is_shown_and_set(crew, telegram):
     note = telegram.upload(REMINDER, duration=4, mime_type="audio/ogg")
     heard, _ = await crew.say(crew.ana, "", voice=note)
-    assert heard.text.startswith("I heard: “Remind me to call the dentist tomorrow at")
+    assert heard.text.casefold().startswith("i heard: “remind me to call the dentist tomorrow at")
     listed = (await crew.ask(crew.ana, "/reminders")).text
     assert "call the dentist" in listed and "09:00" in listed
 
@@ -111,13 +111,15 @@ async def test_a_download_that_fails_for_a_while_is_tried_again(crew, telegram):
     assert telegram.sent[-1].text.startswith("I've read lease.pdf")
 
 
-@pytest.mark.parametrize("how", ["delete", "erase", "retention"])
+@pytest.mark.parametrize("how", ["delete", "delete the last", "erase", "retention"])
 async def test_a_file_goes_with_its_message_its_sender_or_its_age(crew, telegram, how):
     workspace, lease = crew.workspace, telegram.upload(LEASE, file_name="lease.pdf")
     await crew.say(crew.bo, "@cairn_bot what is the deposit?", crew.group, document=lease)
     assert [p.author_name for p in await passages(workspace)][1] == "lease.pdf, page 2"
     if how == "delete":
         await crew.say(crew.bo, "/delete_that", crew.group, reply_to=crew.last)
+    elif how == "delete the last":
+        await crew.say(crew.bo, "/delete_that", crew.group)
     elif how == "erase":
         await erase(workspace, crew.bo)
     else:

@@ -25,7 +25,16 @@ from tests.fakes.telegram_world import BOT, Sent, World, chat_member, covered, u
 
 TOKEN = f"{BOT['id']}:{'Fake-token_' * 3}00"
 _DEFAULT_UPDATES = {"message", "edited_message", "callback_query", "my_chat_member"}
-_AS_TEXT = {"file_id", "text", "caption", "url", "secret_token", "callback_query_id", "action", "parse_mode"}
+_AS_TEXT = {
+    "file_id",
+    "text",
+    "caption",
+    "url",
+    "secret_token",
+    "callback_query_id",
+    "action",
+    "parse_mode",
+}
 _EMOJI = {emoji.value for emoji in ReactionEmoji}
 _PRESS_WAITS_S = 150
 # Telegram's limits are approximate, and a client's clock runs ahead of its request.
