@@ -146,7 +146,7 @@ async def forget(request: Request, arguments: Forget) -> list[Reply]:
             raise InputError(_UNSURE)
         facts, message = referent.facts, referent.message
         if not facts and message and message.sender == request.person.id:
-            return [_delete(request, message)]
+            return [await _delete(request, message)]
     else:
         facts = _facts_named(request, arguments.what)
     if not facts:
