@@ -50,7 +50,7 @@ def test_any_words_are_read_or_refused_and_what_is_found_can_be_stored(text, now
         with suppress(TimeError):
             read(text, now, zone)
     with suppress(TimeError):
-        times.read_change(text, When.at(now, zone), now, zone)
+        times.read_move(text, now, zone).applied_to(When.at(now, zone), zone)
 
 
 @seeded

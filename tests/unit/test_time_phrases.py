@@ -154,7 +154,7 @@ def test_the_speakers_zone_decides_what_today_is_and_how_slashes_read():
 )
 def test_a_change_keeps_what_it_does_not_mention(text, meant):
     when = When.from_iso("2026-03-10T17:30", "2026-03-10T18:30", BERLIN)
-    assert describe(times.read_change(text, when, NOW, BERLIN), NOW) == meant
+    assert describe(times.read_move(text, NOW, BERLIN).applied_to(when, BERLIN), NOW) == meant
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from core.reasoners.english.times.pieces import Lean, Reach
 from core.reasoners.english.times.requests import (
     Appointment,
     read_appointment,
-    read_change,
+    read_move,
     read_repeat,
     take_appointment,
 )
@@ -36,8 +36,8 @@ __all__ = [
     "find_times",
     "mentions_a_day",
     "read_appointment",
-    "read_change",
     "read_duration",
+    "read_move",
     "read_repeat",
     "read_time",
     "read_when",

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from itertools import takewhile
 
+from core.model.arguments import Time
 from core.model.clock import wall_time
+from core.model.moves import Move
 from core.model.precision import DayPart, Precision
 from core.model.recurrence import Frequency
 from core.model.when import When
@@ -95,32 +97,32 @@ def read_repeat(
     return Appointment(when, is_fixed=any(isinstance(value, Zone) for value in values))
 
 
-def read_change(text: str, when: When, now: float, zone: str) -> When:
-    """What "4pm", "Thursday" or "an hour later" makes of a time. What isn't said stays."""
+def read_move(text: str, now: float, zone: str) -> Move:
+    """What "4pm", "Thursday" or "an hour later" does to a time."""
     if moved := re.fullmatch(r"(?i)\s*(.{1,60}) (later|earlier|sooner)\W*", text):
-        step = read_duration(moved[1])
-        return when.shifted(step if moved[2].lower() == "later" else -step)
+        minutes = read_duration(moved[1]) // timedelta(minutes=1)
+        return Move(later_minutes=minutes if moved[2].lower() == "later" else -minutes)
     text = re.sub(r"(?i)\b(?:on )?(?:that|the same|same) (?:day|time)\b", "", text).strip(" ,")
     setting = Setting.at(now, zone, Lean.FUTURE)
     words, pieces = whole_run(f"at {text}" if text.isdecimal() else text, setting)
     phrase = phrase_of(words, pieces, setting)
     new = phrase.when
-    if new.rule:
-        is_timed = when.precision is Precision.TIME and not phrase.names_time
-        return new.at_time(when.start.time()) if is_timed else new
-    if any(isinstance(piece.value, Delay) for piece in pieces):
-        return new
-    changed = when.on_day(new.day) if phrase.names_day else when
+    is_delay = any(isinstance(piece.value, Delay) for piece in pieces)
+    if new.rule or is_delay or not (phrase.names_time or new.day == new.last_day):
+        return Move(to=Time.of(new, with_zone=new.zone != zone))
+    day = new.day if phrase.names_day else None
     if not phrase.names_time:
-        return changed if new.day == new.last_day or when.rule else new
+        return Move(day=day)
     clocks = [piece.value for piece in pieces if isinstance(piece.value, Clock)]
-    clock = new.timed().start.time()
-    if len(clocks) == 1 and not any(isinstance(piece.value, DayPart) for piece in pieces):
-        # For something at 19:00, "make that 8" is in the evening.
-        is_evening = when.precision is Precision.TIME and when.start.hour >= 17
-        clock = max(clocks[0].times) if is_evening else clocks[0].times[0]
-    changed = changed.at_time(clock).in_zone(new.zone)
-    return replace(changed, end=changed.start + (new.end - new.start)) if new.end else changed
+    is_bare = len(clocks) == 1 and not any(isinstance(piece.value, DayPart) for piece in pieces)
+    times = clocks[0].times if is_bare else [new.timed().start.time()]
+    return Move(
+        day=day,
+        clock=f"{times[0]:%H:%M}",
+        or_clock=max(times) if len(times) > 1 else None,
+        zone=new.zone * (new.zone != zone),
+        length=new.end and new.end - new.start,
+    )
 
 
 def _appointment(words: Words, pieces: list[Piece], setting: Setting) -> Appointment:

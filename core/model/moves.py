@@ -1,0 +1,48 @@
+"""A change to a time, in no language. What it doesn't say stays as it was."""
+
+from dataclasses import replace
+from datetime import date, time, timedelta
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from core.model.arguments import Arguments, Time
+from core.model.precision import Precision
+from core.model.when import When
+
+_EVENING_HOUR = 17
+_MOST_MINUTES = 100 * 366 * 24 * 60
+
+
+class Move(Arguments):
+    """Give only what changes, on the asker's clock."""
+
+    day: date | None = None
+    clock: str = Field("", pattern=r"^(([01]\d|2[0-3]):[0-5]\d)?$", description="Such as 16:00.")
+    later_minutes: int = Field(
+        0, ge=-_MOST_MINUTES, le=_MOST_MINUTES, description="Negative for earlier."
+    )
+    to: Time | None = Field(None, description="A whole new time or repeat, in place of the rest.")
+    # These three go with `clock`. "Make that 8" may also mean 20:00.
+    or_clock: SkipJsonSchema[time | None] = None
+    zone: SkipJsonSchema[str] = ""
+    length: SkipJsonSchema[timedelta | None] = None
+
+    def applied_to(self, when: When, zone: str) -> When:
+        """`zone` is the asker's. Whatever is unsound raises `TimeError`."""
+        is_timed = when.precision is Precision.TIME
+        if self.to:
+            new = self.to.when(zone)
+            if when.rule and not new.rule and new.day != new.last_day:
+                # "Next week" moves a repeat on, and doesn't end it.
+                return when.on_day(new.day)
+            keeps_clock = is_timed and new.rule and new.precision is Precision.DAY
+            return new.at_time(when.start.time()) if keeps_clock else new
+        moved = when.on_day(self.day) if self.day else when
+        if self.clock:
+            is_evening = is_timed and when.start.hour >= _EVENING_HOUR
+            clock = (is_evening and self.or_clock) or time.fromisoformat(self.clock)
+            moved = moved.at_time(clock).in_zone(self.zone or zone)
+            if self.length:
+                moved = replace(moved, end=moved.start + self.length)
+        return moved.shifted(timedelta(minutes=self.later_minutes)) if self.later_minutes else moved
