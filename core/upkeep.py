@@ -7,6 +7,7 @@ from core.attachments import uploads
 from core.cards.questions import escalate
 from core.conversation import revisions
 from core.learning.consolidation import EXTRACTION, is_held_back
+from core.learning.gathering import hurry
 from core.privacy import erasure, retention
 from core.schedule import ticks as tracking
 from core.search.indexing import replace_lost_index
@@ -65,6 +66,7 @@ async def settle(
         backlog = await workspace.messages.backlog()
         if not backlog.unanswered and not any(backlog.waiting(lane) for lane in lanes):
             return None
+        await hurry(workspace, backlog)
         indexed = not any(backlog.unindexed.get(lane) for lane in lanes)
         if indexed and (reason := await workspace.coordination.paused(EXTRACTION)) is not None:
             return reason

@@ -56,9 +56,7 @@ async def resolve(
             draft.set_claims(message.id, reading.claims)
             view, shown = base.over(draft), position
         await asyncio.sleep(0)
-        linker = Linker(
-            view, workspace.directory, services.embedder, message, services.reasoner.remote
-        )
+        linker = Linker(view, workspace.directory, services.embedder, message)
         ends: list[Term] = []
         naming = _naming_relation(view, statement)
         for term in (statement.subject, statement.object):

@@ -11,6 +11,7 @@ from core.consistency.index import RecordIndex
 from core.learning.claims import resolve
 from core.learning.context import build_request
 from core.learning.corrections import read_correction
+from core.learning.gathering import wait_for_more
 from core.learning.item_claims import resolve_items
 from core.learning.item_ids import raises
 from core.learning.reporting import report, report_left_out
@@ -47,6 +48,9 @@ async def consolidate(workspace: Workspace, lane: Lane, channel: str) -> float |
         if not granted or await is_held_back(workspace, lane, channel):
             return None
         batch = _take(await workspace.messages.unread(lane, channel, BATCH_MESSAGES))
+        has_room = lane is Lane.LIVE and 0 < len(batch) < BATCH_MESSAGES
+        if wait_s := await wait_for_more(workspace, name, batch, has_room=has_room):
+            return wait_s
         try:
             if batch:
                 await _read(workspace, lane, batch)

@@ -39,13 +39,11 @@ async def build_request(workspace: Workspace, messages: list[Message]) -> Extrac
         if fact.state(now) is State.CURRENT
     ]
     facts = [*_about_authors(view, messages), *facts]
-    if workspace.reasoner.remote:
-        # A synonym shares no word with the name that it stands for.
-        lately = [e for e in await _named_lately(workspace, view, messages[0]) if e not in entities]
-        entities += lately[: _MOST_ENTITIES - len(entities)]
     speakers = {message.author: message.author_name for message in (*context, *messages)}
     known = {name: KnownEntity(name, "person") for name in speakers.values()}
     known |= {e.name: KnownEntity(e.name, e.type, e.aliases) for e in entities}
+    lately = [e for e in await _named_lately(workspace, view, messages[0]) if e.name not in known]
+    lately = lately[: _MOST_ENTITIES - len(entities)]
     wrote = {message.author: message.author_name for message in messages}
     authors = [e.id for id_, name in wrote.items() for e in _author_entities(view, id_, name)]
     return ExtractionRequest(
@@ -54,6 +52,7 @@ async def build_request(workspace: Workspace, messages: list[Message]) -> Extrac
         context=tuple(context),
         context_statements=tuple(stated),
         entities=tuple(known.values()),
+        lately_named=tuple(KnownEntity(e.name, e.type, e.aliases) for e in lately),
         facts=tuple(dict.fromkeys(facts))[:_MOST_FACTS],
         relations=tuple(view.relations.all()[:_MOST_RELATIONS]),
         timezones=tuple((author, workspace.zone_of(author)) for author in speakers),

@@ -33,8 +33,6 @@ class Linker:
     directory: Directory
     embedder: Embedder
     message: Message
-    # The reasoner says itself which names resemble known ones, and better than vectors can.
-    reasoner_compares_names: bool = False
 
     async def link(self, term: Term) -> Link:
         resembles, term = term.resembles, replace(term, resembles="")
@@ -55,7 +53,11 @@ class Linker:
                 found |= {entity.id: entity for entity in fitting}
             if found:
                 return await self._choose(term, list(found.values()))
-        doubts = self._suggested(term, resembles) or await self._doubts(term, likeness)
+        doubts = self._suggested(term, resembles)
+        doubts = doubts or [entity for entity, alike in likeness if alike is Likeness.MAYBE]
+        # Vectors only stand in for a reasoner's own judgement.
+        if not (doubts or resembles):
+            doubts = await self._synonyms(term, likeness)
         return self._ask(term, (await self._rank(term, doubts))[0]) if doubts else Link(term)
 
     def as_name_of(self, name: Term, thing: Term) -> Term:
@@ -130,10 +132,7 @@ class Linker:
             and not spelling.are_plainly_two(term.text, entity.name)
         ]
 
-    async def _doubts(self, term: Term, likeness: list[tuple[Entity, Likeness]]) -> list[Entity]:
-        plain = [entity for entity, alike in likeness if alike is Likeness.MAYBE]
-        if plain or self.reasoner_compares_names:
-            return plain
+    async def _synonyms(self, term: Term, likeness: list[tuple[Entity, Likeness]]) -> list[Entity]:
         near = [entity for entity, alike in likeness if alike is Likeness.ONE_WORD_APART]
         pairs = [spelling.differing_words(term.text, entity.name) for entity in near]
         close = await fingerprints.mean_nearly_the_same(self.embedder, pairs)

@@ -1,20 +1,12 @@
 """What reading some messages will cost, worked out before any is sent."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from core.learning.consolidation import BATCH_CHARACTERS, BATCH_MESSAGES
 from core.model.records import Message
 from core.model.text import is_chatter
-from core.reasoners.remote.prompts import extract
-
-# Bytes rather than characters, since other scripts take more tokens for each.
-_BYTES_PER_TOKEN = 3.5
-# A message's number, time and author.
-_MESSAGE_FRAME_TOKENS = 20
-# Earlier messages, known names and facts, and the schema.
-_CONTEXT_TOKENS = 1500
-_OUTPUT_TOKENS_PER_MESSAGE = 50
-_THINKING_TOKENS_PER_CALL = 500
+from core.reasoners.interface import Cost, Reasoner
 
 
 @dataclass(slots=True)
@@ -24,14 +16,17 @@ class _Batch:
     called: bool = False
 
 
-@dataclass(slots=True)
 class Estimate:
     """Add messages in order; it batches them by channel as the workers will."""
 
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    _batches: dict[str, _Batch] = field(default_factory=dict)
+    def __init__(self, reasoner: Reasoner) -> None:
+        self.cost = Cost()
+        self._reasoner = reasoner
+        self._batches: dict[str, _Batch] = {}
+
+    def is_free(self, messages: Iterable[Message]) -> bool:
+        """If so, nobody need find out which of them are new."""
+        return not any(self._reasoner.cost_of(m, opens_call=False) for m in messages)
 
     def add(self, message: Message) -> None:
         batch = self._batches.get(message.channel)
@@ -43,27 +38,17 @@ class Estimate:
             batch = self._batches[message.channel] = _Batch()
         batch.messages += 1
         batch.characters += len(message.text)
-        if is_chatter(message.text):
-            return
-        if not batch.called:
+        if not is_chatter(message.text):
+            self.cost += self._reasoner.cost_of(message, opens_call=not batch.called)
             batch.called = True
-            self.calls += 1
-            self.input_tokens += _tokens(extract.instructions()) + _CONTEXT_TOKENS
-            self.output_tokens += _THINKING_TOKENS_PER_CALL
-        tokens = _tokens(message.text)
-        self.input_tokens += tokens + _MESSAGE_FRAME_TOKENS
-        self.output_tokens += max(_OUTPUT_TOKENS_PER_MESSAGE, tokens)
-
-    def describe(self) -> str:
-        return (
-            f"Reading these messages will take about {self.calls:,} model "
-            f"call{'' if self.calls == 1 else 's'}, with roughly {_rounded(self.input_tokens):,} "
-            f"input and {_rounded(self.output_tokens):,} output tokens."
-        )
 
 
-def _tokens(text: str) -> int:
-    return round(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
+def describe_cost(cost: Cost) -> str:
+    return (
+        f"Reading these messages will take about {cost.calls:,} model "
+        f"call{'' if cost.calls == 1 else 's'}, with roughly {_rounded(cost.input_tokens):,} "
+        f"input and {_rounded(cost.output_tokens):,} output tokens."
+    )
 
 
 def _rounded(count: int) -> int:

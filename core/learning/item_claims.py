@@ -11,7 +11,7 @@ from core.learning.entity_resolution import Linker
 from core.learning.item_ids import earlier_ids, is_ticket, new_id, raises
 from core.learning.validation import is_provisional
 from core.model.items import ItemField, ItemKind
-from core.model.records import Claim, DecisionKind, Message, Statement, Term, TermKind
+from core.model.records import NO_LOOKALIKE, Claim, DecisionKind, Message, Statement, Term, TermKind
 from core.model.text import name_key
 from core.model.when import When
 from core.privacy.review import item_needs_review
@@ -57,13 +57,7 @@ async def linked_claims(
     first_position: int,
 ) -> list[Claim]:
     """A name that may be a known one stays apart, since an item is no reason for a card."""
-    linker = Linker(
-        view,
-        workspace.directory,
-        workspace.services.embedder,
-        message,
-        reasoner_compares_names=True,
-    )
+    linker = Linker(view, workspace.directory, workspace.services.embedder, message)
     linked: dict[str, Term] = {}
     claims = []
     for position, statement in enumerate(_dated(workspace, message, statements), first_position):
@@ -71,7 +65,7 @@ async def linked_claims(
         if value.kind is TermKind.ENTITY:
             if (key := name_key(value.text)) not in linked:
                 await asyncio.sleep(0)
-                linked[key] = (await linker.link(value)).term
+                linked[key] = (await linker.link(replace(value, resembles=NO_LOOKALIKE))).term
             value = linked[key]
         claims.append(claim_of(message, replace(statement, object=value), position))
     return claims

@@ -18,6 +18,8 @@ OPERATOR = "operator"
 NAME_ONLY = "named"
 # Starts the author of a file's passages, and parts their ids from that of the file's message.
 FILE_AUTHOR = "file:"
+
+NO_LOOKALIKE = "-"
 _LONG_BYTES = 1000
 _NAMESPACE = uuid.UUID("6f1c1f0e-3b5a-4d0c-9a57-0c6a1b7e2d44")
 
@@ -232,6 +234,7 @@ class Term:
     # The account behind a name, when the platform vouches for it.
     person: str = ""
     # A known name that a reasoner thinks this one may be. It raises a question, and isn't stored.
+    # Empty if the reasoner has not compared it, and `NO_LOOKALIKE` if it found none.
     resembles: str = ""
 
 

@@ -66,7 +66,9 @@ class ExtractionRequest:
     context_statements: tuple[Statement, ...] = ()
     # Known entities that share a word with these messages, and the people who speak here.
     entities: tuple[KnownEntity, ...] = ()
-    # Current facts about those entities.
+    # Others that this channel lately spoke of. A new name may be a synonym for one of them.
+    lately_named: tuple[KnownEntity, ...] = ()
+    # Current facts about `entities`.
     facts: tuple[KnownFact, ...] = ()
     relations: tuple[Relation, ...] = ()
     # Each author's zone, by person id; `zone_of` has the fallback.
@@ -255,13 +257,35 @@ class Seeing(Protocol):
         """What it shows in a sentence, then all the words in it."""
 
 
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """What is paid for. It is false when nothing is."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+        )
+
+    def __bool__(self) -> bool:
+        return self != Cost()
+
+
 class Reasoner(Protocol):
     @property
     def name(self) -> str: ...
 
     @property
-    def remote(self) -> bool:
-        """Whether calls cost money or time, and so should be few and full."""
+    def gathering_s(self) -> float:
+        """How long an overheard message should wait for others to be read with."""
+
+    def cost_of(self, message: Message, *, opens_call: bool) -> Cost:
+        """What reading it is expected to cost, as the first of a batch or as a later one."""
 
     async def extract(self, request: ExtractionRequest) -> Sequence[Statement | ItemReading]:
         """What the messages state, and what they say of items, each in the order said."""

@@ -53,6 +53,10 @@ class Coordination:
             reason = await self._redis.get(f"{self._prefix}:pause:{name}")
         return None if reason is None else reason.decode()
 
+    async def pause_left_s(self, name: str) -> float:
+        with store_errors():
+            return max(0, int(await self._redis.pttl(f"{self._prefix}:pause:{name}"))) / 1000
+
     async def resume(self, name: str) -> None:
         with store_errors():
             await self._redis.delete(f"{self._prefix}:pause:{name}")

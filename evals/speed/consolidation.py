@@ -38,7 +38,7 @@ class _TimedExtraction:
     def __init__(self, services: Services) -> None:
         self.watch = Stopwatch()
         self._services, self._reasoner = services, services.reasoner
-        self.remote = self._reasoner.remote
+        self.gathering_s = 0.0
 
     async def extract(self, request: ExtractionRequest) -> list[Statement]:
         async with self.watch.lap(self._services):

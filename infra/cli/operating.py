@@ -116,16 +116,16 @@ async def _retry(name: str | None) -> None:
 
 async def _reextract(name: str | None, yes: bool) -> None:
     from core import upkeep
-    from core.learning.estimate import Estimate
+    from core.learning.estimate import Estimate, describe_cost
 
     async with opened_workspace(name) as workspace:
-        if workspace.reasoner.remote:
-            estimate = Estimate()
-            async for page in workspace.messages.scan(workspace.directory.everything()):
-                for stored in page:
-                    if stored.learnable and not stored.message.verbatim:
-                        estimate.add(stored.message)
-            typer.echo(estimate.describe(), err=True)
+        estimate = Estimate(workspace.reasoner)
+        async for page in workspace.messages.scan(workspace.directory.everything()):
+            for stored in page:
+                if stored.learnable and not stored.message.verbatim:
+                    estimate.add(stored.message)
+        if estimate.cost:
+            typer.echo(describe_cost(estimate.cost), err=True)
             confirm("Go ahead?", yes)
         queued = await upkeep.reextract(workspace)
         await work_off(workspace)

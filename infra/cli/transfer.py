@@ -156,6 +156,7 @@ async def _store(workspace: "Workspace", source: "Source", *, yes: bool) -> Coun
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
+    from core.learning.estimate import describe_cost
     from core.transfer.importing import run_import
 
     console = Console(stderr=True)
@@ -163,8 +164,8 @@ async def _store(workspace: "Workspace", source: "Source", *, yes: bool) -> Coun
         survey = await source.survey(workspace)
     for notice in survey.notices:
         typer.echo(notice, err=True)
-    if workspace.reasoner.remote and survey.estimate.calls:
-        typer.echo(survey.estimate.describe(), err=True)
+    if survey.cost:
+        typer.echo(describe_cost(survey.cost), err=True)
         confirm("Import them?", yes)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:

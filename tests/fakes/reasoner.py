@@ -22,7 +22,7 @@ from core.model.records import Modality, Statement, Term, TermKind
 from core.model.text import is_chatter, name_key
 from core.model.when import When
 from core.reasoners.english.turns import by_phrases, from_evidence
-from core.reasoners.interface import Call, Composition, OpenItem, Outcome
+from core.reasoners.interface import Call, Composition, Cost, OpenItem, Outcome
 
 STORY = {
     "Dario manages the delayed billing migration.": (
@@ -40,7 +40,8 @@ def epoch(text):
 
 class ScriptedReasoner:
     name = "scripted"
-    remote = False
+    gathering_s = 0.0
+    is_paid = False
 
     def __init__(self):
         self.script = dict(STORY)
@@ -49,6 +50,9 @@ class ScriptedReasoner:
         # Errors to raise from the next calls of `extract`.
         self.failures = []
         self.proposals = []
+
+    def cost_of(self, message, *, opens_call):
+        return Cost(int(opens_call), len(message.text)) if self.is_paid else Cost()
 
     async def extract(self, request):
         self.requests.append(request)

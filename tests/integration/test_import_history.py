@@ -180,7 +180,7 @@ async def test_an_erased_person_does_not_come_back(workspace, workers, tmp_path)
 
 
 async def test_the_estimate_counts_only_new_messages(workspace, reasoner, tmp_path):
-    reasoner.remote = True
+    reasoner.is_paid = True
     path = write(tmp_path / "result.json", chat([posted(n, 1, f"note {n}") for n in range(1, 46)]))
     with open_source(path) as source:
         before = await source.survey(workspace)
@@ -188,7 +188,7 @@ async def test_the_estimate_counts_only_new_messages(workspace, reasoner, tmp_pa
         await run_import(workspace, source)
         after = await source.survey(workspace)
 
-    assert (before.total, before.estimate.calls, after.estimate.calls) == (45, 3, 0)
+    assert (before.total, before.cost.calls, after.cost.calls) == (45, 3, 0)
 
 
 async def test_a_telegram_forum_keeps_topics_replies_mentions_and_forwards(workspace, tmp_path):

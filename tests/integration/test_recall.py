@@ -189,7 +189,7 @@ async def test_a_held_claim_and_its_message_are_no_evidence(team, reasoner):
 )
 async def test_an_answer_from_outside_the_evidence_is_refused(team, reasoner, composition):
     await team.say("Ana", "Tova | owns | Kelp")
-    reasoner.remote, reasoner.replies = True, [composition]
+    reasoner.replies = [composition]
 
     reply = await team.ask("Bo", "where is Kelp?")
 
@@ -201,7 +201,7 @@ async def test_a_miscounted_citation_is_mended(team, reasoner):
     await team.say("Ana", "Kelp | location | Lima")
     told = team.last.id
     await team.say("Ana", "Tova | owns | Kelp")
-    reasoner.remote, reasoner.replies = True, [Composition(True, "Lima", ("Lima",), facts=(0,))]
+    reasoner.replies = [Composition(True, "Lima", ("Lima",), facts=(0,))]
 
     reply = await team.ask("Bo", "who owns Kelp, and where?")
 
@@ -211,7 +211,6 @@ async def test_a_miscounted_citation_is_mended(team, reasoner):
 
 async def test_a_remote_model_sees_every_tier_in_one_call(team, reasoner):
     await team.say("Ana", "Kelp | uses | Reef ;; Reef | uses | Slate ;; Ilan | owns | Slate")
-    reasoner.remote = True
 
     await team.ask("Bo", "Kelp | budget?")
 
@@ -220,7 +219,7 @@ async def test_a_remote_model_sees_every_tier_in_one_call(team, reasoner):
 
 async def test_a_remote_model_gets_one_more_call_if_its_look_up_finds_more(team, reasoner):
     await team.say("Ana", "Ilan | owns | Slate")
-    reasoner.remote, reasoner.replies = True, [Composition(False, look_up=("Slate",))] * 3
+    reasoner.replies = [Composition(False, look_up=("Slate",))] * 3
 
     await answer_question(await request_for(team, "and the grey one?"), STRATEGIES["graph-only"])
     assert [len(shown.facts) for shown in reasoner.shown] == [0, 1]
@@ -233,7 +232,7 @@ async def test_a_remote_model_gets_one_more_call_if_its_look_up_finds_more(team,
 async def test_the_local_reasoner_answers_when_the_model_is_down(team, reasoner, services):
     await team.say("Ana", "Tova | owns | Kelp")
     services.fallback = ScriptedReasoner()
-    reasoner.remote, reasoner.replies = True, [TransientError("overloaded")]
+    reasoner.replies = [TransientError("overloaded")]
 
     reply = await team.ask("Bo", "Kelp | owner?")
 
@@ -281,7 +280,7 @@ async def test_views_are_shown_with_their_split(team):
 
 async def test_an_unknown_name_is_asked_about_and_the_reply_is_learned(team, reasoner):
     await team.say("Ana", "Tova | owns | Zephyrus")
-    reasoner.remote, reasoner.replies = True, [Composition(False, unknown_name="Zephyr")]
+    reasoner.replies = [Composition(False, unknown_name="Zephyr")]
 
     reply = await team.ask("Bo", "what is Zephyr?")
     await team.tell("Bo", "it | is a | search service")
@@ -294,7 +293,6 @@ async def test_an_unknown_name_is_asked_about_and_the_reply_is_learned(team, rea
 async def test_an_ambiguous_name_gets_buttons_that_ask_again(team, reasoner):
     await team.say("Ana", "Tova | owns | billing migration ;; Ilan | owns | backup migration")
     names = ("backup migration", "billing migration")
-    reasoner.remote = True
     reasoner.replies = [Composition(False, ambiguous_name="migration", candidates=(*names, "x"))]
 
     (post,) = await team.tell("Bo", "migration | owner?")
@@ -353,7 +351,7 @@ async def test_private_words_change_nothing_in_a_public_reply(team, reasoner):
     await team.tell("Ana", "Kelp | status | cancelled ;; Tova | owns | Kelpie", "@Ana")
 
     after = await team.ask("Cy", "Kelp | status?")
-    reasoner.remote, reasoner.replies = True, [Composition(False, unknown_name="Kelpy")]
+    reasoner.replies = [Composition(False, unknown_name="Kelpy")]
     near = await team.ask("Cy", "what is Kelpy?")
 
     assert after == before
@@ -404,7 +402,7 @@ async def test_strategies_turn_sources_off(team, reasoner):
 async def test_a_guess_may_be_answered_with_perhaps(team, reasoner):
     await team.say("Ana", "Kelp | uses | Redis | uncertain")
     guess = Composition(True, "Perhaps: Kelp uses Redis.", ("perhaps",), facts=(0,))
-    reasoner.remote, reasoner.replies = True, [guess]
+    reasoner.replies = [guess]
 
     reply = await team.ask("Bo", "does Kelp use Redis?")
 
@@ -420,7 +418,7 @@ async def test_a_value_must_start_a_word_in_scripts_that_have_spaces(
     team, reasoner, said, value, known
 ):
     await team.say("Ana", said)
-    reasoner.remote, reasoner.replies = True, [Composition(True, value, (value,), messages=(0,))]
+    reasoner.replies = [Composition(True, value, (value,), messages=(0,))]
 
     assert (await team.ask("Bo", "where is Kelp?")).data["known"] is known
 
@@ -428,7 +426,6 @@ async def test_a_value_must_start_a_word_in_scripts_that_have_spaces(
 async def test_a_button_replaces_the_name_and_not_a_word_that_holds_it(team, reasoner):
     await team.say("Cy", "Ana Silva | owns | Kelp ;; Ana Berg | owns | Reef")
     names = ("Ana Berg", "Ana Silva")
-    reasoner.remote = True
     reasoner.replies = [Composition(False, ambiguous_name="Ana", candidates=names)]
 
     reply = await team.ask("Bo", "who manages Ana?")
@@ -439,7 +436,6 @@ async def test_a_button_replaces_the_name_and_not_a_word_that_holds_it(team, rea
 async def test_a_long_message_is_quoted_from_the_start_of_the_sentence_that_answers(team, reasoner):
     chatter = "What is the point of all of the talk? " * 8
     await team.say("Ana", f"{chatter}We can spend $1.5k on catering.")
-    reasoner.remote = True
     reasoner.replies = [Composition(True, "$1,500.", ("1500",), messages=(0,))]
 
     reply = await team.ask("Bo", "what is the most for catering?")
@@ -450,7 +446,6 @@ async def test_a_long_message_is_quoted_from_the_start_of_the_sentence_that_answ
 async def test_a_value_that_no_longer_holds_is_always_marked(team, reasoner):
     await team.say("Ana", "Kelp | status | paused")
     await team.say("Ana", "Kelp | status | live")
-    reasoner.remote = True
     reasoner.replies = [Composition(True, "Kelp is paused.", ("paused",), facts=(1,))]
 
     reply = await team.ask("Bo", "what was Kelp's first status?")

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -11,7 +12,7 @@ from core import upkeep
 from core.conversation import intake
 from core.learning import consolidation
 from core.learning.context import build_request
-from core.learning.estimate import Estimate
+from core.learning.estimate import Estimate, describe_cost
 from core.model.errors import PermanentError, RateLimitedError, SetupError, TransientError
 from core.reasoners.choice import chosen_reasoner, model_server
 from core.reasoners.remote import doctor
@@ -20,7 +21,8 @@ from core.reasoners.remote.server import BadReplyError, Prompt
 from core.reasoners.remote.settings import RemoteSettings
 from core.runtime.settings import Settings
 from core.services import open_services
-from core.store.messages import Lane
+from core.store.changes import Changes
+from core.store.messages import Lane, Progress
 from core.store.usage import Usage
 from tests.fakes.anthropic import FakeAnthropic
 from tests.fakes.network import untrusted_server
@@ -47,7 +49,7 @@ async def use_model(fake, services, monkeypatch):
     async with AsyncExitStack() as servers:
 
         def use(**changed):
-            remote = RemoteSettings.load().model_copy(update=changed)
+            remote = RemoteSettings.load().model_copy(update={"gathering_s": 0} | changed)
             server = model_server(chosen_reasoner(Settings()), remote)
             servers.push_async_callback(server.aclose)
             services.reasoner = RemoteReasoner(server, remote, services.usage)
@@ -124,11 +126,36 @@ async def test_a_batch_costs_one_call_and_chatter_none(fake, use_model, idle_tea
     assert len(fake.requests) == 1
     assert len(idle_team.values("Kelp", "uses")) == 6
 
-    estimate = Estimate()
+    estimate = Estimate(idle_team.workspace.reasoner)
     for message in messages:
         estimate.add(message)
-    assert estimate.calls == 1
-    assert "about 1 model call," in estimate.describe()
+    assert estimate.cost.calls == 1
+    assert "about 1 model call," in describe_cost(estimate.cost)
+
+
+async def test_overheard_messages_wait_to_share_a_call(fake, use_model, idle_team):
+    use_model(gathering_s=60)
+    read = partial(consolidation.consolidate, idle_team.workspace, Lane.LIVE, "test:#general")
+    await receive(idle_team, "Ilan | owns | Reef")
+    first_wait_s = await read()
+    await receive(idle_team, "Tova | owns | Kelp")
+    assert 0 < await read() <= first_wait_s
+    assert not fake.requests
+    # Someone who tells the bot something is waiting for its echo.
+    told = await idle_team.message("Ana", "Bo | owns | Slate", addressed=True)
+    await intake.receive(idle_team.workspace, told)
+    await idle_team.workspace.commit(Changes(progress={told.id: Progress.unread(told, Lane.LIVE)}))
+    assert await read() is None
+    assert len(fake.requests) == 1
+
+
+async def test_a_wait_ends_by_itself_or_when_someone_needs_the_result(fake, use_model, team):
+    use_model(gathering_s=0.2)
+    await receive(team, "Ilan | owns | Reef")
+    await eventually(lambda: fake.requests)
+    use_model(gathering_s=600)
+    await team.say("Ana", "Tova | owns | Kelp")
+    assert team.values("Kelp", "owner") == ["Tova"]
 
 
 async def test_a_lookalike_raises_a_question_and_merges_nothing(fake, use_model, team):
@@ -293,7 +320,7 @@ async def test_a_spent_budget_pauses_reading_but_not_answers(fake, use_model, te
 
 async def test_a_key_chooses_claude_unless_local_is_asked_for(fake, settings, embedder):
     async with open_services(settings, embedder=embedder) as services:
-        assert (services.reasoner.name, services.reasoner.remote) == ("claude", True)
+        assert services.reasoner.name == "claude"
         assert not services.fallback.remote
     assert chosen_reasoner(Settings(reasoner="local")) == "local"
 

@@ -82,7 +82,7 @@ def test_a_reply_becomes_a_statement():
         ],
     )
     assert statement.message_id == "t:m2"
-    assert (statement.subject.resembles, statement.object.resembles) == ("Kelp launch", "")
+    assert (statement.subject.resembles, statement.object.resembles) == ("Kelp launch", "-")
     assert (statement.change, statement.modality) == (True, Modality.UNCERTAIN)
     assert (statement.context_ids, statement.proposed_policy) == (("t:m1",), "single")
     assert statement.valid_from == BATCH.messages[0].at

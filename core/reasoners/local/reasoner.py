@@ -5,12 +5,13 @@ import re
 from dataclasses import replace
 
 from core.model.embedder import Embedder
-from core.model.records import Statement
+from core.model.records import Message, Statement
 from core.model.text import is_chatter
 from core.reasoners.english.turns import by_phrases, from_evidence
 from core.reasoners.interface import (
     AnswerRequest,
     Composition,
+    Cost,
     Desk,
     ExtractionRequest,
     OntologyProposal,
@@ -33,7 +34,7 @@ _GREETING = "Hello. Tell me things or ask me about them; `help` has examples."
 
 class LocalReasoner:
     name = "local"
-    remote = False
+    gathering_s = 0.0
 
     def __init__(self, embedder: Embedder) -> None:
         self._extractor = LocalExtractor()
@@ -45,6 +46,9 @@ class LocalReasoner:
         self._extractor.load()
         self._spans.load()
         load_english()
+
+    def cost_of(self, message: Message, *, opens_call: bool) -> Cost:
+        return Cost()
 
     async def extract(self, request: ExtractionRequest) -> list[Statement]:
         extractor = self._extractor

@@ -10,11 +10,12 @@ from typing import TypeVar
 from core.model.clock import DAY_S
 from core.model.errors import RateLimitedError, StoreError
 from core.model.items import ItemReading
-from core.model.records import Statement
+from core.model.records import Message, Statement
 from core.reasoners.english.turns import by_phrases
 from core.reasoners.interface import (
     AnswerRequest,
     Composition,
+    Cost,
     Desk,
     ExtractionRequest,
     OntologyProposal,
@@ -35,16 +36,18 @@ _ATTENDED_SHARE_OF_TIMEOUT = 0.25
 
 
 class RemoteReasoner:
-    remote = True
-
     def __init__(self, server: ModelServer, settings: RemoteSettings, usage: UsageStore) -> None:
         self.name = server.name
+        self.gathering_s = settings.gathering_s
         self._server = server
         self._usage = usage
         self._budget = settings.daily_token_budget
         self._timeout_s = settings.model_timeout_s
         self._attended_timeout_s = settings.model_timeout_s * _ATTENDED_SHARE_OF_TIMEOUT
         self._outage_pause_s = 0.0
+
+    def cost_of(self, message: Message, *, opens_call: bool) -> Cost:
+        return extract.cost_of(message, opens_call=opens_call)
 
     async def extract(self, request: ExtractionRequest) -> list[Statement | ItemReading]:
         await self._check_budget()

@@ -49,6 +49,12 @@ class RemoteSettings(EnvSettings):
         allow_inf_nan=False,
         description="The longest wait for a model. A person's question waits a quarter of it.",
     )
+    gathering_s: float = Field(
+        5,
+        ge=0,
+        le=60,
+        description="How long an overheard message waits for others, to be read in one call.",
+    )
     daily_token_budget: int | None = Field(
         None, ge=0, description="Extraction pauses for the rest of the UTC day at this many tokens."
     )

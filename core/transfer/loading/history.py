@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from core.conversation.intake import receive_history
+from core.learning.estimate import Estimate
 from core.model import limits
 from core.model.records import Channel, Message, Person
 from core.model.text import visible
@@ -62,16 +63,16 @@ class History:
     entries: Callable[[], Iterator[Entry]]
 
     async def survey(self, workspace: Workspace) -> Survey:
-        survey, twins = Survey(), Twins(workspace)
+        total, estimate, twins = 0, Estimate(workspace.reasoner), Twins(workspace)
         for batch in await self._batches(workspace):
-            survey.total += batch.size
-            if workspace.reasoner.remote:
+            total += batch.size
+            if not estimate.is_free(batch.messages + batch.renumbered):
                 messages = await _unheard(workspace, twins, batch)
                 seen = await workspace.messages.seen(message.id for message in messages)
                 for message in messages:
                     if message.id not in seen and would_be_read(workspace, message):
-                        survey.estimate.add(message)
-        return survey
+                        estimate.add(message)
+        return Survey(total, estimate.cost)
 
     async def load(self, workspace: Workspace, advance: Advance) -> Counter[str]:
         counts: Counter[str] = Counter()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from core.learning.estimate import Estimate
+from core.reasoners.interface import Cost
 from core.workspace import Workspace
 
 IMPORTED = "imported"
@@ -22,7 +22,7 @@ Advance = Callable[[int], None]
 class Survey:
     total: int = 0
     # What a paid model would spend on the messages that are new.
-    estimate: Estimate = field(default_factory=Estimate)
+    cost: Cost = field(default_factory=Cost)
     # What the operator should know, such as a date that was left unread.
     notices: list[str] = field(default_factory=list)
 
@@ -57,9 +57,7 @@ class Together:
             survey = await part.survey(workspace)
             whole.total += survey.total
             whole.notices += survey.notices
-            whole.estimate.calls += survey.estimate.calls
-            whole.estimate.input_tokens += survey.estimate.input_tokens
-            whole.estimate.output_tokens += survey.estimate.output_tokens
+            whole.cost += survey.cost
         return whole
 
     async def load(self, workspace: Workspace, advance: Advance) -> Counter[str]:

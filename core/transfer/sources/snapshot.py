@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from core.consistency.index import named_terms
 from core.consistency.ontology import Policy
+from core.learning.estimate import Estimate
 from core.model import limits
 from core.model.clock import check_zone, is_showable
 from core.model.errors import InputError
@@ -97,6 +98,7 @@ class Snapshot:
     async def survey(self, workspace: Workspace) -> Survey:
         self._check_fits(workspace)
         survey, channels = Survey(), set(workspace.directory.channels)
+        estimate = Estimate(workspace.reasoner)
         channels.update(channel.id for channel in self._records("channels"))
         for section in ("people", "deleted_messages", "decisions", "documents"):
             for _ in self._records(section):
@@ -109,8 +111,8 @@ class Snapshot:
             seen = await workspace.messages.seen(message.id for message in unread)
             for message in unread:
                 if message.id not in seen:
-                    survey.estimate.add(message)
-        return survey
+                    estimate.add(message)
+        return replace(survey, cost=estimate.cost)
 
     async def load(self, workspace: Workspace, advance: Advance) -> Counter[str]:
         all_marks, names = await erased_until(workspace), await erased_names(workspace)

@@ -7,13 +7,14 @@ from importlib.resources import files
 from typing import Annotated, Literal
 
 import structlog
+from pydantic import ConfigDict
 
 from core.consistency.ontology import Relation, default_relations
 from core.model.clock import local_time, midnight
 from core.model.items import ItemReading
-from core.model.records import Message, Modality, Statement, Term, TermKind
+from core.model.records import NO_LOOKALIKE, Message, Modality, Statement, Term, TermKind
 from core.model.text import name_key, shorten
-from core.reasoners.interface import ExtractionRequest
+from core.reasoners.interface import Cost, ExtractionRequest, KnownEntity
 from core.reasoners.remote.prompts import framing
 from core.reasoners.remote.prompts.extract_items import ItemShape, item_line, item_reading
 from core.reasoners.remote.prompts.framing import ANY_CASE, Shape, quoted
@@ -26,6 +27,14 @@ _LEAST_OUTPUT_TOKENS = 4000
 _MOST_OUTPUT_TOKENS = 20_000
 _OUTPUT_TOKENS_PER_CHARACTER = 5
 _STEM_LETTERS = 3
+# Bytes rather than characters, since other scripts take more tokens for each.
+_BYTES_PER_TOKEN = 3.5
+# A message's number, time and author.
+_MESSAGE_FRAME_TOKENS = 20
+# Earlier messages, known names, facts and items, and the schema.
+_CONTEXT_TOKENS = 2500
+_OUTPUT_TOKENS_PER_MESSAGE = 50
+_THINKING_TOKENS_PER_CALL = 500
 
 _Flag = Literal[
     "change", "negated", "uncertain", "hypothetical", "past", "favourable", "unfavourable"
@@ -54,6 +63,9 @@ class _Lookalike(Shape):
 
 
 class _Reply(Shape):
+    # Claude's schema has no room for `items` to be optional, but a reply without them is read.
+    model_config = ConfigDict(json_schema_extra={"required": ["facts", "items"]})
+
     facts: tuple[_Fact, ...]
     items: tuple[ItemShape, ...] = ()
     lookalikes: tuple[_Lookalike, ...] = ()
@@ -87,7 +99,7 @@ def prompt(request: ExtractionRequest) -> Prompt:
         team_relations=sorted(
             _relation_line(r) for r in request.relations if r not in default_relations()
         ),
-        known_names=framing.entity_lines(request.entities),
+        known_names=framing.entity_lines(_known(request)),
         known_facts=sorted({framing.triple(f.holder, f.relation, f.value) for f in facts}),
         open_items=(item_line(item, numbers, zone) for item in request.items),
         earlier_messages=(line(message) for message in shown if message.id not in new),
@@ -96,6 +108,18 @@ def prompt(request: ExtractionRequest) -> Prompt:
     room = _OUTPUT_TOKENS_PER_CHARACTER * sum(len(m.text) for m in request.messages)
     max_tokens = min(_LEAST_OUTPUT_TOKENS + room, _MOST_OUTPUT_TOKENS)
     return Prompt("extract", instructions(), data, framing.schema_of(_Reply), max_tokens)
+
+
+def cost_of(message: Message, *, opens_call: bool) -> Cost:
+    tokens = _tokens(message.text)
+    own = Cost(0, tokens + _MESSAGE_FRAME_TOKENS, max(_OUTPUT_TOKENS_PER_MESSAGE, tokens))
+    if not opens_call:
+        return own
+    return own + Cost(1, _tokens(instructions()) + _CONTEXT_TOKENS, _THINKING_TOKENS_PER_CALL)
+
+
+def _tokens(text: str) -> int:
+    return round(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
 
 
 def read(request: ExtractionRequest, text: str) -> list[Statement | ItemReading]:
@@ -109,7 +133,7 @@ def read(request: ExtractionRequest, text: str) -> list[Statement | ItemReading]
         raise BadReplyError("The model's reply names things that the messages do not.")
     if len(grounded) < len(facts):
         log.warning("dropped facts with invented names", count=len(facts) - len(grounded))
-    known = {name_key(entity.name): entity.name for entity in request.entities}
+    known = {name_key(entity.name): entity.name for entity in _known(request)}
     lookalikes = {
         name_key(pair.name): known.get(name_key(pair.known_name), "") for pair in reply.lookalikes
     }
@@ -138,6 +162,10 @@ def _items(
 
 def _context_ids(numbers: Sequence[int], own: int, shown: Sequence[Message]) -> tuple[str, ...]:
     return tuple(shown[number - 1].id for number in numbers if 1 <= number < own)
+
+
+def _known(request: ExtractionRequest) -> tuple[KnownEntity, ...]:
+    return *request.entities, *request.lately_named
 
 
 def _in_order(request: ExtractionRequest) -> list[Message]:
@@ -173,7 +201,7 @@ def _setting(message: Message, numbers: dict[str, int]) -> str:
 def _sayable(request: ExtractionRequest, so_far: Sequence[Message]) -> str:
     """Every word that a fact of the last of these messages could take its names from."""
     texts = [f"{m.author_name} {m.topic or m.filed_under or ''} {m.text}" for m in so_far]
-    texts += [" ".join((entity.name, *entity.aliases)) for entity in request.entities]
+    texts += [" ".join((entity.name, *entity.aliases)) for entity in _known(request)]
     texts += [f"{fact.holder} {fact.value.text}" for fact in request.facts]
     texts += [" ".join((*item.fields.people, item.fields.asked_by)) for item in request.items]
     return name_key(" ".join(texts))
@@ -194,7 +222,7 @@ def _statement(
     fact: _Fact, request: ExtractionRequest, shown: Sequence[Message], lookalikes: dict[str, str]
 ) -> Statement:
     def name(text: str, kind: str) -> Term:
-        return Term(text, type=kind, resembles=lookalikes.get(name_key(text), ""))
+        return Term(text, type=kind, resembles=lookalikes.get(name_key(text)) or NO_LOOKALIKE)
 
     message, flags = shown[fact.message - 1], set(fact.flags)
     zone = request.zone_of(message)

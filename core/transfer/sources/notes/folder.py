@@ -10,6 +10,7 @@ from itertools import islice
 
 from core.consistency.ontology import Ontology
 from core.conversation.intake import receive_history
+from core.learning.estimate import Estimate
 from core.model.clock import zone_info
 from core.model.records import Channel, ChannelKind, Message, Person, Statement, derived_id
 from core.privacy.suppression import erased_until, is_erased, is_past_retention
@@ -59,19 +60,21 @@ class Notes:
         )
 
     async def survey(self, workspace: Workspace) -> Survey:
-        survey, unsaid = Survey(), 0
+        survey, estimate, unsaid = Survey(), Estimate(workspace.reasoner), 0
         for file in self._files:
             reading = await self._read(workspace, file)
             survey.total += len(reading.lines)
             notices = [*survey.notices, *dict.fromkeys(reading.note.notices)]
             survey.notices, unsaid = notices[:_MOST_NOTICES], unsaid + len(notices[_MOST_NOTICES:])
-            for batch in self._batches(reading) if workspace.reasoner.remote else ():
+            for batch in self._batches(reading):
+                if estimate.is_free(message for message, _ in batch):
+                    continue
                 seen = await workspace.messages.seen(message.id for message, _ in batch)
                 for message, _ in batch:
                     if message.id not in seen and would_be_read(workspace, message):
-                        survey.estimate.add(message)
+                        estimate.add(message)
         survey.notices += [f"{unsaid:,} more lines are like those."] * bool(unsaid)
-        return survey
+        return replace(survey, cost=estimate.cost)
 
     async def load(self, workspace: Workspace, advance: Advance) -> Counter[str]:
         counts, marks = Counter[str](), await erased_until(workspace)
