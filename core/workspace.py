@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from core.reasoners.english.cues import English
 from core.reasoners.interface import Reasoner
 from core.store.connection import Graph
 from core.store.workspace import WorkspaceStore
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Workspace(WorkspaceStore):
+    language = English()
+
     def __init__(self, services: "Services", name: str, draft: Graph | None = None) -> None:
         super().__init__(services, name, draft)
         self.services = services

@@ -48,11 +48,13 @@ def measure(settings: Settings, scripts: list[Path], command: str = COMMAND) -> 
 
 
 def _play(bot: play.Bot, steps: list[play.Step], count: Counter[str]) -> None:
+    labelled = any("fact" in step.expect for step in steps)
     for index, step in enumerate(steps):
         lines = bot.send(step.event)
         count["errors"] += sum(line["type"] == "error" for line in lines)
-        if step.is_question:
-            hidden = play.hidden_from(step.event, [earlier.event for earlier in steps[:index]])
-            play.score_question(step, lines, hidden, count)
+        if step.is_checked:
+            earlier = [each.event for each in steps[:index]]
+            hidden = play.hidden_from(step.event, earlier) if "user" in step.event else set()
+            play.score_request(step, lines, hidden, count)
         elif "text" in step.event:
-            play.score_statement(bot, step, lines, count)
+            play.score_statement(bot, step, lines, count, labelled)

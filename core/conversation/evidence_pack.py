@@ -11,7 +11,7 @@ from core.memory.budget import most_rows, row_tokens
 from core.memory.evidence import Gathered
 from core.model.records import Message, TermKind
 from core.model.text import name_key
-from core.reasoners.interface import AnswerRequest, KnownEntity, KnownFact, Question
+from core.reasoners.interface import AnswerRequest, Find, KnownEntity, KnownFact, Question
 from core.reasoners.shown import known_fact
 
 # What facts may take before messages have had their turn.
@@ -49,8 +49,22 @@ def pack(view: View, question: Question, gathered: Gathered, budget: int, *, fin
         tuple(map(view.relations.get, dict.fromkeys(fact.slot.relation for fact in facts))),
         gathered.superseded & {message.id for message in messages},
         final,
+        _finds(gathered, messages),
     )
     return Pack(request, tuple(facts), {label: id_ for id_, label in labels.items()})
+
+
+def _finds(gathered: Gathered, messages: list[Message]) -> tuple[Find, ...]:
+    positions = {message.id: position for position, message in enumerate(messages)}
+
+    def placed(ids: tuple[str, ...]) -> tuple[int, ...]:
+        return tuple(positions[id_] for id_ in ids if id_ in positions)
+
+    return tuple(
+        Find(positions[id_], placed(turns.before), placed(turns.after))
+        for id_, turns in gathered.found.items()
+        if id_ in positions
+    )
 
 
 def _fitting(sizes: list[int], budget: int) -> int:

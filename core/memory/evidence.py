@@ -1,25 +1,28 @@
 """Gather evidence for a question from the graph and from the messages, and fuse the two."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import TypeVar
 
 from core.consistency.facts import Fact
+from core.memory.asked import Asked
 from core.memory.budget import most_rows
 from core.memory.follow_ups import Background, background_of
 from core.memory.graph_walk import Walk
+from core.memory.memory import Memory
 from core.memory.question_links import (
     LONGEST_QUESTION,
     described_facts,
     link_names,
     link_question,
-    refers_back,
 )
 from core.memory.strategy import HYBRID, Strategy
+from core.model.audience import Audience
+from core.model.cues import Cues
 from core.model.records import Message, Review
-from core.search.retrieval import search_messages
-from core.tools.request import Request
+from core.model.text import name_key
+from core.search.retrieval import Turns, search_messages, turns_around
 
 T = TypeVar("T")
 
@@ -30,6 +33,8 @@ _THREAD_REPLIES = 4
 # The best messages lead back into the graph: this is how a loose description finds its entity.
 _LEADING_HITS = 10
 _MOST_LOOK_UPS = 3
+# The best messages come with the turns around them: a reply seldom repeats its question's words.
+_HITS_IN_CONTEXT, _CONTEXT_REACH = 6, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +48,11 @@ class Gathered:
     # The same messages in the search's order, which is the surer guide when no fact answers.
     message_ids: tuple[str, ...]
     superseded: frozenset[str]
+    # What the search itself found, in its order.
+    found: dict[str, Turns] = field(default_factory=dict)
 
 
-async def gather(request: Request, strategy: Strategy = HYBRID) -> Gathered:
+async def gather(request: Asked, strategy: Strategy = HYBRID) -> Gathered:
     """All the evidence within reach, with no answer composed."""
     gathering = await Gathering.begin(request, strategy)
     while gathering.widen():
@@ -54,24 +61,31 @@ async def gather(request: Request, strategy: Strategy = HYBRID) -> Gathered:
 
 
 class Gathering:
-    def __init__(self, request: Request, strategy: Strategy, background: Background) -> None:
+    def __init__(
+        self, request: Asked, strategy: Strategy, cues: Cues, background: Background
+    ) -> None:
         self.background = background
         self._tier = min(1, strategy.tiers)
         self._request = request
         self._strategy = strategy
         self._text = request.message.text[:LONGEST_QUESTION]
-        most_facts = most_rows(request.workspace.settings.evidence_tokens)
-        self._walk = Walk(request.view, self._text, request.now, most_facts)
+        self._cues, self._now = cues, request.message.at
+        self._memory, self._store = request.memory, request.memory.store
+        self._within = _place_asked_about(request.memory, cues)
+        most_facts = most_rows(self._store.settings.evidence_tokens)
+        self._walk = Walk(self._memory, self._text, self._now, most_facts)
         self._links: dict[str, float] = {}
         self._hits: list[Message] = []
         self._fetched: dict[str, Message | None] = {}
         self._replies: dict[str, list[str]] = {}
 
     @classmethod
-    async def begin(cls, request: Request, strategy: Strategy) -> "Gathering":
+    async def begin(cls, request: Asked, strategy: Strategy) -> "Gathering":
         """Tier 1: the question's entities, the paths between them, and the best messages."""
-        background = await background_of(request) if strategy.tiers else Background()
-        gathering = cls(request, strategy, background)
+        memory, message = request.memory, request.message
+        cues = memory.store.language.cues(message.text[:LONGEST_QUESTION], message.at, request.zone)
+        background = await background_of(memory, message, cues) if strategy.tiers else Background()
+        gathering = cls(request, strategy, cues, background)
         await gathering._first_tier()
         return gathering
 
@@ -94,11 +108,13 @@ class Gathering:
             found = (await self._search(phrase))[:_LEADING_HITS]
             self._hits = _interleaved(found, self._hits)
             if self._strategy.tiers:
-                self._walk.start(link_names(self._request.view, phrase))
+                self._walk.start(link_names(self._memory, phrase))
                 self._walk.widen()
 
     async def evidence(self) -> Gathered:
         facts = self._walk.ranked()
+        if self._cues.channels:
+            facts = [f for f in facts if any(self._within.reads(c.channel) for c in f.sources)]
         recent = [message.id for message in self.background.messages]
         self._fetched |= {message.id: message for message in self.background.messages}
         self._fetched |= {message.id: message for message in self._hits}
@@ -109,6 +125,10 @@ class Gathering:
             ids = tuple(dict.fromkeys(sources))[:MOST_EVIDENCE]
             return Gathered(tuple(self._links), tuple(facts), (), ids, frozenset())
         fused = _interleaved(found, [*recent, *linked])
+        best = found[:_HITS_IN_CONTEXT] if self.is_widest and not self._strategy.vector_only else []
+        turns = await turns_around(self._store, best, _CONTEXT_REACH)
+        beside = [id_ for each in turns.values() for id_ in (*each.after, *each.before[-2:])]
+        fused = list(dict.fromkeys([*fused[: 2 * _LEADING_HITS], *beside, *fused]))
         replacements = self._replacements(fused) if self._strategy.tiers else {}
         fused = _after_replacements(fused, replacements)
         messages = await self._usable(fused)
@@ -120,16 +140,19 @@ class Gathering:
             tuple(messages),
             tuple(id_ for id_ in searched if id_ in usable)[:MOST_EVIDENCE],
             frozenset(replacements),
+            {id_: turns.get(id_, Turns()) for id_ in found if id_ in usable},
         )
 
     async def _first_tier(self) -> None:
         request, text = self._request, self._text
-        links = link_question(request, text) if self._strategy.tiers else {}
+        links = link_question(request, text, self._cues) if self._strategy.tiers else {}
         names_one = 1.0 in links.values()
         earlier = self.background.earlier
         leans_back = earlier is not None and not names_one
         query = (
-            " ".join((text, *earlier.subjects[:2])) if earlier and _is_bare(text, links) else text
+            " ".join((text, *earlier.subjects[:2]))
+            if earlier and _is_bare(text, self._cues, links)
+            else text
         )
         # The graph is walked while the search waits for the store.
         search = asyncio.ensure_future(self._search(query))
@@ -139,20 +162,20 @@ class Gathering:
                 strength = 0.95 if leans_back else 0.6
                 self._links = links
                 self._walk.start(dict.fromkeys(self.background.entities, strength) | links)
-                self._walk.add(described_facts(request, text, by_value=not names_one), 0.8)
+                described = described_facts(self._memory, text, self._cues, by_value=not names_one)
+                self._walk.add(described, 0.8)
         finally:
             self._hits = await search
 
     async def _search(self, text: str) -> list[Message]:
         if not self._strategy.messages:
             return []
-        request = self._request
         hits = await search_messages(
-            request.workspace,
-            request.audience,
+            self._store,
+            self._within,
             text,
-            now=request.now,
-            zone=request.zone,
+            now=self._now,
+            zone=self._request.zone,
             limit=MOST_EVIDENCE,
             vector_only=self._strategy.vector_only,
         )
@@ -164,7 +187,7 @@ class Gathering:
         ]
 
     def _follow_hits(self) -> None:
-        view = self._request.view
+        view = self._memory.view
         for rank, message in enumerate(self._hits):
             score = (0.7 if rank < _LEADING_HITS else 0.3) * 0.97**rank
             self._walk.add(view.facts_from(message.id), score)
@@ -190,20 +213,20 @@ class Gathering:
         ]
 
     async def _fetch(self, ids: list[str]) -> None:
-        request = self._request
         if missing := [id_ for id_ in ids if id_ not in self._fetched]:
-            found = await request.workspace.messages.get(request.audience, missing)
+            found = await self._store.messages.get(self._memory.audience, missing)
             self._fetched |= dict.fromkeys(missing) | {message.id: message for message in found}
 
     async def _fetch_replies(self, thread: str) -> None:
-        request, store = self._request, self._request.workspace.messages
-        replies = await store.in_thread(request.audience, thread, request.now, _THREAD_REPLIES)
+        replies = await self._store.messages.in_thread(
+            self._memory.audience, thread, self._now, _THREAD_REPLIES
+        )
         self._replies[thread] = [reply.id for reply in replies]
         self._fetched = {reply.id: reply for reply in replies} | self._fetched
 
     def _replacements(self, ids: list[str]) -> dict[str, list[str]]:
         """Each superseded message, with the messages that stand in its place."""
-        view, now = self._request.view, self._request.now
+        view, now = self._memory.view, self._now
         return {
             id_: [
                 standing
@@ -220,10 +243,11 @@ class Gathering:
         }
 
     async def _usable(self, ids: list[str]) -> list[Message]:
-        request, view = self._request, self._request.view
-        store, channels = request.workspace.messages, request.workspace.directory.channels
+        request, view = self._request, self._memory.view
+        store, channels = self._store.messages, self._store.directory.channels
         await self._fetch(ids)
         messages = [m for m in map(self._fetched.get, ids) if m and m.id != request.message.id]
+        messages = [message for message in messages if self._within.reads(message.channel)]
         # Under review, nobody knows yet whether an unread message will be held.
         reviewed = [m.id for m in messages if channels[m.channel].review is not Review.OFF]
         stored = await store.stored(reviewed) if reviewed else {}
@@ -231,9 +255,17 @@ class Gathering:
         return [m for m in messages if m.id not in unread and not view.is_withheld(m.id)]
 
 
-def _is_bare(text: str, links: dict[str, float]) -> bool:
+def _place_asked_about(memory: Memory, cues: Cues) -> Audience:
+    """The channels that the question names, or else all that may be read."""
+    wanted, known = set(map(name_key, cues.channels)), memory.store.directory.channels
+    readable = memory.audience.channels if wanted else ()
+    named = {id_ for id_ in readable if id_ in known and name_key(known[id_].name) in wanted}
+    return Audience(frozenset(named)) if named else memory.audience
+
+
+def _is_bare(text: str, cues: Cues, links: dict[str, float]) -> bool:
     """Whether a question would find little by its own words."""
-    return not links and (refers_back(text) or len(text.split()) <= 3)
+    return not links and (cues.refers_back or len(text.split()) <= 3)
 
 
 def _interleaved(first: list[T], second: list[T]) -> list[T]:

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from core.consistency.view import View
 from core.consistency.wording import value_of
 from core.memory.exchanges import FRESH_S, Exchange, last_exchange
-from core.memory.question_links import LONGEST_QUESTION, link_names, refers_back
+from core.memory.memory import Memory
+from core.memory.question_links import LONGEST_QUESTION, link_names
+from core.model.cues import Cues, EarlierExchange
 from core.model.records import Message, Term, TermKind
-from core.reasoners.interface import EarlierExchange
-from core.tools.request import Request
 
 _RECENT_MESSAGES = 5
-_ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (.+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,13 +24,13 @@ class Background:
     repeated_id: str = ""
 
 
-async def background_of(request: Request) -> Background:
+async def background_of(memory: Memory, message: Message, cues: Cues) -> Background:
     """The asker's last exchange or the conversation's last subject, whichever is later."""
-    message, view = request.message, request.view
-    exchange = await last_exchange(request.workspace, message.channel, message.sender)
+    view = memory.view
+    exchange = await last_exchange(memory.store, message.channel, message.sender)
     if exchange and not _follows(message, exchange):
         exchange = None
-    recent = await _recent_messages(request) if refers_back(message.text) else []
+    recent = await _recent_messages(memory, message) if cues.refers_back else []
     # A thread has its own subject, whatever was asked elsewhere since.
     elsewhere = bool(message.thread and exchange and not _is_in_its_thread(message, exchange))
     for said in recent:
@@ -45,7 +44,7 @@ async def background_of(request: Request) -> Background:
             return Background(earlier, entities, tuple(recent))
     if exchange is None:
         return Background(messages=tuple(recent))
-    return await _from_exchange(request, exchange, tuple(recent))
+    return await _from_exchange(memory, message, exchange, tuple(recent))
 
 
 def with_name(question: str, words: str, name: str) -> str | None:
@@ -64,22 +63,22 @@ def _is_in_its_thread(message: Message, exchange: Exchange) -> bool:
 
 
 async def _from_exchange(
-    request: Request, exchange: Exchange, recent: tuple[Message, ...]
+    memory: Memory, message: Message, exchange: Exchange, recent: tuple[Message, ...]
 ) -> Background:
     """Everything is read afresh: it may have been deleted since, or be out of the asker's reach."""
-    view = request.view
+    view = memory.view
     subjects = [entity for entity in map(view.entities.get, exchange.subjects) if entity]
     facts = [fact for fact in map(view.find, exchange.facts) if fact]
     ends = {view.entities.name(fact.slot.holder): fact.slot.holder for fact in facts}
     ends |= {value_of(view, fact).text: value_of(view, fact).entity for fact in facts}
     values = [value for value in exchange.values if value in ends]
     earlier = EarlierExchange(
-        await _question_in_full(request, exchange),
+        await _question_in_full(memory, exchange),
         tuple(entity.name for entity in subjects),
         tuple(values),
     )
     entities = [*(entity.id for entity in subjects), *(ends[value] for value in values)]
-    repeats = _another_name(view, request.message.text)
+    repeats = _another_name(memory, message.text)
     return Background(
         earlier,
         tuple(id_ for id_ in entities if view.entities.get(id_)),
@@ -88,37 +87,36 @@ async def _from_exchange(
     )
 
 
-async def _question_in_full(request: Request, exchange: Exchange) -> str:
+async def _question_in_full(memory: Memory, exchange: Exchange) -> str:
     """After "who owns Kelp?", "and Reef?" was "who owns Reef?"."""
-    view, ids = request.view, (exchange.question_id, exchange.repeated_id)
-    stored = await request.workspace.messages.stored(filter(None, ids))
+    view, ids = memory.view, (exchange.question_id, exchange.repeated_id)
+    stored = await memory.store.messages.stored(filter(None, ids))
     last, full = (stored[i].message.text[:LONGEST_QUESTION] if i in stored else "" for i in ids)
-    if not (full and (name := _another_name(view, last))):
+    if not (full and (name := _another_name(memory, last))):
         return last
-    named = [id_ for id_, strength in link_names(view, full).items() if strength == 1]
+    named = [id_ for id_, strength in link_names(memory, full).items() if strength == 1]
     if not named:
         return full
     # Of several names, there is no telling which one gave way.
     return (len(named) == 1 and with_name(full, view.entities.name(named[0]), name)) or last
 
 
-def _another_name(view: View, question: str) -> str:
+def _another_name(memory: Memory, question: str) -> str:
     """The "Reef" of "and Reef?"."""
-    match = _ANOTHER.match(question[:LONGEST_QUESTION])
-    return next((entity.name for entity in view.entities.named(match[1])), "") if match else ""
+    name = memory.store.language.asked_again_about(question[:LONGEST_QUESTION])
+    return next((entity.name for entity in memory.view.entities.named(name)), "") if name else ""
 
 
-async def _recent_messages(request: Request) -> list[Message]:
-    message, store, audience = request.message, request.workspace.messages, request.audience
+async def _recent_messages(memory: Memory, message: Message) -> list[Message]:
     if message.thread:
-        said = await store.get(audience, [message.thread])
-        said += await store.in_thread(audience, message.thread, message.at, _RECENT_MESSAGES)
+        said = await memory.thread(message.thread, message.at, _RECENT_MESSAGES)
     else:
-        since = message.at - FRESH_S
-        said = await store.between(audience, message.channel, since, message.at, _RECENT_MESSAGES)
+        said = await memory.between(
+            message.channel, message.at - FRESH_S, message.at, _RECENT_MESSAGES
+        )
     if message.reply_to:
-        said += await store.get(audience, [message.reply_to])
-    return [m for m in reversed(said) if not request.view.is_withheld(m.id)]
+        said += await memory.messages([message.reply_to])
+    return said[::-1]
 
 
 def _named_ends(view: View, *terms: Term) -> list[str]:

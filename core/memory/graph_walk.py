@@ -6,8 +6,7 @@ from itertools import combinations
 from operator import itemgetter
 
 from core.consistency.facts import Fact, Slot, State
-from core.consistency.view import View
-from core.memory.question_links import relation_stems, stems
+from core.memory.memory import Memory
 from core.model.records import TermKind
 
 # An entity that is only passed through gives no more slots than this.
@@ -30,10 +29,10 @@ def fact_id(fact: Fact) -> FactId:
 class Walk:
     """Each fact scores less than the one that led to it, so a budget never cuts a path's middle."""
 
-    def __init__(self, view: View, question: str, now: float, most_facts: int) -> None:
+    def __init__(self, memory: Memory, question: str, now: float, most_facts: int) -> None:
         """Whatever can't be among the best `most_facts` is left unread."""
-        self._view = view
-        self._wanted = stems(question)
+        self._view, self._stems = memory.view, memory.store.language.stems
+        self._wanted = self._stems(question)
         self._now = now
         self._facts: dict[FactId, tuple[float, Fact]] = {}
         # A heap of the best scores that facts were first taken with.
@@ -112,7 +111,8 @@ class Walk:
 
     def _is_asked(self, relation: str) -> bool:
         if relation not in self._asked:
-            words = relation_stems(self._view.relations.get(relation))
+            known = self._view.relations.get(relation)
+            words = self._stems(" ".join((known.name, *known.synonyms, *known.inverses)))
             self._asked[relation] = not self._wanted.isdisjoint(words)
         return self._asked[relation]
 

@@ -11,6 +11,7 @@ from typing import Protocol, runtime_checkable
 from pydantic import BaseModel
 
 from core.consistency.ontology import Relation
+from core.model.cues import EarlierExchange
 from core.model.items import ItemFields, ItemKind, ItemReading
 from core.model.records import Message, Statement, Term
 
@@ -81,14 +82,6 @@ class ExtractionRequest:
 
 
 @dataclass(frozen=True, slots=True)
-class EarlierExchange:
-    question: str
-    # The names that it was about, and the short answers.
-    subjects: tuple[str, ...] = ()
-    values: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Question:
     workspace: str
     text: str
@@ -97,6 +90,15 @@ class Question:
     now: float
     timezone: str
     earlier: EarlierExchange | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Find:
+    """A message that the search found, and the turns around it, as positions in the request."""
+
+    position: int
+    before: tuple[int, ...] = ()
+    after: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,8 @@ class AnswerRequest:
     superseded: frozenset[str] = frozenset()
     # No wider evidence will follow.
     final: bool = True
+    # In the search's order.
+    finds: tuple[Find, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +128,7 @@ class Composition:
     values: tuple[str, ...] = ()
     # What supports it, as positions in the request's facts and messages. Facts go in the order of
     # the reasoning, so those that give the answer come last. With no support it counts as unknown.
-    # When it is not known, `messages` may hold the one that comes closest.
+    # When it is not known, `messages` may hold up to three that come closest.
     facts: tuple[int, ...] = ()
     messages: tuple[int, ...] = ()
     # A name in the question that the evidence never mentions.
@@ -134,6 +138,8 @@ class Composition:
     candidates: tuple[str, ...] = ()
     # When it is not known and the request is not final: names or phrases to look up next.
     look_up: tuple[str, ...] = ()
+    # The messages speak for themselves, so the reply leads with them and needs no text.
+    quotes: bool = False
 
 
 @dataclass(frozen=True, slots=True)

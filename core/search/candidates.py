@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.model.audience import Audience
+from core.model.cues import Language
 from core.model.embedder import Vectors
 from core.model.records import Message
 from core.search import ranking
@@ -57,7 +58,7 @@ async def gather_candidates(
         totals, postings = totals[:0], {term: found[:0] for term, found in postings.items()}
     else:
         require_match(workspace, header)
-    fresh = await asyncio.to_thread(_passages, waiting) if waiting else []
+    fresh = await asyncio.to_thread(_passages, waiting, workspace.language) if waiting else []
     outdated = np.array([message_key(message.id) for message in waiting], np.uint64)
     if fresh:
         postings = {term: _updated(term, old, outdated, fresh) for term, old in postings.items()}
@@ -68,7 +69,9 @@ async def gather_candidates(
     mean_length = (own["terms"].sum() + sum(passage.length for passage in fresh)) / max(count, 1)
     if not count:
         return Candidates(np.empty(0, np.uint64), np.empty(0), np.empty(0), {}, {})
-    (vector,) = await embed(workspace.embedder, [query.without(speakers)], queries=True)
+    (vector,) = await embed(
+        workspace.embedder, [query.without(speakers, workspace.language)], queries=True
+    )
     if header and len(totals):
         require_dimensions(header, len(vector))
     nearest, (terms, words) = await asyncio.gather(
@@ -105,8 +108,8 @@ def _fragments(query: Query) -> list[str]:
     return list(dict.fromkeys(fragments))[: len(query.terms)]
 
 
-def _passages(messages: Sequence[Message]) -> list[Passage]:
-    return [passage for message in messages for passage in passages_of(message)]
+def _passages(messages: Sequence[Message], language: Language) -> list[Passage]:
+    return [passage for message in messages for passage in passages_of(message, language)]
 
 
 def _updated(term: str, stored: Postings, outdated: Keys, fresh: Sequence[Passage]) -> Postings:

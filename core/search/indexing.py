@@ -143,7 +143,9 @@ def _within_budget(tasks: list[IndexTask]) -> list[IndexTask]:
 async def _additions(
     workspace: WorkspaceStore, messages: Sequence[Message], *, bulk: bool
 ) -> list[Addition]:
-    passages = await in_background(lambda: list(map(passages_of, messages)), bulk=bulk)
+    passages = await in_background(
+        lambda: [passages_of(message, workspace.language) for message in messages], bulk=bulk
+    )
     texts = [passage.text for each in passages for passage in each]
     found: dict[int, Vectors] = {}
     for group in slices(texts, EMBEDDED_AT_ONCE) if bulk else [list(range(len(texts)))]:

@@ -7,8 +7,8 @@ import numpy as np
 import regex
 
 from core.model.clock import DAY_S
+from core.model.cues import Language
 from core.model.records import Message
-from core.reasoners.english.times import mentions_a_day
 from core.search.terms import terms_of, words_of
 from core.store.search_index import Passage, key_of, message_key
 from core.store.timeline import PLACE, moment_of
@@ -39,8 +39,8 @@ def chunks_of(text: str) -> list[str]:
     return [chunk.strip() for chunk in chunks if chunk.strip()] or [""]
 
 
-def passages_of(message: Message) -> list[Passage]:
-    return [_passage(message, *chunk) for chunk in enumerate(chunks_of(message.text))]
+def passages_of(message: Message, language: Language) -> list[Passage]:
+    return [_passage(message, language, *chunk) for chunk in enumerate(chunks_of(message.text))]
 
 
 # Who spoke and on which day are indexed as terms, under signs that no word starts with.
@@ -62,7 +62,7 @@ def _pieces(text: str, level: int = 0) -> Iterator[str]:
             yield from _pieces(piece, level + 1)
 
 
-def _passage(message: Message, position: int, text: str) -> Passage:
+def _passage(message: Message, language: Language, position: int, text: str) -> Passage:
     key, channel = message_key(message.id) + position, key_of(message.channel)
     counts = Counter(terms_of(text))
     length = counts.total()
@@ -70,7 +70,7 @@ def _passage(message: Message, position: int, text: str) -> Passage:
     counts.update({speaker_term(name), speaker_term(name[:1]), day_term(message.at)})
     postings = np.array([(key, channel, length, n) for n in counts.values()], POSTING)
     order = (moment_of(message.at), len(message.id), message.id.encode()[-10:], position)
-    traits = (key, length, bool(_QUESTION_MARK.search(text)), mentions_a_day(text))
+    traits = (key, length, bool(_QUESTION_MARK.search(text)), language.mentions_a_day(text))
     places = [
         (key_of(message.channel, root), *order, *traits, bool(root))
         for root in _conversations(message)

@@ -144,7 +144,7 @@ def conversations(windows: Places) -> Places:
     silent = (np.abs(np.diff(times_of(windows))) > _LONGEST_PAUSE_S) & ~windows["threaded"][:, 1:]
     stretch = np.pad(silent.cumsum(axis=1), ((0, 0), (1, 0)))
     windows = windows.copy()
-    windows[stretch != stretch[:, [REACH]]] = np.zeros(1, windows.dtype)
+    windows[stretch != stretch[:, [windows.shape[1] // 2]]] = np.zeros(1, windows.dtype)
     return windows
 
 

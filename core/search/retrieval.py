@@ -1,6 +1,7 @@
 """Finding the messages that bear on a question."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from core.search.embedding import cross_encoder
 from core.search.indexing import index_of
 from core.search.passages import chunks_of
 from core.search.query import Query, read_query
-from core.store.search_index import MOST_CHUNKS, message_keys
+from core.store.search_index import MOST_CHUNKS, message_key, message_keys
 from core.store.workspace import WorkspaceStore
 
 RERANKED = 30
@@ -30,6 +31,14 @@ class Hit:
     excerpt: str
 
 
+@dataclass(frozen=True, slots=True)
+class Turns:
+    """The ids of the messages either side of one, in its thread or its channel, oldest first."""
+
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+
+
 async def search_messages(
     workspace: WorkspaceStore,
     audience: Audience,
@@ -41,7 +50,7 @@ async def search_messages(
     vector_only: bool = False,
 ) -> list[Hit]:
     """The best evidence that the audience may read, best first. `vector_only` is for ablations."""
-    query = read_query(question, now, zone)
+    query = read_query(question, now, zone, workspace.language)
     if not query.text or not audience.channels:
         return []
     if vector_only:
@@ -53,6 +62,30 @@ async def search_messages(
     model = "" if vector_only else workspace.settings.rerank_model
     hits = await _hits(workspace, audience, candidates, scores, max(limit, RERANKED * bool(model)))
     return (await _reranked(model, query, hits) if model and hits else hits)[:limit]
+
+
+async def turns_around(
+    workspace: WorkspaceStore, ids: Sequence[str], reach: int
+) -> dict[str, Turns]:
+    """They are in the same channel, but may have been withheld or deleted since."""
+    if not ids:
+        return {}
+    index, own = index_of(workspace), {message_key(id_): id_ for id_ in ids}
+    windows = await index.timeline.around(np.array(list(own), np.uint64), reach)
+    rows = message_keys(ranking.conversations(windows)["passage"].astype(np.uint64)).tolist()
+    named = await index.message_ids({key for row in rows for key in row if key})
+
+    def ids_of(keys: list[int], middle: int) -> tuple[str, ...]:
+        return tuple(named[key] for key in dict.fromkeys(keys) if key in named and key != middle)
+
+    turns: dict[str, Turns] = {}
+    for row in rows:
+        middle = row[reach]
+        before, after = ids_of(row[:reach], middle), ids_of(row[reach:], middle)
+        # A later row holds the replies to it, which say more than whatever came next.
+        first = turns.get(own[middle], Turns(before))
+        turns[own[middle]] = Turns(first.before, after or first.after)
+    return turns
 
 
 async def _hits(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from core.consistency.index import named_terms
 from core.consistency.view import View
 from core.model.audience import Audience, Directory
+from core.model.cues import Language
 from core.model.embedder import Embedder
 from core.model.errors import StoreError
 from core.runtime.settings import Settings
@@ -34,6 +35,9 @@ class Stores:
 
 
 class WorkspaceStore:
+    # Given by the layer that knows one.
+    language: Language
+
     def __init__(self, stores: Stores, name: str, draft: Graph | None = None) -> None:
         """A `draft` is a graph that is to take the workspace's place. It has leases of its own."""
         self._stores = stores

@@ -48,14 +48,14 @@ async def measure(
             if step.is_question:
                 hidden = play.hidden_from(step.event, [s.event for s in steps[:index]])
                 for name in strategies:
-                    faults = play.score_question(
+                    faults = play.score_request(
                         step, replies.get(name, lines), hidden, counts[name]
                     )
                     if verbose and faults:
                         print(name, step.where, step.event["text"], *faults, sep="\n    ")
             elif "text" in step.event:
                 # Scoring a statement also presses the buttons that the script expects.
-                await asyncio.to_thread(play.score_statement, bot, step, lines, Counter())
+                await asyncio.to_thread(play.score_statement, bot, step, lines, Counter(), False)
     return {name: scores(count) for name, count in counts.items()}
 
 

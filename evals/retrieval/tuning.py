@@ -52,7 +52,7 @@ async def collect(
             await store_turns(workspace, corpus.turns)
             await catch_up(workspace)
             for question in corpus.questions:
-                query = read_query(question.text, corpus.asked_at, "UTC")
+                query = read_query(question.text, corpus.asked_at, "UTC", workspace.language)
                 found = await gather_candidates(workspace, workspace.directory.public(), query)
                 signals = np.stack([found.signals[signal] for signal in ranking.WEIGHTS], axis=1)
                 evidence = np.array([message_key(f"eval:{i}") for i in question.evidence], "u8")

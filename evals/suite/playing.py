@@ -75,7 +75,7 @@ class Player:
             message = await self._message(step)
             if message and "identity" in self._parts:
                 await self._compare_models(step, message)
-            await _score_and_press(self._bot, step, lines, count)
+            await _score_and_press(self._bot, step, lines, count, True)
             golds = step.expect.get("fact", [])
             facts = [
                 fact for line in lines if line["type"] == "extracted" for fact in line["facts"]
@@ -95,7 +95,7 @@ class Player:
         hidden = play.hidden_from(step.event, [before.event for before in earlier])
 
         def score(lines: list[dict], *variant: str) -> None:
-            play.score_question(step, lines, hidden, self._counts[variant])
+            play.score_request(step, lines, hidden, self._counts[variant])
 
         for name, strategy in STRATEGIES.items() if "recall" in self._parts else ():
             if strategy != HYBRID:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from core.model import limits
 from core.model.records import Message
+from core.reasoners.english.cues import English
 from core.search import ranking
 from core.search.passages import CHUNK_BYTES, chunks_of, passages_of
 from core.search.query import read_query
@@ -60,14 +61,18 @@ def test_chunks_end_with_sentences():
 @pytest.mark.parametrize("piece", ["🎉", "🎉" * 75 + " ", "\ufdfa"])
 def test_the_longest_message_fits_the_index(piece):
     text = (piece * limits.MESSAGE_CHARACTERS)[: limits.MESSAGE_CHARACTERS]
-    assert 1 < len(passages_of(Message("t:1", "t:c", "t:a", "Ana", NOW, text))) <= MOST_CHUNKS
+    assert (
+        1
+        < len(passages_of(Message("t:1", "t:c", "t:a", "Ana", NOW, text), English()))
+        <= MOST_CHUNKS
+    )
 
 
 @seeded
 @given(st.text(), st.text(max_size=20), st.floats(-2.5e11, 2.5e11))
 def test_any_text_can_be_indexed_and_asked(text, name, at):
-    assert passages_of(Message("t:1", "t:c", "t:a", name, at, text))
-    assert all(read_query(text, NOW, "UTC").lookups)
+    assert passages_of(Message("t:1", "t:c", "t:a", name, at, text), English())
+    assert all(read_query(text, NOW, "UTC", English()).lookups)
 
 
 @pytest.mark.parametrize(
@@ -83,12 +88,12 @@ def test_any_text_can_be_indexed_and_asked(text, name, at):
     ],
 )
 def test_a_question_names_a_period(question, start, end):
-    (period,) = read_query(question, NOW, "UTC").periods
+    (period,) = read_query(question, NOW, "UTC", English()).periods
     assert (period.start, period.end) == (epoch(start) if start else -math.inf, epoch(end))
 
 
 def test_days_begin_in_the_askers_zone():
-    (period,) = read_query("yesterday", NOW, "Asia/Tokyo").periods
+    (period,) = read_query("yesterday", NOW, "Asia/Tokyo", English()).periods
     assert period.start == epoch("2026-06-08T15:00")
 
 
@@ -101,8 +106,8 @@ def test_days_begin_in_the_askers_zone():
     ],
 )
 def test_speakers_names_are_kept_from_the_vector_of_a_topic(question, embedded):
-    query = read_query(question, NOW, "UTC")
-    assert query.without(query.speakers({"@mark", "@mark ito", "@ana"})) == embedded
+    query = read_query(question, NOW, "UTC", English())
+    assert query.without(query.speakers({"@mark", "@mark ito", "@ana"}), English()) == embedded
 
 
 def test_bm25_follows_its_formula():

@@ -5,10 +5,11 @@ import threading
 from dataclasses import replace
 from itertools import pairwise
 
+from core.model.cues import EarlierExchange
 from core.model.embedder import Embedder
 from core.model.records import TermKind
 from core.model.text import name_words
-from core.reasoners.interface import AnswerRequest, Composition, EarlierExchange
+from core.reasoners.interface import AnswerRequest, Composition
 from core.reasoners.local.answering import causes, history
 from core.reasoners.local.answering.findings import capitalised, citing, sentence_of
 from core.reasoners.local.answering.loose import add_loose_edges
