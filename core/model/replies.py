@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+# A button's command is this, a tool's name and its arguments in JSON.
+CALL = "/call"
+
 
 @dataclass(frozen=True, slots=True)
 class Span:

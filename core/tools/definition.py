@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from core.model.arguments import Arguments
 from core.model.errors import InputError, NotUnderstoodError
 from core.model.records import Person, Role
-from core.model.replies import Button, Reply
+from core.model.replies import CALL, Button, Reply
 from core.model.text import shorten
 from core.reasoners.interface import ToolSpec
 from core.tools.request import Request
@@ -20,8 +20,6 @@ from core.tools.request import Request
 A = TypeVar("A", bound=Arguments)
 Run = Callable[[Request, A], Awaitable[list[Reply]]]
 
-# A button's command is this, a tool's name and its arguments in JSON.
-CALL = "/call"
 _RANKS = list(Role)
 _LONGEST_LABEL = 60
 

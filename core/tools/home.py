@@ -8,10 +8,10 @@ from core.model.audience import Audience
 from core.model.clock import DAY_S
 from core.model.replies import Reply, bold, line, say
 from core.tools import lines
-from core.tools.agenda import plate, plate_line
 from core.tools.changes import events_between
 from core.tools.projects import Projects
 from core.tools.request import entity_of
+from core.tools.work import plate, plate_line
 from core.workspace import Workspace
 
 _MOST = 10

@@ -10,9 +10,10 @@ from typing import Any
 
 import core.tools
 from core.model.errors import InputError
+from core.model.replies import CALL
 from core.reasoners.english.phrasing import Phrased, commands_in
 from core.reasoners.interface import ToolSpec
-from core.tools.definition import CALL, Group, Tool
+from core.tools.definition import Group, Tool
 
 
 @cache

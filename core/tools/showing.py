@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from core.consistency.facts import Fact
 from core.memory.exchanges import Exchange
+from core.model.records import Claim
 from core.model.replies import Reply
 from core.tools.projects import Projects
 from core.tools.request import Request
@@ -19,13 +20,14 @@ def projects_of(request: Request) -> Projects:
 def shown(
     request: Request,
     reply: Reply,
-    facts: Iterable[Fact],
+    sources: Iterable[Fact | Claim],
     values: Iterable[str],
     subjects: Iterable[str] = (),
 ) -> list[Reply]:
     """Let `why` and "it" follow on from a reply, and make it an answer."""
     message = request.message
-    cites = list(dict.fromkeys(fact.message_ids[0] for fact in facts))[:_MOST_CITES]
+    ids = (s.message_ids[0] if isinstance(s, Fact) else s.message_id for s in sources)
+    cites = list(dict.fromkeys(ids))[:_MOST_CITES]
     values = list(dict.fromkeys(values))
     if not (request.channel.opted_out or request.person.opted_out):
         # It names no facts, or "that's wrong" would take back whichever came last in a list.

@@ -1,4 +1,4 @@
-"""`decisions` and `undo`."""
+"""`undo`."""
 
 from typing import Literal
 
@@ -11,13 +11,12 @@ from core.model.errors import InputError
 from core.model.records import Decision, DecisionKind, Role
 from core.model.replies import Reply, say
 from core.model.text import shorten
-from core.tools.arguments import Named, find_entity
+from core.tools.arguments import find_entity
 from core.tools.definition import Effect, Group, tool
 from core.tools.referents import last_own_statement
 from core.tools.request import Request
 from core.tools.verdicts import take_back
 
-_MOST_LISTED = 8
 _KINDS = {
     "merge": (DecisionKind.IDENTITY, "same"),
     "split": (DecisionKind.IDENTITY, "different"),
@@ -30,38 +29,16 @@ class Undo(Arguments):
     kind: Literal["merge", "split", "rename"] | None = None
 
 
-@tool(Group.CORRECTING, "decisions [NAME]")
-async def decisions(request: Request, arguments: Named) -> list[Reply]:
-    """The latest decisions, with buttons to undo them."""
-    name = arguments.name
-    found = _answered(request, name)[:_MOST_LISTED]
-    if not found:
-        return [say(f"Nobody has decided anything {'about that ' if name else ''}yet.")]
-    name_of = request.workspace.directory.name_of
-    numbered = list(enumerate(found, 1))
-    return [
-        say(
-            "The latest decisions:",
-            *(f"{n}. {describe(request.view, d)} — {name_of(d.answered_by)}" for n, d in numbered),
-            buttons=tuple(
-                undo.button(str(number), f"Undo {number}", name=decision.id)
-                for number, decision in numbered
-                if may_answer(request.workspace, decision, request.person)
-            ),
-        )
-    ]
-
-
 @tool(Group.CORRECTING, "undo [NAME]", effect=Effect.WRITES, role=Role.MEMBER, featured=True)
 async def undo(request: Request, arguments: Undo) -> list[Reply]:
     """Reverse your last decision, or the last one about a name."""
     if by_id := request.view.records.decisions("id", arguments.name):
         found = [decision for decision in by_id if decision.answer is not None]
     elif arguments.name:
-        found = _answered(request, arguments.name)
+        found = answered(request, arguments.name)
     else:
         accounts = {a.id for a in request.workspace.directory.accounts(request.person.id)}
-        found = [d for d in _answered(request, "") if d.answered_by in accounts]
+        found = [d for d in answered(request, "") if d.answered_by in accounts]
         if arguments.kind:
             found = [d for d in found if (d.kind, d.answer) == _KINDS[arguments.kind]]
         elif reply := await _take_back_statement(request, found[0] if found else None):
@@ -110,7 +87,7 @@ async def _take_back_statement(request: Request, last: Decision | None) -> Reply
     return say(*bulleted("Taken back", [shorten(sentence(view, fact), 200) for fact in facts]))
 
 
-def _answered(request: Request, name: str) -> list[Decision]:
+def answered(request: Request, name: str) -> list[Decision]:
     """The decisions that this audience can read, perhaps about one entity, the latest first."""
     view = request.view
     found = [d for kind in DecisionKind for d in view.records.answered("kind", kind, kind)]

@@ -1,4 +1,4 @@
-"""Write a workspace out: every record as JSON, or its facts alone in another format."""
+"""Write a workspace out: every record as JSON, its facts alone, or its calendar."""
 
 import time
 from collections.abc import AsyncIterator
@@ -8,6 +8,9 @@ from core.model.audience import Audience
 from core.model.errors import InputError
 from core.model.records import OPERATOR
 from core.store.changes import Changes
+from core.tools.calendar_file import write_calendar
+from core.tools.diary import all_plans
+from core.tools.projects import Projects
 from core.transfer.exports.graphml import write_graphml
 from core.transfer.exports.pseudonyms import pseudonymised
 from core.transfer.exports.snapshot import snapshot
@@ -22,6 +25,7 @@ class Format(StrEnum):
     GRAPHML = "graphml"
     TURTLE = "turtle"
     CSV = "csv"
+    ICS = "ics"
 
 
 async def export(
@@ -37,6 +41,11 @@ async def export(
             "The JSON export holds every message, so it can't be narrowed or pseudonymised. "
             "Choose --format csv, turtle or graphml."
         )
+    if format_ is Format.ICS and pseudonymise:
+        raise InputError(
+            "A calendar's titles hold names, so it can't be pseudonymised. "
+            "Choose --format csv, turtle or graphml."
+        )
     # Written first: an export that is cut short has still shown something.
     changes = Changes()
     changes.audit(
@@ -50,6 +59,10 @@ async def export(
     await workspace.sync()
     directory = workspace.directory
     view = workspace.view(audience or directory.public())
+    if format_ is Format.ICS:
+        plans = all_plans(Projects(view, time.time(), workspace.services.settings.timezone))
+        yield write_calendar(plans).decode()
+        return
     rows = fact_rows(view, directory, time.time())
     if pseudonymise:
         rows = pseudonymised(rows, view, directory)

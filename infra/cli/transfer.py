@@ -81,8 +81,10 @@ def import_(
 @app.command()
 def export(
     format_: Annotated[
-        Literal["json", "graphml", "turtle", "csv"],
-        typer.Option("--format", help="JSON holds every record; the others, the facts alone."),
+        Literal["json", "graphml", "turtle", "csv", "ics"],
+        typer.Option(
+            "--format", help="JSON holds every record; ics, the calendar; the others, the facts."
+        ),
     ] = "json",
     output: Annotated[
         Path | None,
@@ -95,7 +97,7 @@ def export(
     ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Export a whole workspace as JSON, or the facts of its public channels."""
+    """Export a whole workspace as JSON, or the facts or calendar of its public channels."""
     run(
         _export(
             format_, output, person, workspace, private=include_private, pseudonymise=pseudonymise

@@ -75,7 +75,7 @@ async def test_lists_in_plain_words_are_answers_with_values(team):
     assert await values("anything overdue?") == ["audit"]
     assert await values("what's blocked?") == ["launch"]
     assert "audit | blocks | launch" in (await team.ask("Ben", "why")).text
-    assert (await team.ask("Ben", "overdue")).kind == "reply"
+    assert (await team.ask("Ben", "overdue")).kind == "answer"
 
 
 async def test_a_question_that_only_starts_like_a_command_is_answered_as_usual(team, reasoner):

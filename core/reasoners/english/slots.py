@@ -13,12 +13,14 @@ from pydantic import BaseModel
 from core.model.arguments import Alarm, PastPeriod, Period, Time
 from core.model.clock import wall_time
 from core.model.errors import NotUnderstoodError, TimeError
+from core.model.moves import Move
 from core.model.text import listed, shorten
 from core.reasoners.english.times import (
     Lean,
     NotATimeError,
     TimePhrase,
     read_appointment,
+    read_move,
     read_time,
     read_when,
 )
@@ -60,6 +62,8 @@ def _value(kind: Any, words: str, now: float, zone: str) -> object:
     if kind is Alarm:
         wanted = read_appointment(words, now, zone)
         return Alarm.of(wanted.when, with_zone=wanted.is_fixed).model_dump()
+    if kind is Move:
+        return read_move(words, now, zone).model_dump()
     if kind is Time:
         when = read_when(words, now, zone)
         return Time.of(when, with_zone=when.zone != zone).model_dump()

@@ -1,0 +1,89 @@
+"""Words that hold both a subject and a time: "the deck by Friday", "travel last month"."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from core.model.errors import NotUnderstoodError, TimeError
+from core.reasoners.english.times import Lean, find_times, read_time
+
+Slots = Mapping[str, str]
+Readings = Iterator[Mapping[str, object]]
+
+_DANGLING = re.compile(r"(?i)(?:[\s,]+(?:due|on|at|for|in|from|by|during|of))*[\s,]*$|^[\s,]+")
+_STATES = {
+    "done": "done",
+    "finish": "done",
+    "complete": "done",
+    "close": "done",
+    "drop": "dropped",
+    "reopen": "open",
+    "start": "started",
+    "cancel": "cancelled",
+    "call off": "cancelled",
+    "confirm": "planned",
+    "unassigned": "unowned",
+    "late": "overdue",
+    "owe me": "owed_to_me",
+    "owes me": "owed_to_me",
+}
+
+
+def due(slots: Slots, now: float, zone: str) -> Readings:
+    try:
+        if "period" in slots:
+            read_time(slots["period"], now, zone)
+    except TimeError as error:
+        usage = "Say when, as in `due this week` or `due by Friday`."
+        raise NotUnderstoodError(f"{error} {usage}") from None
+    yield slots
+
+
+def state(slots: Slots, *_: object) -> Readings:
+    yield _with_state(slots)
+
+
+def task(slots: Slots, now: float, zone: str) -> Readings:
+    yield _parted(slots, "title", "due", now, zone, Lean.FUTURE)
+
+
+def event(slots: Slots, now: float, zone: str) -> Readings:
+    parted = _parted(slots, "title", "when", now, zone, Lean.FUTURE)
+    if not (parted.get("when") and parted.get("title")):
+        raise NotUnderstoodError("Say what and when, as in `add event dentist Thursday at 4pm`.")
+    yield parted
+
+
+def event_change(slots: Slots, now: float, zone: str) -> Readings:
+    """The time may tell which one is meant, or else be part of its name: "the Friday club"."""
+    yield _parted(_with_state(slots), "event", "on", now, zone, Lean.FUTURE)
+    yield _with_state(slots)
+
+
+def agenda(slots: Slots, now: float, zone: str) -> Readings:
+    yield _parted(slots, "about", "period", now, zone, Lean.NEAR)
+
+
+def total(slots: Slots, now: float, zone: str) -> Readings:
+    yield _parted(slots, "about", "period", now, zone, Lean.PAST)
+
+
+def _with_state(slots: Slots) -> dict[str, str]:
+    return {
+        name: _STATES.get(words.casefold(), words) if name == "state" else words
+        for name, words in slots.items()
+    }
+
+
+def _parted(slots: Slots, subject: str, time: str, now: float, zone: str, lean: Lean) -> Slots:
+    """Move a time at either end of one slot into another, unless that is filled."""
+    words = slots.get(subject, "")
+    ends = (
+        p for p in find_times(words, now, zone, lean)[::-1] if not p.start or p.end == len(words)
+    )
+    phrase = None if time in slots else next(ends, None)
+    if phrase is None:
+        return slots
+    rest = re.sub(r"^['’]s\b", "", words[phrase.end :]) or words[: phrase.start]
+    rest = _DANGLING.sub("", f" {rest}")
+    parted = {**slots, subject: rest, time: words[phrase.start : phrase.end]}
+    return {name: said for name, said in parted.items() if said}

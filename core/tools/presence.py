@@ -1,0 +1,129 @@
+"""Who is away, and whose turn it is."""
+
+from datetime import timedelta
+from functools import partial
+
+from pydantic import Field
+
+from core.model.arguments import Arguments, Period
+from core.model.clock import local_time, midnight
+from core.model.precision import Precision
+from core.model.replies import Line, Reply, bold, line
+from core.model.text import name_words, shorten
+from core.tools import diary, lines
+from core.tools.definition import Group, tool
+from core.tools.diary import Plan, Sort
+from core.tools.events import plans_like
+from core.tools.item_lines import bracketed, capitalised, iso, sourced
+from core.tools.item_replies import answer
+from core.tools.paging import Paged, page
+from core.tools.request import Request
+from core.tools.showing import projects_of
+from core.tools.someone import someone
+
+_DAYS_AHEAD = 14
+
+
+class OutArguments(Paged):
+    period: Period | None = None
+    person: str = Field("", description="To ask whether, or when, one person is away.")
+
+
+@tool(Group.CALENDAR, "away [WHEN]")
+async def who_is_out(request: Request, arguments: OutArguments) -> list[Reply]:
+    """Who is away in the next two weeks, or as in `away next week`."""
+    now, zone, directory = request.now, request.zone, request.workspace.directory
+    plans = [plan for plan in diary.all_plans(projects_of(request)) if plan.sort is Sort.AWAY]
+    person = someone(request, arguments.person) if arguments.person else None
+    plans = [plan for plan in plans if not person or diary.concerns(directory, person, plan)]
+    start, end = now, midnight(local_time(now, zone).date() + timedelta(_DAYS_AHEAD + 1), zone)
+    words = "in the next two weeks"
+    if arguments.period:
+        start, end = diary.span(request, arguments.period)
+        words = diary.period_words(start, end, now, zone)
+    elif person:
+        end, words = float("inf"), "from now on"
+    found, show = diary.during(plans, start, end), partial(_absence_line, request)
+    if not found:
+        whose = f" for {'you' if person.is_asker else person.name}" if person else ""
+        later = lines.section("Next", diary.during(plans, max(now, start), float("inf"))[:1], show)
+        return answer(request, [f"I have no leave noted{whose} {words}.", *later])
+    shown = page(request, who_is_out, arguments, found, show)
+    values = [name for plan in found for name in diary.people_of(plan)]
+    if person and not arguments.period:
+        values = [iso(plan.when) for plan in found if plan.when]
+    top = [line(bold(f"Away {words}"))] * (not person)
+    return answer(
+        request, [*top, *shown.lines], (p.said for p in shown.rows), values, shown.buttons
+    )
+
+
+def _absence_line(request: Request, plan: Plan) -> Line:
+    several, is_over = len(plan.people) > 1, plan.next_from(request.now) is None
+    verb = ("were" if several else "was") if is_over else ("are" if several else "is")
+    when = diary.time_of(plan, request.now, request.zone)
+    words = f"• {diary.who(plan)} {verb} away {when}{bracketed(plan.title)}"
+    return sourced(words, plan.said, request.zone)
+
+
+class DutyArguments(Arguments):
+    duty: str = Field("", description="Such as `on call`. Leave it out for every rota.")
+    period: Period | None = Field(None, description="Leave it out for now.")
+
+
+@tool(Group.CALENDAR, "rota [WHEN]")
+async def on_duty(request: Request, arguments: DutyArguments) -> list[Reply]:
+    """Whose turn it is on a rota, now or as in `rota next week`."""
+    now, zone = request.now, request.zone
+    turns = [p for p in diary.all_plans(projects_of(request)) if p.sort is Sort.DUTY and p.is_on]
+    if arguments.duty:
+        named = {
+            name_words(plan.title) for plan in await plans_like(request, arguments.duty, turns)
+        }
+        named |= {
+            name_words(p.title)
+            for p in turns
+            if _run_together(p.title) == _run_together(arguments.duty)
+        }
+        if not named:
+            rotas = ", ".join(dict.fromkeys(plan.title for plan in turns[-8:]))
+            hint = f" I have these: {rotas}." if rotas else ""
+            return answer(request, [f"I have no rota like “{shorten(arguments.duty, 80)}”.{hint}"])
+        turns = [plan for plan in turns if name_words(plan.title) in named]
+    start, end = diary.span(request, arguments.period) if arguments.period else (now, now + 1)
+    found = diary.during(turns, start, end) or _handed_over(turns, start)
+    show = partial(_turn_line, request)
+    if not found:
+        words = diary.period_words(start, end, now, zone) if arguments.period else "now"
+        later = lines.section("Next", diary.during(turns, start, float("inf"))[:1], show)
+        return answer(request, [f"I have nobody's turn noted {words}.", *later])
+    names = (name for plan in found for name in diary.people_of(plan))
+    return answer(request, lines.section("Rota", found, show, 25), (p.said for p in found), names)
+
+
+def _run_together(words: str) -> str:
+    """ "On call" is also written "oncall" and "on-call"."""
+    return "".join(name_words(words))
+
+
+def _handed_over(turns: list[Plan], at: float) -> list[Plan]:
+    """A turn that was given only a start lasts until the next, or as long as the one before."""
+    rotas: dict[str, list[Plan]] = {}
+    for plan in sorted(turns, key=lambda plan: plan.starts_at):
+        if plan.when and not plan.when.rule:
+            rotas.setdefault(_run_together(plan.title), []).append(plan)
+    found = []
+    for rota in rotas.values():
+        begun = [plan for plan in rota if plan.starts_at <= at]
+        when = begun[-1].when if begun else None
+        if when and not when.end and when.precision in (Precision.TIME, Precision.DAY):
+            usual = when.starts_at - begun[-2].starts_at if len(begun) > 1 else 0
+            found += begun[-1:] * (len(begun) < len(rota) or at < when.starts_at + usual)
+    return found
+
+
+def _turn_line(request: Request, plan: Plan) -> Line:
+    when = diary.time_of(plan, request.now, request.zone)
+    since = "from " * (plan.next_from(request.now) is None and not (plan.when and plan.when.end))
+    words = f"• {capitalised(plan.title)}: {diary.who(plan)}, {since}{when}"
+    return sourced(words, plan.said, request.zone)
