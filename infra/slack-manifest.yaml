@@ -4,6 +4,10 @@ display_information:
   name: Cairn
   description: A team memory that answers with sources and asks when facts collide.
 features:
+  # For Slack's assistant pane and its suggested prompts, take the # off these two lines, and off
+  # assistant:write below. Guests can't use an app that has it.
+  # agent_view:
+  #   agent_description: Remembers what your team says, and answers with sources.
   app_home:
     home_tab_enabled: true
     messages_tab_enabled: true
@@ -21,6 +25,7 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read
+      # - assistant:write
       - channels:history
       - channels:read
       - chat:write

@@ -66,6 +66,7 @@ class Identity:
     team_id: str
     team_name: str
     bot_user: str
+    bot_id: str
     url: str
     # None when Slack did not say.
     scopes: frozenset[str] | None
@@ -111,8 +112,9 @@ class SlackApi:
             raise SetupError(f"SLACK_BOT_TOKEN is not a bot's token. {BOT_TOKEN_REMEDY}")
         header = response.headers.get("x-oauth-scopes")
         scopes = None if header is None else frozenset(map(str.strip, header.split(",")))
-        team, bot_user = (response["team_id"], response["team"]), response["user_id"]
-        return Identity(*team, bot_user, response["url"], scopes, response["enterprise_id"])
+        team = response["team_id"], response["team"]
+        bot = response["user_id"], response["bot_id"]
+        return Identity(*team, *bot, response["url"], scopes, response["enterprise_id"])
 
     async def socket_url(self, app_token: str) -> str:
         try:

@@ -6,21 +6,26 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bots.slack import render
-from bots.slack.api import Json, RefusedError, slack_errors
+import structlog
+
+from bots.slack import render, scopes
+from bots.slack.api import Json, MissingScopeError, RefusedError, slack_errors
 from bots.slack.directory import SlackDirectory, raw_id
 from bots.slack.interactions import is_slash_command
 from core.model.clock import DAY_S
 from core.model.errors import CairnError, RateLimitedError
 from core.model.records import ChannelKind, derived_id
-from core.model.replies import Reply, line, say
+from core.model.replies import Reaction, Reply, line, say
 from core.store.outbox import Destination
 from core.transfer.slack_markup import is_ts
+
+log = structlog.get_logger()
 
 # Slack allows about one message a second in each channel.
 SEND_INTERVAL_S = 1.0
 # Only some people may post in the channel, or the thread is locked.
 _RESTRICTED = ("restricted_action", "cannot_reply_to_message")
+_EMOJI = {Reaction.TASK: "writing_hand", Reaction.DECISION: "handshake"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +49,8 @@ class SlackCourier:
         return SEND_INTERVAL_S
 
     async def post(self, to: Destination, reply: Reply) -> str:
+        if reply.reaction:
+            return await self._react(to, _EMOJI[reply.reaction])
         try:
             return await self._post(to, reply)
         except RefusedError as error:
@@ -56,9 +63,8 @@ class SlackCourier:
 
     async def _post(self, to: Destination, reply: Reply) -> str:
         await self._workspace.sync()
-        is_card = bool(self._workspace.ledger.index.decisions("id", reply.prompt_id or ""))
-        place = await self._place(to, reply, is_card=is_card)
-        if is_card:
+        place = await self._place(to, reply)
+        if reply.is_card:
             contents = [render.one_message(reply, place.notify)]
         else:
             has_words = reply.text.strip() or reply.buttons
@@ -82,20 +88,35 @@ class SlackCourier:
             if error.code != "message_not_found":
                 raise
 
-    async def _place(self, to: Destination, reply: Reply, *, is_card: bool) -> _Place:
+    async def _react(self, to: Destination, emoji: str) -> str:
+        ts = raw_id((to.reply_to or "").removesuffix(":shared"))
+        try:
+            await self._api.post(
+                "reactions.add", channel=raw_id(to.channel), timestamp=ts, name=emoji
+            )
+        except MissingScopeError:
+            await scopes.say_missing(self._workspace, "reactions:write", to.person or "")
+        except RefusedError as error:
+            # The message may be gone, or have all the reactions that it can.
+            log.info("reaction refused", error=error.code)
+        return ""
+
+    async def _place(self, to: Destination, reply: Reply) -> _Place:
         user = raw_id(to.person) if to.person and to.person.startswith("slack:") else None
         known = self._workspace.directory.channels.get(to.channel)
         in_direct_chat = known is not None and known.kind is ChannelKind.DIRECT
         slashed = is_slash_command(to.reply_to) and not in_direct_chat
         # A message that only one person sees can't hold a file, or be redrawn.
-        if user and (to.direct or not to.channel or (slashed and (is_card or reply.attachment))):
+        if user and (
+            to.direct or not to.channel or (slashed and (reply.is_card or reply.attachment))
+        ):
             channel = await self._directory.direct_chat(user)
             return _Place(
                 channel, _thread(to, in_flow=True) if channel == raw_id(to.channel) else None
             )
         if slashed:
             return _Place(raw_id(to.channel), only_for=user)
-        unasked = is_card or to.reply_to is None
+        unasked = reply.is_card or to.reply_to is None
         notify = user if unasked and not in_direct_chat else None
         return _Place(raw_id(to.channel), _thread(to, in_flow=in_direct_chat), notify=notify)
 

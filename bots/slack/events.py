@@ -10,12 +10,12 @@ from bots.slack import inbound, lifecycle
 from bots.slack.api import Json
 from bots.slack.catch_up import note_joining
 from bots.slack.directory import SlackDirectory
-from bots.slack.interactions import FollowUp, publish_home
+from bots.slack.interactions import FollowUp, publish_home, suggest_prompts
 from core.model.audience import is_confirmed
 from core.model.errors import InputError
 from core.model.records import ChannelKind
 from core.store.directory import set_membership
-from core.transfer.slack_markup import SYSTEM_USERS, is_id, is_ts, markup_of, slack_id
+from core.transfer.slack_markup import SYSTEM_USERS, app_markup, is_id, is_ts, markup_of, slack_id
 
 log = structlog.get_logger()
 
@@ -66,7 +66,8 @@ async def _message(directory: SlackDirectory, event: Json) -> FollowUp | None:
         event, before = event["message"], event.get("previous_message") or {}
         await inbound.take_file_deletions(directory, channel, event)
         # A link's preview, or a new reply, also counts as a change.
-        edited = event.get("edited") and markup_of(event) != markup_of(before)
+        words = app_markup if event.get("bot_id") else markup_of
+        edited = event.get("edited") and words(event) != words(before)
         if not edited and event.get("subtype") != "tombstone":
             return None
     taken = await inbound.take_message(directory, channel, event)
@@ -132,6 +133,8 @@ async def _user_changed(directory: SlackDirectory, event: Json) -> FollowUp | No
 
 
 async def _home_opened(directory: SlackDirectory, event: Json) -> FollowUp | None:
+    if event.get("tab") == "messages":
+        return partial(suggest_prompts, directory, _id(event, "channel"))
     opened = event.get("tab") == "home"
     return partial(publish_home, directory, _id(event, "user")) if opened else None
 

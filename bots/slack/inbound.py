@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from bots.slack import files
+from bots.slack import apps, files
 from bots.slack.api import Json
 from bots.slack.directory import SlackDirectory, raw_id
 from bots.slack.working import working
@@ -43,6 +43,8 @@ async def take_message(directory: SlackDirectory, channel: str, payload: Json) -
     reason = await reason_to_skip(directory, payload)
     if reason == "deleted":
         return await take_deletion(directory, channel, payload["ts"])
+    if reason == "bot":
+        return await _take_apps_post(directory, channel, payload)
     if reason or (known := await directory.channel(channel)) is None:
         return Taken()
     workspace, site = directory.workspace, await directory.site(payload, float(payload["ts"]))
@@ -61,7 +63,7 @@ async def take_message(directory: SlackDirectory, channel: str, payload: Json) -
         if own and (message.edited_at is None or not await workspace.messages.seen([message.id])):
             awaits_reply = await uploads.receive(workspace, message, own)
         elif message.edited_at is None:
-            awaits_reply = await intake.receive(workspace, message)
+            awaits_reply = await intake.receive(workspace, message, may_follow_on=True)
         else:
             edited = uploads.as_edited(message, own)
             taken.revisions.extend(await revisions.note_edit(workspace, edited) if edited else [])
@@ -69,6 +71,15 @@ async def take_message(directory: SlackDirectory, channel: str, payload: Json) -
         if awaits_reply:
             taken.to_answer.append(message.id)
     return taken
+
+
+async def _take_apps_post(directory: SlackDirectory, channel: str, payload: Json) -> Taken:
+    message = await apps.heard(directory, channel, payload)
+    if message and message.edited_at:
+        return Taken(await revisions.note_edit(directory.workspace, message))
+    if message:
+        await intake.receive(directory.workspace, message)
+    return Taken()
 
 
 async def reason_to_skip(directory: SlackDirectory, payload: Json) -> str | None:

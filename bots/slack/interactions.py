@@ -14,6 +14,7 @@ from core.conversation.turn import respond
 from core.model.errors import CairnError
 from core.model.records import Message, derived_id
 from core.model.replies import bold, line, say
+from core.tools.help import STARTERS
 from core.tools.home import home
 from core.transfer.slack_markup import is_id, slack_id, to_plain
 
@@ -72,11 +73,7 @@ async def take_press(directory: SlackDirectory, body: Json) -> FollowUp | None:
     prompt_id = action.get("value", "")
     workspace, press_id = directory.workspace, action.get("action_ts")
     pressed = await press(workspace, prompt_id, option, slack_id(user), now, where, press_id)
-    decisions = workspace.ledger.index.decisions("id", prompt_id)
-    if channel and any(decision.answered_at == now for decision in decisions):
-        # This press decided it, and the card itself is about to say so.
-        return None
-    return partial(_after_press, directory, body, pressed)
+    return None if channel and pressed.decided else partial(_after_press, directory, body, pressed)
 
 
 async def _after_press(directory: SlackDirectory, body: Json, pressed: Pressed) -> None:
@@ -101,6 +98,15 @@ async def whisper(
     await directory.api.patient().post(
         "chat.postEphemeral", channel=channel, user=user, thread_ts=thread, **content
     )
+
+
+async def suggest_prompts(directory: SlackDirectory, channel: str) -> None:
+    """Only an app that is declared as an agent has the scope, and a place to show them."""
+    if "assistant:write" in (directory.identity.scopes or ()):
+        prompts = [{"title": words, "message": words} for words in STARTERS]
+        await directory.api.patient().post(
+            "assistant.threads.setSuggestedPrompts", channel_id=channel, prompts=prompts
+        )
 
 
 async def publish_home(directory: SlackDirectory, user: str, notice: str = "") -> None:

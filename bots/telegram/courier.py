@@ -4,14 +4,16 @@ import asyncio
 import base64
 import time
 from collections import defaultdict, deque
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from telegram import Bot, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters, User
+from telegram.constants import ReactionEmoji
 
 from bots.telegram.client import RefusedError, UpgradedError, telegram_errors
 from bots.telegram.render import CAPTION_UNITS, Part, keyboard_of, parts_of, units
 from core.model.errors import PermanentError, RateLimitedError
-from core.model.replies import Reply, say
+from core.model.replies import Reaction, Reply, say
 from core.schedule.ticks import silence
 from core.store.outbox import Destination
 from core.store.upgrades import present_id, record_upgrade
@@ -26,6 +28,7 @@ _FILE_BYTES = 50_000_000
 _UPLOAD_TIMEOUT_S = 120.0
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 _SHUT_OUT = ("bot was kicked", "bot is not a member", "bot was blocked", "user is deactivated")
+_EMOJI = {Reaction.TASK: ReactionEmoji.WRITING_HAND, Reaction.DECISION: ReactionEmoji.HANDSHAKE}
 _START_FIRST = say(
     "That answer is for you alone, but Telegram won't let me write to you first. "
     "Open a chat with me, press Start, then ask here again."
@@ -63,6 +66,8 @@ class TelegramCourier:
         return CHAT_INTERVAL_S
 
     async def post(self, to: Destination, reply: Reply) -> str:
+        if reply.reaction:
+            return await self._react(to, _EMOJI[reply.reaction])
         try:
             return await self._post(to, reply)
         except UpgradedError as upgraded:
@@ -75,7 +80,7 @@ class TelegramCourier:
             # The core takes a card to its group by itself. A private answer can't go there.
             asked_in_a_group = to.direct and to.reply_to and to.channel != to.person
             unreachable = refused.mentions("forbidden", "chat not found")
-            if asked_in_a_group and unreachable and not self._is_card(reply):
+            if asked_in_a_group and unreachable and not reply.is_card:
                 return await self.post(replace(to, direct=False), _START_FIRST)
             raise
 
@@ -162,15 +167,21 @@ class TelegramCourier:
     async def _whom_to_call(self, to: Destination, reply: Reply) -> User | None:
         """A card in a group notifies the author whom it quotes. Anyone else must be mentioned."""
         user = ids.number_of(to.person) or 0
-        if user <= 0 or to.place == to.person or not self._is_card(reply):
+        if user <= 0 or to.place == to.person or not reply.is_card:
             return None
         quoted = await self._workspace.messages.stored([to.reply_to or ""])
         if any(stored.message.sender == to.person for stored in quoted.values()):
             return None
         return User(user, self._workspace.directory.name_of(to.person), is_bot=False)
 
-    def _is_card(self, reply: Reply) -> bool:
-        return bool(self._workspace.ledger.index.decisions("id", reply.prompt_id or ""))
+    async def _react(self, to: Destination, emoji: str) -> str:
+        chat = ids.number_of(await present_id(self._workspace, to.channel)) or 0
+        if number := ids.message_number(to.reply_to, chat):
+            await self._pace(to.place)
+            # The message may be gone, or the group may allow no such reaction.
+            with suppress(RefusedError, UpgradedError), telegram_errors():
+                await self._bot.set_message_reaction(chat, number, emoji)
+        return ""
 
     async def _pace(self, place: str) -> None:
         await asyncio.sleep(self._last_send_at + OVERALL_INTERVAL_S - time.monotonic())

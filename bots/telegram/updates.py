@@ -14,7 +14,7 @@ from bots.telegram.render import keyboard_of, read_button
 from bots.telegram.roster import Roster, is_present
 from core.attachments import uploads
 from core.conversation import intake
-from core.conversation.presses import press
+from core.conversation.presses import press, raised_by
 from core.conversation.turn import respond
 from core.model.clock import DAY_S
 from core.model.records import Channel, ChannelKind, Document, Message, Person
@@ -103,7 +103,8 @@ class Router:
         await self._meet(source.from_user if person else None, channel)
         people = await people_called(workspace, inbound.usernames_in(source))
         message = inbound.message_of(source, channel.id, self._bot.bot, people) or message
-        message = replace(message, reply_to=self._card_answered(source) or message.reply_to)
+        raised = self._card_answered(source, channel)
+        message = replace(message, reply_to=raised or message.reply_to)
         if message.text.partition(" ")[0] == "/start":
             message = replace(message, text="/help")
         return await self._take(source, message, edited=edited)
@@ -262,14 +263,13 @@ class Router:
         else:
             await self._roster.seen(channel.id, person.id)
 
-    def _card_answered(self, source: telegram.Message) -> str | None:
+    def _card_answered(self, source: telegram.Message, channel: Channel) -> str | None:
         """For a reply to a card, the message that raised its question."""
         markup = source.reply_to_message.reply_markup if source.reply_to_message else None
         if not markup or not markup.inline_keyboard:
             return None
         prompt_id, _ = read_button(markup.inline_keyboard[0][0].callback_data)
-        decisions = self._workspace.ledger.index.decisions("id", prompt_id)
-        return decisions[0].message_id if decisions else None
+        return raised_by(self._workspace, prompt_id, channel.id)
 
     def _turn_away(self, chat: Chat, topic: int | None, *, anonymous: bool = False) -> None:
         if not admission.has_owner(self._workspace):

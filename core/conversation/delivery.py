@@ -121,7 +121,8 @@ class Delivery:
         )
         raised_in = directory.of_channel(decision.channel if decision else "")
         view = workspace.view(Audience(readers.channels & raised_in.channels))
-        return render(view, directory, decision, workspace.zone_of(to.person))
+        card = render(view, directory, decision, workspace.zone_of(to.person))
+        return replace(card, is_card=True)
 
     async def _give_up(self, outgoing: Outgoing, revision: int) -> None:
         to = outgoing.to

@@ -11,6 +11,7 @@ from dataclasses import replace
 from core.conversation.worded_presses import worded_answer
 from core.learning.item_ids import kept_through_edit
 from core.memory.exchanges import FRESH_S, last_exchange
+from core.memory.recent_turns import turns_before
 from core.model import limits
 from core.model.audience import Audience
 from core.model.clock import is_showable
@@ -30,11 +31,14 @@ from core.store.outbox import Destination
 from core.store.sending import send
 from core.workspace import Workspace
 
+# How long after an answer the asker's next words in its thread may be for the bot.
+_FOLLOW_ON_S = 15 * 60
 
-async def receive(workspace: Workspace, message: Message) -> bool:
+
+async def receive(workspace: Workspace, message: Message, *, may_follow_on: bool = False) -> bool:
     """Store a live message. True if it awaits a reply: acknowledge, then call `respond`.
 
-    A redelivery changes nothing.
+    A redelivery changes nothing. `may_follow_on` is for platforms that answer in threads.
     """
     await workspace.sync()
     message = await cleaned(workspace, message)
@@ -47,12 +51,11 @@ async def receive(workspace: Workspace, message: Message) -> bool:
             # A catch-up or an import must not bring it in after the pause has ended.
             await workspace.commit(Changes(deleted_messages=tombstones_of(message)))
         return False
-    progress = (
-        Progress.awaiting_reply() if message.addressed else Progress.unread(message, Lane.LIVE)
-    )
+    awaits_reply = message.addressed or (may_follow_on and await _follows_on(workspace, message))
+    progress = Progress.awaiting_reply() if awaits_reply else Progress.unread(message, Lane.LIVE)
     if await workspace.messages.add([(message, progress)]):
         await workspace.wake_workers([progress])
-    return message.addressed
+    return awaits_reply
 
 
 async def receive_history(workspace: Workspace, messages: Sequence[Message]) -> Counter[str]:
@@ -174,6 +177,8 @@ def refusal(workspace: Workspace, message: Message) -> str | None:
 
 async def _answers_the_bot(workspace: Workspace, message: Message) -> bool:
     """Whether it replies to a card, or to the bot's own question, without mentioning the bot."""
+    if message.is_from_app:
+        return False
     if worded_answer(workspace, message):
         return True
     if message.thread is None:
@@ -186,6 +191,24 @@ async def _answers_the_bot(workspace: Workspace, message: Message) -> bool:
         # A question that the bot raised by itself may be answered much later.
         and (message.at - exchange.at < FRESH_S or not exchange.question_id)
     )
+
+
+async def _follows_on(workspace: Workspace, message: Message) -> bool:
+    """Whether the bot has just answered its sender in this thread, with nobody else since."""
+    calls_someone = any(map(message.text.startswith, message.mentions))
+    if message.thread is None or message.forwarded_by or calls_someone:
+        return False
+    turns = await turns_before(workspace, message)
+    if not turns or message.at - turns[-1].at > _FOLLOW_ON_S:
+        return False
+    asked = (await workspace.messages.stored([turns[-1].message_id])).get(turns[-1].message_id)
+    if asked is None or message.thread not in (asked.message.id, asked.message.thread):
+        return False
+    here = Audience(frozenset({message.channel}))
+    said = await workspace.messages.in_thread(here, message.thread, message.at, 10)
+    since = [each for each in said if each.at > asked.message.at and not each.is_from_app]
+    # Once they have turned to someone else, the talk is with that person.
+    return all(each.sender == message.sender and not each.mentions for each in since)
 
 
 async def cleaned(workspace: Workspace, message: Message) -> Message:

@@ -23,6 +23,8 @@ class Pressed:
     refused: bool = False
     # A stored command to pass to `respond` after acknowledging.
     respond_to: str | None = None
+    # It settled a question, whose card is about to say so.
+    decided: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +64,9 @@ async def press(
                 if await workspace.documents.get(Receipt, receipt_id):
                     return Pressed(_COUNTED)
                 changes.put(Receipt(id=receipt_id, expires_at=time.time() + DAY_S))
-            return Pressed(answer(workspace, changes, found[0], option, person, at))
+            notice = answer(workspace, changes, found[0], option, person, at)
+            after = changes.decisions.get(prompt_id)
+            return Pressed(notice, decided=after is not None and after.answered_at == at)
     except InputError as error:
         return Pressed(str(error), refused=True)
 
@@ -96,6 +100,12 @@ async def _press_menu(
     if await workspace.messages.seen([message.id]):
         return Pressed(_COUNTED)
     return Pressed(respond_to=message.id if await receive(workspace, message) else None)
+
+
+def raised_by(workspace: Workspace, prompt_id: str, channel_id: str) -> str | None:
+    """For a card that this channel's readers may see, the message that raised its question."""
+    found = workspace.view_from(channel_id).records.decisions("id", prompt_id)
+    return found[0].message_id if found else None
 
 
 def is_typed(message: Message) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 import structlog
 
 from core.cards.verdicts import answer as answer_decision
+from core.conversation.following_on import is_for_the_bot
 from core.conversation.intake import refusal
 from core.conversation.plan import Plan
 from core.conversation.planning import passes, plan_for, turn_of
@@ -60,6 +61,8 @@ async def _route(workspace: Workspace, message: Message) -> None:
     if request is None or message.forwarded_by:
         # Someone else's words are never the forwarder's command, question or answer.
         return await _run(workspace, message, Plan(remembers=True).carry_out)
+    if not message.addressed:
+        return await _follow_on(request)
     if worded_answer(workspace, message):
         return await _run(workspace, message, _press_in_words, writes=True)
     if await _is_over_the_limit(request):
@@ -73,6 +76,21 @@ async def _route(workspace: Workspace, message: Message) -> None:
                 raise
     earlier = await turns_before(workspace, message)
     plan = await plan_for(request, earlier)
+    handler = partial(_carry_out, plan, earlier)
+    return await _run(workspace, message, handler, writes=plan.needs_lease)
+
+
+async def _follow_on(request: Request) -> None:
+    workspace, message = request.workspace, request.message
+    earlier, plan = await turns_before(workspace, message), None
+    try:
+        plan = None if await _is_over_the_limit(request) else await plan_for(request, earlier)
+    except StoreError:
+        raise
+    except CairnError as error:
+        log.info("follow-up only overheard", message=message.id, error=type(error).__name__)
+    if plan is None or not await is_for_the_bot(request, plan):
+        return await _run(workspace, message, Plan(remembers=True).carry_out)
     handler = partial(_carry_out, plan, earlier)
     return await _run(workspace, message, handler, writes=plan.needs_lease)
 

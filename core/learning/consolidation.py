@@ -14,6 +14,7 @@ from core.learning.corrections import read_correction
 from core.learning.gathering import wait_for_more
 from core.learning.item_claims import resolve_items
 from core.learning.item_ids import raises
+from core.learning.reactions import stage_reaction
 from core.learning.reporting import report, report_left_out
 from core.learning.sealed_facts import read_sealed
 from core.learning.validation import Validated, is_provisional, validate
@@ -156,12 +157,13 @@ async def commit_statements(
             if is_stale or leaned_on & changed or any(s.item in put_off for s in read):
                 put_off |= {s.item for s in read if raises(s) and is_provisional(s.item)}
                 continue
+            silent = quiet or message.is_from_app
             if message.channel in workspace.directory.channels:
                 await _stage(
-                    workspace, changes, draft, now[message.id], read, item_ids, quiet=quiet
+                    workspace, changes, draft, now[message.id], read, item_ids, quiet=silent
                 )
             left_out = sound.left_out(message.id)
-            if left_out and not quiet:
+            if left_out and not silent:
                 report_left_out(changes, message, left_out)
             changes.progress[message.id] = Progress.read(left_out)
 
@@ -189,6 +191,8 @@ async def _stage(
         changes.stale_cards |= cards_touched_by(workspace, [*old, *new])
     if new and not stored.reread:
         changes.audit(message.sender, "taught", message.id)
+    if not (quiet or stored.reread):
+        await stage_reaction(workspace, changes, message, reading.item_claims)
     report(workspace, changes, draft, stored, reading, quiet=quiet)
 
 

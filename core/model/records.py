@@ -20,6 +20,8 @@ NAME_ONLY = "named"
 FILE_AUTHOR = "file:"
 
 NO_LOOKALIKE = "-"
+# Starts the author of what another bot posted.
+APP_AUTHOR = "app:"
 _LONG_BYTES = 1000
 _NAMESPACE = uuid.UUID("6f1c1f0e-3b5a-4d0c-9a57-0c6a1b7e2d44")
 
@@ -199,6 +201,11 @@ class Message:
     def is_passage(self) -> bool:
         """Whether it is part of a file. Its `author_name` is then the file's name and page."""
         return self.author.startswith(FILE_AUTHOR)
+
+    @property
+    def is_from_app(self) -> bool:
+        """Nothing is ever said in reply to it."""
+        return self.sender.startswith(APP_AUTHOR)
 
     @property
     def order(self) -> tuple[float, int, str]:

@@ -1,6 +1,7 @@
 """What the bot says, free of any platform's markup. Adapters escape every span."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 # A button's command is this, a tool's name and its arguments in JSON.
@@ -36,6 +37,13 @@ class Button:
     command: str = ""
 
 
+class Reaction(StrEnum):
+    """What a message gave. Each platform has its own emoji for it."""
+
+    TASK = "task"
+    DECISION = "decision"
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     lines: tuple[Line, ...]
@@ -51,6 +59,10 @@ class Reply:
     filename: str = "map.png"
     # For the requester's eyes alone: it goes to their direct chat, wherever they asked.
     private: bool = False
+    # Set on delivery: it is a decision's card, which will be redrawn.
+    is_card: bool = False
+    # In place of words, on the message that it answers.
+    reaction: Reaction | None = None
 
     @property
     def text(self) -> str:

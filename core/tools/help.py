@@ -17,6 +17,9 @@ from core.tools.definition import Group, Tool, tool
 from core.tools.request import Request
 from core.workspace import Workspace
 
+# Things to say first, where a platform can suggest some.
+STARTERS = ("What's on today?", "What are my tasks?", "What did I miss?", "What can you do?")
+
 
 class Topic(Arguments):
     topic: str = Field("", description="A command's first word, a heading of the help, or `all`.")
@@ -51,6 +54,7 @@ def _short_help(listed: list[Tool[Any]]) -> Reply:
         line(
             bold("Ask me"), " “Who manages the migration?”, “What's on tomorrow?”, in your words."
         ),
+        line(bold("Send me"), " a voice note, or a PDF, Word or text file to ask about."),
         line(bold("Correct me"), " “Actually it's Marta”, “forget that” or “undo”."),
         *(line(bold(f"{g}:"), " ", ", ".join(t.command for t in tools)) for g, tools in groups),
         "`help all` explains every command.",

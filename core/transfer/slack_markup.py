@@ -243,6 +243,20 @@ def markup_of(payload: Payload) -> str:
     return "\n".join((words, *lines))
 
 
+def app_markup(payload: Payload) -> str:
+    """All that an app's post shows. Beside blocks, its `text` is only a notification's."""
+    parts = ["".join(_block_markup(payload.get("blocks"), 0)).strip() or _string(payload, "text")]
+    for card in _mappings(payload, "attachments"):
+        fields = _mappings(card, "fields")
+        shown = [
+            *(_string(card, key) for key in ("pretext", "author_name", "title", "text")),
+            *(f"{_string(each, 'title')}: {_string(each, 'value')}".strip(": ") for each in fields),
+            "".join(_block_markup(card.get("blocks"), 0)),
+        ]
+        parts += shown if any(shown) else [_string(card, "fallback")]
+    return "\n".join(line for part in parts for line in part.splitlines() if line.strip())
+
+
 def _cell_markup(cell: object) -> str:
     found = _mapping(cell)
     if found.get("type") in ("raw_text", "raw_number"):

@@ -94,3 +94,10 @@ async def test_a_live_location_leaves_no_trail(crew, telegram):
     telegram.edit(moved, "")
     assert await crew.settle() == []
     assert "1.5,2.5" in (await crew.stored(moved)).text
+
+
+async def test_a_group_can_ask_for_a_reaction_to_each_task(crew, telegram):
+    await crew.ask(crew.bo, "turn on reactions", crew.group)
+    assert await crew.say(crew.ana, "+task order desks", crew.group) == []
+    [call] = telegram.called("setMessageReaction")
+    assert (call["message_id"], call["reaction"][0]["emoji"]) == (crew.last["message_id"], "✍")

@@ -9,8 +9,6 @@ from core import upkeep
 from core.attachments import speech
 from core.attachments.uploads import Upload
 from core.privacy import erasure, retention
-from core.store.changes import Changes
-from core.store.listening import Listening
 from tests.documents import REMINDER, passages, pdf
 from tests.team import eventually
 
@@ -78,13 +76,15 @@ async def test_a_group_s_files_are_read_only_when_sent_to_the_bot_or_turned_on(
     reply = await crew.ask(crew.bo, "", crew.group, document=lease)
     assert "lease.pdf (3 pages)" in reply.text and "no words on page 3" in reply.text
 
-    changes, group = Changes(), f"telegram:{crew.group.id}"
-    changes.put(Listening(id=group, channel=group, files=True))
-    await crew.workspace.commit(changes)
+    assert "admin role" in (await crew.ask(crew.bo, "files on", crew.group)).text
+    await crew.ask(crew.ana, "files on", crew.group)
     assert await crew.say(crew.bo, "", crew.group, document=lease) == []
     assert len(await passages(crew.workspace)) == 4
     assert await crew.say(crew.bo, "news", crew.group, voice=voice("Tova | owns | Kelp")) == []
     assert (await crew.stored(crew.last)).text == "news\nTova | owns | Kelp"
+    await crew.ask(crew.ana, "files off", crew.group)
+    await crew.say(crew.bo, "", crew.group, document=lease)
+    assert len(await passages(crew.workspace)) == 4
 
 
 @pytest.mark.parametrize(

@@ -170,6 +170,14 @@ class FakeSlack:
         await asyncio.gather(self._message_event(channel, message), self._mention_event(message))
         return message
 
+    async def app_posts(self, name, channel, text="", thread=None, **fields):
+        """An app with a bot user. A workflow's or a webhook's post has a `username` instead."""
+        profile = {"id": f"B{name.upper()}", "name": name}
+        user = self.add_user(name, is_bot=True)
+        return await self.say(
+            user, channel, text, thread, bot_id=profile["id"], bot_profile=profile, **fields
+        )
+
     def file(self, name, content, mimetype="application/octet-stream", **fields):
         id_ = f"FS{next(self._numbers)}"
         file = {
@@ -262,8 +270,8 @@ class FakeSlack:
         self.users[user] |= fields
         await self.send_event({"type": "user_change", "user": self.users[user]})
 
-    async def open_home(self, user):
-        event = {"type": "app_home_opened", "user": user, "tab": "home"}
+    async def open_home(self, user, tab="home"):
+        event = {"type": "app_home_opened", "user": user, "tab": tab}
         await self.send_event(event | {"channel": self.direct_chat(user)})
 
     async def press(self, user, shown, label):

@@ -20,6 +20,7 @@ SITE = "https://team.slack.example/"
 
 # Each method's calls a minute, and the scope that it needs.
 _METHODS = {
+    "agents.sessions.setStatus": (600, "assistant:write"),
     "apps.connections.open": (100, None),
     "assistant.threads.setStatus": (600, "chat:write"),
     "assistant.threads.setSuggestedPrompts": (100, "assistant:write"),
@@ -38,10 +39,12 @@ _METHODS = {
     "files.getUploadURLExternal": (100, "files:write"),
     "files.info": (100, "files:read"),
     "reactions.add": (50, "reactions:write"),
+    "reactions.remove": (20, "reactions:write"),
     "usergroups.list": (20, "usergroups:read"),
     "users.conversations": (50, "channels:read"),
     "users.info": (100, "users:read"),
     "users.list": (20, "users:read"),
+    "views.open": (100, None),
     "views.publish": (100, None),
 }
 _POST_BURST = 3
@@ -323,6 +326,11 @@ class WebApi:
         self.slack.statuses.append((arguments["thread_ts"], arguments["status"]))
         return {}
 
+    def _agents_sessions_setstatus(self, arguments):
+        if arguments["status"] not in ("active", "processing", "suspended", "closed"):
+            raise Refusal("invalid_arguments", "no such status")
+        return self._assistant_threads_setstatus(arguments)
+
     def _assistant_threads_setsuggestedprompts(self, arguments):
         prompts = [(prompt["title"], prompt["message"]) for prompt in arguments["prompts"]]
         # For an agent, Slack takes a call with a thread and shows nothing.
@@ -337,6 +345,12 @@ class WebApi:
         if (reaction := (arguments["timestamp"], arguments["name"])) in self.slack.reactions:
             raise Refusal("already_reacted")
         self.slack.reactions.append(reaction)
+        return {}
+
+    def _reactions_remove(self, arguments):
+        if (reaction := (arguments["timestamp"], arguments["name"])) not in self.slack.reactions:
+            raise Refusal("no_reaction")
+        self.slack.reactions.remove(reaction)
         return {}
 
     def _files_info(self, arguments):

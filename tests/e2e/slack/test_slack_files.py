@@ -14,7 +14,7 @@ async def test_a_clip_is_its_senders_message_and_the_bot_shows_that_it_works(
     office, slack, monkeypatch
 ):
     async def transcribe(_, recording):
-        await eventually(lambda: slack.statuses)
+        await eventually(lambda: slack.reactions)
         return recording.decode()
 
     monkeypatch.setattr(speech, "transcribe", transcribe)
@@ -24,7 +24,7 @@ async def test_a_clip_is_its_senders_message_and_the_bot_shows_that_it_works(
     heard, answer = await office.after(slack.share_files(ANA, slack.direct_chat(ANA), "", clip))
     assert (heard["text"], "Tell me" in answer["text"]) == ("I heard: “help”", True)
     assert "thread_ts" not in heard and "thread_ts" not in answer
-    assert [status for _, status in slack.statuses] == ["is reading…", ""]
+    assert slack.reactions == []
 
     message = office.result
     await office.after(slack.delete_file(message, clip))
