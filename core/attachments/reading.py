@@ -161,12 +161,15 @@ def _check(workspace: Workspace, upload: Upload, attachment: Attachment) -> None
 
 def _section(sent: Message, file: Attachment, number: int, place: str, text: str) -> Message:
     """The file is its author, under a name that says where in it, and its sender forwards it."""
-    thread = passages_prefix(sent.id, file.id)
+    thread, name = passages_prefix(sent.id, file.id), file.name
+    # What has no name of its own is "that photo" in a reply, which would do for no source.
+    if name.startswith("that ") and "." not in name:
+        name = name.replace("that", f"{sent.author_name}'s", 1)
     return Message(
         id=f"{thread}{number}",
         channel=sent.channel,
         author=f"{FILE_AUTHOR}{derived_id(thread)}",
-        author_name=", ".join(filter(None, (file.name, shorten(place, _PLACE_CHARACTERS)))),
+        author_name=", ".join(filter(None, (name, shorten(place, _PLACE_CHARACTERS)))),
         at=sent.at,
         text=storable(text),
         thread=thread,

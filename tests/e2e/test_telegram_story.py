@@ -141,7 +141,7 @@ async def test_captions_are_read_and_bare_media_is_explained(crew, telegram):
     telegram.edit(crew.last, "")
     await crew.settle()
     assert crew.values("Kelp", "owner") == []
-    assert "only text and captions" in (await crew.ask(crew.ana, "", photo=PHOTO)).text
+    assert "a model that can see" in (await crew.ask(crew.ana, "", photo=PHOTO)).text
     assert await crew.say(crew.ana, "", crew.group, photo=PHOTO) == []
 
 

@@ -1,10 +1,12 @@
 """Claude, through Anthropic's Messages API."""
 
+import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import anthropic
 from anthropic.types import (
+    ImageBlockParam,
     MessageParam,
     ModelInfo,
     OutputConfigParam,
@@ -153,6 +155,13 @@ def _tools(prompt: Prompt) -> list[ToolParam]:
 
 def _messages(prompt: Prompt) -> list[MessageParam]:
     messages: list[MessageParam] = [{"role": "user", "content": prompt.data}]
+    if prompt.jpeg:
+        data = base64.b64encode(prompt.jpeg).decode()
+        picture: ImageBlockParam = {
+            "type": "image",
+            "source": {"type": "base64", "media_type": "image/jpeg", "data": data},
+        }
+        messages = [{"role": "user", "content": [picture, {"type": "text", "text": prompt.data}]}]
     for each in prompt.rounds:
         results: list[ToolResultBlockParam] = [
             {

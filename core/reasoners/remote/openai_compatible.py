@@ -1,5 +1,6 @@
 """Any server with OpenAI's chat completions API: Ollama, vLLM, llama.cpp."""
 
+import base64
 import json
 import re
 from collections.abc import Iterator
@@ -154,6 +155,15 @@ def _messages(prompt: Prompt) -> list[ChatCompletionMessageParam]:
         {"role": "system", "content": prompt.instructions},
         {"role": "user", "content": prompt.data},
     ]
+    if prompt.jpeg:
+        url = f"data:image/jpeg;base64,{base64.b64encode(prompt.jpeg).decode()}"
+        messages[1] = {
+            "role": "user",
+            "content": [
+                {"type": "image_url", "image_url": {"url": url}},
+                {"type": "text", "text": prompt.data},
+            ],
+        }
     for each in prompt.rounds:
         said = each.completion.text
         if not each.results:

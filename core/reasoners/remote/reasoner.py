@@ -8,7 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from core.model.clock import DAY_S
-from core.model.errors import RateLimitedError, StoreError
+from core.model.errors import PermanentError, RateLimitedError, SetupError, StoreError
 from core.model.items import ItemReading
 from core.model.records import Message, Statement
 from core.reasoners.english.turns import by_phrases
@@ -23,7 +23,7 @@ from core.reasoners.interface import (
     RelationUse,
     Turn,
 )
-from core.reasoners.remote.prompts import compose, extract, review
+from core.reasoners.remote.prompts import compose, extract, photo, review
 from core.reasoners.remote.server import BadReplyError, ModelServer, OutageError, Prompt
 from core.reasoners.remote.settings import RemoteSettings
 from core.store.usage import Usage, UsageStore
@@ -76,6 +76,16 @@ class RemoteReasoner:
         await self._check_budget()
         model, read = self._server.answer_model, partial(review.read, uses)
         return await self._call(model, review.prompt(uses), read, self._timeout_s)
+
+    async def describe(self, jpeg: bytes) -> str:
+        await self._check_budget()
+        model = self._server.answer_model
+        try:
+            return await self._call(model, photo.prompt(jpeg), photo.read, self._timeout_s)
+        except SetupError:
+            raise
+        except PermanentError:
+            raise PermanentError(photo.CANNOT_SEE) from None
 
     async def _call(
         self, model: str, prompt: Prompt, read: Callable[[str], T], timeout_s: float

@@ -1,7 +1,7 @@
 """What Claude and OpenAI-compatible servers have in common: a prompt in, text or calls out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from core.model.errors import (
@@ -88,6 +88,8 @@ class Prompt:
     functions: tuple[Function, ...] = ()
     # What followed `data`, oldest first.
     rounds: tuple[Round, ...] = ()
+    # A picture to show before `data`.
+    jpeg: bytes = field(default=b"", repr=False)
 
 
 class ModelServer(Protocol):

@@ -27,10 +27,10 @@ def queue(office, to, reply):
     return office.workspace.commit(changes)
 
 
-async def test_a_direct_message_is_confirmed_and_answered_in_its_thread(office):
+async def test_a_direct_message_is_confirmed_and_answered_in_the_flow(office):
     noted = await office.dm(ANA, DARIO)
     assert "Dario manages billing migration" in shown_text(noted)
-    assert noted["thread_ts"] == office.result["ts"]
+    assert "thread_ts" not in noted
     assert "Dario" in shown_text(await office.dm(ANA, WHO))
 
 
