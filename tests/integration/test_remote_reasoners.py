@@ -77,8 +77,9 @@ async def receive(team, *texts, author="Ana"):
 
 
 async def read_everything(team):
-    while await consolidation.consolidate(team.workspace, Lane.LIVE, "test:#general") is not None:
-        pass
+    for lane in (Lane.LIVE, Lane.LONG):
+        while await consolidation.consolidate(team.workspace, lane, "test:#general") is not None:
+            pass
     await team.workspace.sync()
 
 
