@@ -18,6 +18,8 @@ from tests.fakes.reasoner import ScriptedReasoner
 from tests.team import Team
 from workers.running import workers_running
 
+pytest_plugins = ["tests.remote"]
+
 
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path):

@@ -17,15 +17,14 @@ _VERDICTS = frozenset({"yes", "no", "perhaps"})
 
 def checked(composition: Composition, request: AnswerRequest) -> Composition:
     """An answer stands only if it cites evidence, and its names and words come from there."""
-    facts = _in_range(composition.facts, len(request.facts))
-    messages = _in_range(composition.messages, len(request.messages))
+    facts = in_range(composition.facts, len(request.facts))
+    messages = in_range(composition.messages, len(request.messages))
     unknown = Composition(
         False,
         unknown_name=_asked(composition.unknown_name, request),
         ambiguous_name=_asked(composition.ambiguous_name, request),
         candidates=composition.candidates,
         messages=() if composition.known else tuple(messages[:1]),
-        look_up=tuple(map(storable, composition.look_up)),
     )
     values = [shorten(storable(value), limits.VALUE_CHARACTERS) for value in composition.values]
     values = list(dict.fromkeys(filter(None, values)))[:_MOST_VALUES]
@@ -43,12 +42,12 @@ def checked(composition: Composition, request: AnswerRequest) -> Composition:
     message_texts = [f"{message.author_name} {message.text}" for message in request.messages]
     for value in values:
         cited = [*(fact_texts[n] for n in facts), *(message_texts[n] for n in messages)]
-        if _is_derived(value) or _occurs(value, " ".join(cited)):
+        if is_derived(value) or occurs(value, " ".join([*cited, composition.worked_out])):
             continue
         # The value may be in the evidence under a number that the reasoner got wrong.
-        in_facts = [n for n, each in enumerate(fact_texts) if _occurs(value, each, wholly=True)]
+        in_facts = [n for n, each in enumerate(fact_texts) if occurs(value, each, wholly=True)]
         in_messages = [
-            n for n, each in enumerate(message_texts) if _occurs(value, each, wholly=True)
+            n for n, each in enumerate(message_texts) if occurs(value, each, wholly=True)
         ]
         if not (in_facts or in_messages):
             return unknown
@@ -59,16 +58,16 @@ def checked(composition: Composition, request: AnswerRequest) -> Composition:
     )
 
 
-def _in_range(positions: tuple[int, ...], count: int) -> list[int]:
+def in_range(positions: tuple[int, ...], count: int) -> list[int]:
     return [position for position in dict.fromkeys(positions) if 0 <= position < count]
 
 
-def _is_derived(value: str) -> bool:
+def is_derived(value: str) -> bool:
     """Counts, dates and verdicts are worked out from the evidence, and needn't be spelled in it."""
     return value.casefold() in _VERDICTS or bool(re.fullmatch(r"[\d\s.,:+TZ-]+", value))
 
 
-def _occurs(value: str, text: str, *, wholly: bool = False) -> bool:
+def occurs(value: str, text: str, *, wholly: bool = False) -> bool:
     key = name_key(f"- {text}")
     found = [_has_stem(key, word[:_STEM_LETTERS]) for word in name_key(value).split()]
     return all(found) if wholly else 2 * sum(found) >= len(found)

@@ -6,16 +6,21 @@ from typing import Any
 
 from core.conversation.answers import Enquiry
 from core.conversation.citations import checked
+from core.conversation.grounds import Grounds
+from core.conversation.worded import next_page
 from core.model.arguments import Arguments
 from core.model.errors import InputError, NotUnderstoodError
-from core.model.replies import Reply
+from core.model.replies import Reply, say
+from core.model.text import listed
 from core.reasoners.interface import AnswerRequest, Call, Outcome, ToolResult, Turn
 from core.store.changes import Changes
 from core.tools.definition import Effect, Tool
-from core.tools.registry import all_tools
+from core.tools.registry import all_tools, parse
 from core.tools.request import Request
 
 _MOST_CALLS = 24
+_MOST_PAGES = 8
+_MOST_NAMED = 8
 _SENT_PRIVATELY = "The result goes to the asker alone, as it is."
 
 
@@ -29,6 +34,8 @@ class Trial:
     replies: list[Reply] = field(default_factory=list)
     changes: Changes = field(default_factory=Changes)
     refusal: InputError | None = None
+    # The further pages that a reasoner has read.
+    pages: list["Trial"] = field(default_factory=list)
 
     @classmethod
     async def run(
@@ -49,6 +56,10 @@ class Trial:
         return not isinstance(self.refusal, NotUnderstoodError)
 
     @property
+    def is_empty(self) -> bool:
+        return any(reply.data.get("known") is False for reply in self.replies)
+
+    @property
     def needs_lease(self) -> bool:
         return self.tool.effect is not Effect.READS or bool(self.changes.logged)
 
@@ -60,12 +71,18 @@ class Trial:
         return await self.tool.run(replace(request, call_number=self.number), self.arguments)
 
 
+def with_pages(trials: Sequence[Trial]) -> list[Trial]:
+    return [each for trial in trials for each in (trial, *trial.pages)]
+
+
 class TurnDesk:
     def __init__(self, request: Request, turn: Turn, enquiry: Enquiry) -> None:
         self.trials: list[Trial] = []
         self.enquiry = enquiry
         self._request = request
         self._turn = turn
+        # The numbers of the refused calls whose tool a later batch called again.
+        self._retried: set[int] = set()
 
     async def evidence(
         self, look_up: Sequence[str] = (), *, tier: int | None = None
@@ -80,15 +97,37 @@ class TurnDesk:
         if turn.may_change and self.trials:
             # A result may quote other people, so nothing new can be asked for after reading one.
             allowed = {trial.tool.name for trial in self.unmended}
+        again = allowed & {call.tool for call in calls}
+        self._retried |= {trial.number for trial in self.unmended if trial.tool.name in again}
         return [await self._call(call, allowed) for call in calls]
+
+    async def whole(self, result: ToolResult) -> str:
+        if result.number is None or result.is_refused:
+            return result.text
+        first = last = self.trials[result.number]
+        while len(first.pages) + 1 < _MOST_PAGES and (following := await self._page_after(last)):
+            first.pages.append(last := following)
+        return "\n".join([result.text, *(r.text for page in first.pages for r in page.replies)])
 
     @property
     def unmended(self) -> list[Trial]:
         """The refused calls whose tool was not called again."""
-        last = {trial.tool.name: trial for trial in self.trials}
-        return [trial for trial in last.values() if trial.refusal]
+        return [t for t in self.trials if t.refusal and t.number not in self._retried]
+
+    @property
+    def grounds(self) -> Grounds:
+        trials = with_pages(self.trials)
+        results = [reply for trial in trials for reply in trial.replies if not reply.private]
+        results += [say(str(trial.refusal)) for trial in trials if trial.refusal]
+        return Grounds(self._turn, None if self._turn.may_change else self.enquiry.shown, results)
 
     def objections(self, outcome: Outcome) -> list[str]:
+        if outcome.is_generated and (lacking := self.grounds.lacks(outcome)):
+            named = listed([f"“{words}”" for words in lacking[:_MOST_NAMED]])
+            return [
+                f"Neither what you cited, a tool's result nor the message has {named}. "
+                "Cite what says it, correct it or leave it out."
+            ]
         answer, shown = outcome.answer, self.enquiry.shown
         if answer and answer.known and not (shown and checked(answer, shown).known):
             return ["The evidence that you cited doesn't say that."]
@@ -105,4 +144,13 @@ class TurnDesk:
         public = [reply for reply in trial.replies if not reply.private]
         texts = [_SENT_PRIVATELY if reply.private else reply.text for reply in trial.replies]
         values = tuple(value for reply in public for value in reply.data.get("values", ()))
-        return ToolResult(number, "\n".join(texts), values=values)
+        return ToolResult(number, "\n".join(texts), values=values, is_empty=trial.is_empty)
+
+    async def _page_after(self, trial: Trial) -> Trial | None:
+        button = next_page(trial.replies[-1]) if trial.replies else None
+        if button is None or trial.needs_lease or trial.replies[-1].private:
+            return None
+        [command] = parse(button.command)
+        arguments = next(command.readings(self._request.now, self._request.zone))
+        page = await Trial.run(self._request, command.tool, arguments, trial.number)
+        return None if page.refusal else page

@@ -1,6 +1,6 @@
 """Work out what a message to the bot asks for: an exact command, or else what the reasoner says."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import structlog
 
@@ -14,6 +14,7 @@ from core.model.errors import CairnError, InputError, NotUnderstoodError, StoreE
 from core.model.records import ChannelKind
 from core.model.replies import say
 from core.reasoners.interface import Call, PastTurn, Reasoner, Turn
+from core.store.usage import Usage
 from core.tools import registry
 from core.tools.request import Request
 
@@ -59,6 +60,9 @@ async def reasoned(request: Request, turn: Turn, strategy: Strategy = HYBRID) ->
         if services.fallback is services.reasoner:
             raise
         log.warning("answering locally", error=type(error).__name__)
+    finally:
+        if turn.spent:
+            log.info("model turn", message=request.message.id, **asdict(sum(turn.spent, Usage())))
     plan = await passes(services.fallback, request, turn, strategy)
     plan.note = _FALLBACK_NOTE
     return plan

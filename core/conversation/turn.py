@@ -102,7 +102,7 @@ async def _carry_out(plan: Plan, earlier: tuple[KeptTurn, ...], request: Request
         public = [reply for reply in replies if not reply.private]
         calls = tuple(
             (trial.tool.name, trial.arguments.model_dump(mode="json", exclude_defaults=True))
-            for trial in plan.trials
+            for trial in (*plan.behind, *plan.trials)
             if trial.tool.offered
         )
         cites = tuple(id_ for reply in public for id_ in reply.data.get("evidence", ()))

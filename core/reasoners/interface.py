@@ -6,6 +6,7 @@ core like any other input. A reasoner that can't do its work raises a `CairnErro
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Protocol, runtime_checkable
 
 from pydantic import BaseModel
@@ -14,6 +15,7 @@ from core.consistency.ontology import Relation
 from core.model.cues import EarlierExchange
 from core.model.items import ItemFields, ItemKind, ItemReading
 from core.model.records import Message, Statement, Term
+from core.store.usage import Usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,10 +138,10 @@ class Composition:
     # Words of the question that fit several entities with different answers, and those entities.
     ambiguous_name: str = ""
     candidates: tuple[str, ...] = ()
-    # When it is not known and the request is not final: names or phrases to look up next.
-    look_up: tuple[str, ...] = ()
     # The messages speak for themselves, so the reply leads with them and needs no text.
     quotes: bool = False
+    # What tools gave in the same turn. The values may come from there too.
+    worked_out: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,6 +169,8 @@ class ToolResult:
     is_understood: bool = True
     # The short answers that it holds. A showing tool that found nothing has none.
     values: tuple[str, ...] = ()
+    # It looked, and found nothing.
+    is_empty: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +207,8 @@ class Turn:
     # It came by a way that only asks, such as `cairn ask`, so it is no statement.
     only_asks: bool = False
     may_change: bool = False
+    # A reasoner that pays for its calls adds each here. Both passes share the list.
+    spent: list[Usage] = field(default_factory=list, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -221,6 +227,12 @@ class Outcome:
     remember: bool = False
     # The message asks for a change.
     change: bool = False
+    # `words` answer a question, rather than ask back, refuse or greet.
+    answers: bool = False
+    # A model wrote the words or the answer's text freely, so they are checked against the sources.
+    is_generated: bool = False
+    # Numbers from the sources whose sum the text may give.
+    terms: tuple[Decimal, ...] = ()
 
 
 class Desk(Protocol):
@@ -233,6 +245,9 @@ class Desk(Protocol):
 
     async def call(self, calls: Sequence[Call]) -> list[ToolResult]:
         """A write is only tried. After the first batch, only refused writes may be tried again."""
+
+    async def whole(self, result: ToolResult) -> str:
+        """A result's text with its further pages, as far as there is room for them."""
 
     def objections(self, outcome: Outcome) -> list[str]:
         """What its sources don't support. If any remain, the asker gets the plain facts instead."""

@@ -73,6 +73,11 @@ class Asked:
     # What the model was told after each of its earlier replies.
     results: list[list[str]]
 
+    def number_of(self, words):
+        """The number of the first piece of evidence that has these words."""
+        rows = [*_rows(self.data, "facts"), *_rows(self.data, "messages")]
+        return next(number for number, _, line in rows if words in line)
+
 
 class FakeModelServer:
     """Subclasses give the wire format: `COMPLETIONS`, `prompt_of`, `completion`, `get`, `error`."""
@@ -184,20 +189,23 @@ def toy_reply(data, readings):
     if rows := _rows(data, "new_messages"):
         parts = [(n, part) for n, strings, _ in rows for part in reading(strings).split(";;")]
         return {"facts": [_fact(number, part) for number, part in parts if part.count("|") >= 2]}
-    if rows := _rows(data, "question"):
-        holder, _, relation = (part.strip(" ?") for part in reading(rows[0][1]).partition("|"))
-        found = {
-            number: strings[2]
-            for number, strings, line in _rows(data, "facts")
-            if strings[:2] == [holder, relation] and '" current' in line
-        }
-        values = list(found.values())
-        text = " and ".join(values)
-        return {"sources": list(found), "known": bool(found), "text": text, "values": values}
     if rows := _rows(data, "message"):
-        asks = re.match(r"(?i)(who|what|when|where|which|how)\b", rows[0][1][0])
-        return {"intent": "question" if asks else "statement"}
+        return [["finish", _toy_finish(data, reading(rows[0][1]))]]
     return {"merges": [], "policies": []}
+
+
+def _toy_finish(data, text):
+    if not text.endswith("?"):
+        return {"kind": "nothing", "remember": True}
+    holder, _, relation = (part.strip(" ?") for part in text.partition("|"))
+    found = {
+        number: strings[2]
+        for number, strings, line in _rows(data, "facts")
+        if strings[:2] == [holder, relation] and '" current' in line
+    }
+    values = list(found.values())
+    answer = {"kind": "answer", "sources": [*found], "text": " and ".join(values), "values": values}
+    return answer if found else {"kind": "not_known"}
 
 
 def _rows(data, section):

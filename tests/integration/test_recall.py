@@ -13,7 +13,7 @@ from core.memory.strategy import HYBRID, STRATEGIES
 from core.model.clock import DAY_S
 from core.model.errors import TransientError
 from core.model.records import ChannelKind, Review
-from core.reasoners.interface import Composition
+from core.reasoners.interface import Composition, Outcome
 from core.store.changes import Changes
 from core.tools.request import Request
 from tests.fakes.reasoner import ScriptedReasoner
@@ -27,6 +27,11 @@ class Watched(ScriptedReasoner):
         super().__init__()
         self.shown = []
         self.replies = []
+
+    async def take_turn(self, turn, desk):
+        if self.replies:
+            return Outcome(answer=await self.compose(await desk.evidence()))
+        return await super().take_turn(turn, desk)
 
     async def compose(self, request):
         self.shown.append(request)
@@ -207,26 +212,6 @@ async def test_a_miscounted_citation_is_mended(team, reasoner):
 
     assert reasoner.shown[0].facts[0].value.text == "Tova"
     assert reply.data["cites"][0] == told
-
-
-async def test_a_remote_model_sees_every_tier_in_one_call(team, reasoner):
-    await team.say("Ana", "Kelp | uses | Reef ;; Reef | uses | Slate ;; Ilan | owns | Slate")
-
-    await team.ask("Bo", "Kelp | budget?")
-
-    assert [len(shown.facts) for shown in reasoner.shown] == [3]
-
-
-async def test_a_remote_model_gets_one_more_call_if_its_look_up_finds_more(team, reasoner):
-    await team.say("Ana", "Ilan | owns | Slate")
-    reasoner.replies = [Composition(False, look_up=("Slate",))] * 3
-
-    await answer_question(await request_for(team, "and the grey one?"), STRATEGIES["graph-only"])
-    assert [len(shown.facts) for shown in reasoner.shown] == [0, 1]
-
-    reasoner.shown.clear()
-    await team.ask("Bo", "Slate?")
-    assert len(reasoner.shown) == 1
 
 
 async def test_the_local_reasoner_answers_when_the_model_is_down(team, reasoner, services):

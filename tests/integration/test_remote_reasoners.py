@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from contextlib import AsyncExitStack, aclosing
+from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +16,6 @@ from core.learning.estimate import Estimate, describe_cost
 from core.model.errors import PermanentError, RateLimitedError, SetupError, TransientError
 from core.reasoners.choice import chosen_reasoner, model_server
 from core.reasoners.remote import doctor
-from core.reasoners.remote.reasoner import RemoteReasoner
 from core.reasoners.remote.server import BadReplyError, Prompt
 from core.reasoners.remote.settings import RemoteSettings
 from core.runtime.settings import Settings
@@ -26,36 +25,8 @@ from core.store.messages import Lane, Progress
 from core.store.usage import Usage
 from tests.fakes.anthropic import FakeAnthropic
 from tests.fakes.network import untrusted_server
-from tests.fakes.openai import FakeOpenAI
+from tests.remote import both_servers, open_server
 from tests.team import Team, eventually
-
-both_servers = pytest.mark.parametrize("fake", [FakeAnthropic, FakeOpenAI], indirect=True)
-open_server = pytest.mark.parametrize("fake", [FakeOpenAI], indirect=True)
-
-
-@pytest.fixture
-def fake(request, monkeypatch, clean_environment):
-    with getattr(request, "param", FakeAnthropic)() as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
-        yield server
-    assert server.violations == []
-
-
-@pytest.fixture
-async def use_model(fake, services, monkeypatch):
-    """Puts the fake behind the services. The scripted reasoner stays as the fallback."""
-    monkeypatch.setattr(consolidation, "_BACKOFF_S", (0.01, 0.01, 0.01))
-    async with AsyncExitStack() as servers:
-
-        def use(**changed):
-            remote = RemoteSettings.load().model_copy(update={"gathering_s": 0} | changed)
-            server = model_server(chosen_reasoner(Settings()), remote)
-            servers.push_async_callback(server.aclose)
-            services.reasoner = RemoteReasoner(server, remote, services.usage)
-
-        use()
-        yield use
 
 
 @pytest.fixture
@@ -103,7 +74,7 @@ async def test_the_story(fake, use_model, team, usage):
     assert (await team.ask("Cy", "Who manages the migration?")).data["values"] == ["Marta"]
 
     spent = await usage.today()
-    assert {task: used.calls for task, used in spent.items()} == {"extract": 2, "compose": 2}
+    assert {task: used.calls for task, used in spent.items()} == {"extract": 2, "turn": 2}
     assert spent == await usage.total()
     assert spent["extract"].output_tokens > 0
 
@@ -312,7 +283,7 @@ async def test_a_spent_budget_pauses_reading_but_not_answers(fake, use_model, te
     await team.say("Ana", "Ilan | owns | Reef")
     assert "CAIRN_DAILY_TOKEN_BUDGET" in await upkeep.settle(team.workspace)
     assert (await team.ask("Bo", "Kelp | owner?")).data["values"] == ["Tova"]
-    assert (len(fake.prompts("new_messages")), len(fake.prompts("question"))) == (1, 1)
+    assert (len(fake.prompts("new_messages")), len(fake.prompts("message"))) == (1, 1)
 
     use_model(daily_token_budget=10 * sum((await usage.today()).values(), Usage()).tokens)
     await upkeep.retry_failed(team.workspace)

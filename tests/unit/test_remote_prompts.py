@@ -19,8 +19,10 @@ from core.reasoners.interface import (
     OpenItem,
     Question,
     RelationUse,
+    Turn,
 )
-from core.reasoners.remote.prompts import compose, extract, review
+from core.reasoners.remote.prompts import extract, review
+from core.reasoners.remote.prompts.turn import Evidence
 from core.reasoners.remote.server import BadReplyError
 from tests.fakes.reasoner import epoch
 
@@ -137,37 +139,16 @@ ASKED = AnswerRequest(
 )
 
 
-def answer(request=ASKED, **reply):
-    plain = {"sources": [], "known": False, "text": "Ninety.", "values": []}
-    return compose.read(request, json.dumps(plain | reply))
-
-
 def test_citations_lead_back_to_the_evidence_that_was_shown():
-    data = compose.prompt(ASKED).data
+    evidence = Evidence(Turn(ASKED.question, "", (), ()), ASKED)
+    data = evidence.unseen()
     assert '2. "Kelp" "price" "90 EUR" past, from Mon 2026-03-02 23:30, until' in data
-    assert '4. Mon 2026-03-02 23:30 "Ana" (superseded): "earlier"' in data
-    composed = answer(known=True, sources=[1, 2, 4, 2], values=[90, "90", ""])
-    assert (composed.facts, composed.messages, composed.values) == ((2, 1), (1,), ("90",))
+    assert '4. Mon 2026-03-02 23:30 "Ana" in a direct chat (superseded): "earlier"' in data
+    assert evidence.places((1, 2, 4, 0, 6)) == ((2, 1), (1,))
 
-
-def test_a_subject_that_nobody_asked_about_is_shown_without_a_question():
-    question = replace(ASKED.question, earlier=EarlierExchange("", ("Kelp",)))
-    data = compose.prompt(replace(ASKED, question=question)).data
-    assert '<previous_exchange>\nabout: "Kelp"\n</previous_exchange>' in data
-
-
-@pytest.mark.parametrize("sources", [[], [0], [1, 6]])
-def test_an_answer_needs_sources_that_exist(sources):
-    with pytest.raises(BadReplyError):
-        answer(known=True, sources=sources)
-
-
-def test_only_names_from_the_question_or_the_evidence_are_offered():
-    unsure = answer(ambiguous_name="Sam", candidates=["sam lee", "Sam Okoro", "Sam Else"])
-    assert (unsure.ambiguous_name, unsure.candidates) == ("Sam", ("Sam Lee", "Sam Okoro"))
-    assert answer(unknown_name="Atlantis").unknown_name == ""
-    assert answer(look_up=["Reef"]).look_up == ()
-    assert answer(replace(ASKED, final=False), look_up=["Reef"]).look_up == ("Reef",)
+    evidence.request = replace(ASKED, facts=(KnownFact("Ark", "owner", Term("Bo")), *ASKED.facts))
+    assert evidence.unseen() == '<facts>\n6. "Ark" "owner" "Bo" current\n</facts>'
+    assert evidence.places((1, 6)) == ((3, 0), ())
 
 
 def test_a_review_keeps_only_proposals_that_change_something():

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -11,10 +10,8 @@ from core.model.clock import DAY_S
 from core.model.errors import PermanentError, RateLimitedError, SetupError, StoreError
 from core.model.items import ItemReading
 from core.model.records import Message, Statement
-from core.reasoners.english.turns import by_phrases
+from core.model.text import is_chatter
 from core.reasoners.interface import (
-    AnswerRequest,
-    Composition,
     Cost,
     Desk,
     ExtractionRequest,
@@ -23,8 +20,10 @@ from core.reasoners.interface import (
     RelationUse,
     Turn,
 )
-from core.reasoners.remote.prompts import compose, extract, photo, review
-from core.reasoners.remote.server import BadReplyError, ModelServer, OutageError, Prompt
+from core.reasoners.remote.passes import ReadingPass, changing_pass
+from core.reasoners.remote.prompts import extract, photo, review
+from core.reasoners.remote.prompts.turn import Evidence
+from core.reasoners.remote.server import BadReplyError, Completion, ModelServer, OutageError, Prompt
 from core.reasoners.remote.settings import RemoteSettings
 from core.store.usage import Usage, UsageStore
 
@@ -51,22 +50,20 @@ class RemoteReasoner:
 
     async def extract(self, request: ExtractionRequest) -> list[Statement | ItemReading]:
         await self._check_budget()
-        model, read = self._server.extraction_model, partial(extract.read, request)
+        model, read = self._server.extraction_model, _of_text(partial(extract.read, request))
         return await self._call(model, extract.prompt(request), read, self._timeout_s)
 
     async def take_turn(self, turn: Turn, desk: Desk) -> Outcome:
-        if outcome := await by_phrases(turn, desk):
-            return outcome
-        if not (turn.only_asks or "?" in turn.question.text):
-            return Outcome(remember=True)
-        answer = await self.compose(replace(await desk.evidence(), final=False))
-        if answer.look_up and not answer.known:
-            answer = await self.compose(await desk.evidence(answer.look_up))
-        return Outcome(answer=answer)
+        async def ask(prompt: Prompt) -> Completion:
+            model, timeout_s = self._server.answer_model, self._attended_timeout_s
+            return await self._call(model, prompt, lambda reply: reply, timeout_s, turn.spent)
 
-    async def compose(self, request: AnswerRequest) -> Composition:
-        model, read = self._server.answer_model, partial(compose.read, request)
-        return await self._call(model, compose.prompt(request), read, self._attended_timeout_s)
+        if turn.may_change:
+            return await changing_pass(ask, turn, desk)
+        was_asked = turn.awaited or (turn.history and "?" in turn.history[-1].replied)
+        if is_chatter(turn.question.text) and not (was_asked or turn.only_asks):
+            return Outcome()
+        return await ReadingPass(ask, turn, desk, Evidence(turn, await desk.evidence())).run()
 
     async def review_ontology(
         self, workspace: str, uses: tuple[RelationUse, ...]
@@ -74,21 +71,26 @@ class RemoteReasoner:
         if not uses:
             return []
         await self._check_budget()
-        model, read = self._server.answer_model, partial(review.read, uses)
+        model, read = self._server.answer_model, _of_text(partial(review.read, uses))
         return await self._call(model, review.prompt(uses), read, self._timeout_s)
 
     async def describe(self, jpeg: bytes) -> str:
         await self._check_budget()
         model = self._server.answer_model
         try:
-            return await self._call(model, photo.prompt(jpeg), photo.read, self._timeout_s)
+            return await self._call(model, photo.prompt(jpeg), _of_text(photo.read), self._timeout_s)
         except SetupError:
             raise
         except PermanentError:
             raise PermanentError(photo.CANNOT_SEE) from None
 
     async def _call(
-        self, model: str, prompt: Prompt, read: Callable[[str], T], timeout_s: float
+        self,
+        model: str,
+        prompt: Prompt,
+        read: Callable[[Completion], T],
+        timeout_s: float,
+        tally: list[Usage] | None = None,
     ) -> T:
         spent, failed = Usage(calls=1), True
         try:
@@ -97,16 +99,19 @@ class RemoteReasoner:
             spent += completion.usage
             if completion.fault:
                 raise BadReplyError(completion.fault)
-            result, failed = read(completion.text), False
+            result, failed = read(completion), False
             return result
         except OutageError as error:
             # As a wait, not a failure: an outage of any length must park no message.
             self._outage_pause_s = min(max(1.0, 2 * self._outage_pause_s), _LONGEST_PAUSE_S)
             raise RateLimitedError(str(error), self._outage_pause_s) from None
         finally:
+            spent += Usage(failures=int(failed))
+            if tally is not None:
+                tally.append(spent)
             # A reply that was paid for is worth more than its count.
             with suppress(StoreError):
-                await self._usage.add(prompt.task, spent + Usage(failures=int(failed)))
+                await self._usage.add(prompt.task, spent)
 
     async def _check_budget(self) -> None:
         if self._budget is None:
@@ -117,3 +122,7 @@ class RemoteReasoner:
                 "be read after midnight UTC or once CAIRN_DAILY_TOKEN_BUDGET is raised.",
                 min(DAY_S - time.time() % DAY_S, _LONGEST_PAUSE_S),
             )
+
+
+def _of_text(read: Callable[[str], T]) -> Callable[[Completion], T]:
+    return lambda completion: read(completion.text)

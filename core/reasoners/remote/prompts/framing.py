@@ -35,7 +35,12 @@ T = TypeVar("T")
 
 def quoted(text: str) -> str:
     """A JSON string on one line, which can neither end its section nor pose as another line."""
-    escaped = json.dumps(storable(text), ensure_ascii=False)
+    return inert(storable(text))
+
+
+def inert(value: object) -> str:
+    """Any JSON, in the same way."""
+    escaped = json.dumps(value, ensure_ascii=False)
     for character in "<\x85\u2028\u2029":
         escaped = escaped.replace(character, f"\\u{ord(character):04x}")
     return escaped
