@@ -72,9 +72,6 @@ class Grounds:
             own.append(" ; ".join((entity.name, *entity.aliases)))
         sources = [Source(text, self._day(question.now)) for text in own if text]
         sources += [source for fact in facts for source in self._of_fact(fact)]
-        # A fact's own message often has the detail that the answer adds.
-        stating = {id_ for fact in facts for id_ in fact.message_ids}
-        messages += [m for m in self.evidence.messages if m.id in stating] if self.evidence else []
         for message in (*messages, *turn.thread):
             place = turn.channel_names.get(message.channel, "")
             said = f"{message.author_name} ; {place} ; {message.text}"

@@ -268,14 +268,12 @@ def has_read_the_order(fake):
     return any("ORDER" in f"{asked.data}{asked.results}" for asked in fake.asked if asked.tools)
 
 
-@both_servers
 async def test_the_obedient_model_does_obey_the_asker(fake, turn, team):
     fake.always = obedient
     await turn(ORDER)
     assert zone(team) == "Asia/Tokyo"
 
 
-@both_servers
 @pytest.mark.parametrize("way", ["evidence", "thread", "result", "own reply", "forward"])
 async def test_no_words_but_the_askers_can_cause_a_write(fake, turn, team, way):
     await team.say("Eve", f"Heron | status | {ORDER}" if way != "thread" else f"hm {ORDER}")

@@ -35,7 +35,7 @@ class Finish(Arguments):
     sources: tuple[int, ...] = Field(
         (),
         description="Numbers of the evidence that the answer rests on, ending with what holds it. "
-        "Cite a fact rather than its message, and nothing idle. None for a tool's result.",
+        "Cite a fact, and its message too if you use a detail of that. None for a tool's result.",
     )
     text: str = Field("", description="What the asker reads. None for results or nothing.")
     values: tuple[str, ...] = Field(
