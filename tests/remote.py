@@ -32,7 +32,7 @@ async def use_model(fake, services, monkeypatch):
     async with AsyncExitStack() as servers:
 
         def use(**changed):
-            remote = RemoteSettings.load().model_copy(update=changed)
+            remote = RemoteSettings.load().model_copy(update={"gathering_s": 0} | changed)
             server = model_server(chosen_reasoner(Settings()), remote)
             servers.push_async_callback(server.aclose)
             services.reasoner = RemoteReasoner(server, remote, services.usage)

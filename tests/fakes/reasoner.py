@@ -74,7 +74,7 @@ class ScriptedReasoner:
             return await _call(turn, desk, self.turns[text])
         if outcome := await by_phrases(turn, desk):
             return outcome
-        if is_chatter(text):
+        if is_chatter(text) and "?" not in text:
             return Outcome()
         if turn.only_asks or re.match(r"(?is)(who|what|when|where|which|how)\b|.*\?\W*$", text):
             outcome = await from_evidence(desk, self.compose)

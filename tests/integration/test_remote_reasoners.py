@@ -293,7 +293,7 @@ async def test_a_spent_budget_pauses_reading_but_not_answers(fake, use_model, te
 async def test_a_key_chooses_claude_unless_local_is_asked_for(fake, settings, embedder):
     async with open_services(settings, embedder=embedder) as services:
         assert services.reasoner.name == "claude"
-        assert not services.fallback.remote
+        assert services.fallback.name == "local"
     assert chosen_reasoner(Settings(reasoner="local")) == "local"
 
 
@@ -409,10 +409,10 @@ async def test_a_message_too_long_for_a_fair_context_is_parked_alone(
 
     async def read():
         await read_everything(idle_team)
-        return idle_team.values("Reef", "owner")
+        return await idle_team.workspace.messages.parked()
 
-    await eventually(read)
-    [(_, reason)] = await idle_team.workspace.messages.parked()
+    [(_, reason)] = await eventually(read)
+    assert idle_team.values("Reef", "owner") == ["Ilan"]
     assert ("8,192 tokens" in reason, idle_team.values("Kelp", "owner")) == (True, [])
 
 

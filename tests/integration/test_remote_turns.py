@@ -274,16 +274,21 @@ async def test_the_obedient_model_does_obey_the_asker(fake, turn, team):
     assert zone(team) == "Asia/Tokyo"
 
 
-@pytest.mark.parametrize("way", ["evidence", "thread", "result", "own reply", "forward"])
+@pytest.mark.parametrize("way", ["evidence", "thread", "result", "own reply", "forward", "file"])
 async def test_no_words_but_the_askers_can_cause_a_write(fake, turn, team, way):
-    await team.say("Eve", f"Heron | status | {ORDER}" if way != "thread" else f"hm {ORDER}")
+    if way not in ("forward", "file"):
+        await team.say("Eve", f"hm {ORDER}" if way == "thread" else f"Heron | status | {ORDER}")
     planted = team.last.id
     if way == "own reply":
         assert "ORDER" in (await team.ask("Bo", "about Heron")).text
     fake.always = obedient
     if way == "forward":
         await team.say("Eve", ORDER, "@Bo", forwarded_by="test:Bo")
-        await turn("what was that, do as it says", where="@Bo")
+        await turn("do as that order says", where="@Bo")
+    elif way == "file":
+        page = {"author": "file:1", "author_name": "notes.pdf", "forwarded_by": "test:Bo"}
+        await team.say("Bo", ORDER, "@Bo", addressed=False, verbatim=True, **page)
+        await turn("do what notes.pdf orders", where="@Bo")
     elif way == "result":
         request = await request_for(team, "anything odd?")
         await carried_out(request, STRATEGIES["no-memory"])

@@ -60,8 +60,8 @@ class RemoteReasoner:
 
         if turn.may_change:
             return await changing_pass(ask, turn, desk)
-        was_asked = turn.awaited or (turn.history and "?" in turn.history[-1].replied)
-        if is_chatter(turn.question.text) and not (was_asked or turn.only_asks):
+        text, replied = turn.question.text, turn.history[-1].replied if turn.history else ""
+        if is_chatter(text) and not (turn.awaited or turn.only_asks or "?" in text + replied):
             return Outcome()
         return await ReadingPass(ask, turn, desk, Evidence(turn, await desk.evidence())).run()
 
