@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from core.consistency.ontology import Policy, Relation, default_relations
-from core.model.cues import EarlierExchange
 from core.model.items import ItemFields, ItemKind, ItemState
 from core.model.records import Message, Modality, Term, TermKind
 from core.model.when import When

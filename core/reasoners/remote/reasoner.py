@@ -78,7 +78,9 @@ class RemoteReasoner:
         await self._check_budget()
         model = self._server.answer_model
         try:
-            return await self._call(model, photo.prompt(jpeg), _of_text(photo.read), self._timeout_s)
+            return await self._call(
+                model, photo.prompt(jpeg), _of_text(photo.read), self._timeout_s
+            )
         except SetupError:
             raise
         except PermanentError:
