@@ -2,7 +2,6 @@
 
 import time
 import uuid
-from contextlib import suppress
 from dataclasses import replace
 
 from core.conversation.answers import Enquiry
@@ -11,14 +10,13 @@ from core.conversation.planning import CHANGES_THINGS, IN_A_CHAT, plan_for, reas
 from core.memory.strategy import HYBRID, Strategy
 from core.model import limits
 from core.model.audience import Audience
-from core.model.errors import InputError, NotUnderstoodError
+from core.model.errors import InputError
 from core.model.records import Channel, ChannelKind, Message, Person
 from core.model.replies import Reply
 from core.model.text import storable
 from core.privacy.sealing import conceal, filled, notice_of
 from core.reasoners.interface import Composition
 from core.store.changes import Changes
-from core.tools import old_commands, tracking
 from core.tools.definition import Effect
 from core.tools.request import Request
 from core.workspace import Workspace
@@ -50,11 +48,6 @@ async def answer_question(request: Request, strategy: Strategy = HYBRID) -> Repl
 
 
 async def _replies(request: Request) -> list[Reply]:
-    for command, argument, _ in old_commands.parse(tracking.COMMANDS, request.message.text):
-        if command.writes:
-            raise InputError(CHANGES_THINGS)
-        with suppress(NotUnderstoodError):
-            return await command.run(request, argument)
     plan = await plan_for(request, only_asks=True)
     if any(trial.tool.effect is not Effect.READS for trial in plan.trials):
         raise InputError(CHANGES_THINGS)

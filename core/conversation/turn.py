@@ -15,7 +15,7 @@ from core.conversation.presses import is_typed
 from core.conversation.worded_presses import worded_answer
 from core.memory.recent_turns import KeptTurn, turns_before, with_turn
 from core.model import limits
-from core.model.errors import CairnError, InputError, NotUnderstoodError, StoreError
+from core.model.errors import CairnError, InputError, StoreError
 from core.model.records import Message, Person
 from core.model.replies import Reply, say
 from core.privacy import erasure
@@ -26,7 +26,7 @@ from core.store.changes import Changes
 from core.store.messages import Progress
 from core.store.outbox import Destination
 from core.store.sending import send
-from core.tools import old_commands, registry, tracking
+from core.tools import registry
 from core.tools.request import Request
 from core.workspace import Workspace
 
@@ -67,13 +67,6 @@ async def _route(workspace: Workspace, message: Message) -> None:
         return await _run(workspace, message, _press_in_words, writes=True)
     if await _is_over_the_limit(request):
         return await _run(workspace, message, (await _only_remembering(request)).carry_out)
-    for command, argument, is_plain in old_commands.parse(tracking.COMMANDS, message.text):
-        try:
-            handler = partial(lambda c, a, request: c.run(request, a), command, argument)
-            return await _run(workspace, message, handler, writes=command.writes)
-        except NotUnderstoodError:
-            if is_plain:
-                raise
     earlier = await turns_before(workspace, message)
     plan = await plan_for(request, earlier)
     handler = partial(_carry_out, plan, earlier)

@@ -6,9 +6,8 @@ from typing import TypeVar
 from core.model.records import Channel, Person
 from core.privacy.admission import Admission
 from core.restoring.trails import Trails
-from core.schedule.check_ins import Muted
-from core.schedule.ticks import stage_silence
 from core.store.changes import Changes
+from core.store.subscriptions import Muted, stage_silence
 from core.workspace import Workspace
 
 R = TypeVar("R", Person, Channel)

@@ -2,64 +2,41 @@
 
 import re
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
 from core.consistency.facts import Fact
 from core.consistency.wording import source
-from core.model.clock import HOUR_S, local_time, near_day, show_zone
-from core.model.errors import InputError, NotUnderstoodError
-from core.model.precision import USUAL_TIME
-from core.model.records import Claim, Role, derived_id
-from core.model.replies import Line, Reply, line, say
-from core.schedule.subscriptions import (
-    Subscription,
-    each_morning,
-    spoken_of_in,
-    subscriber,
-    turn_of,
-)
+from core.model.clock import HOUR_S, local_time, near_day
+from core.model.records import Claim, derived_id
+from core.model.replies import Line, line, say
+from core.schedule.turns import take_turns, turn_of
 from core.store.sending import send
+from core.store.subscriptions import Alerts
 from core.tools import lines
-from core.tools.old_commands import Command
-from core.tools.projects import DATED, DEPENDS_ON, Projects, Slip
-from core.tools.request import Request, entity_of
+from core.tools.digest_text import spoken_of_in
+from core.tools.folding import fold_ahead
+from core.tools.projects import DATED, DEPENDS_ON, WORK, Projects, Slip
+from core.tools.request import entity_of
 from core.workspace import Workspace
 
-_TOPICS = {
-    "deadlines": "the working day before a deadline",
-    "birthdays": "the working day before a birthday",
-    "slips": "when something slips past the deadline of what depends on it",
-}
 _MOST_SLIPS = 5
-_USAGE = "Say `alerts on` or `alerts off`, or name some: `alerts on deadlines birthdays slips`."
-_FILLER = {"for", "about", "of", "and", "before", "here", "alerts", "the", "my", "our"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Alerts(Subscription):
-    KIND = "alerts"
-
-    topics: tuple[str, ...]
-    # Its first turn comes at once, and the rest each morning.
-    begun: bool = False
-    # Marks of the warnings that were sent and still apply.
-    told: tuple[str, ...] = ()
 
 
 async def send_due(workspace: Workspace, now: float) -> None:
     """Each morning everything is looked at. In between, only slips that new facts cause."""
     subscriptions = await workspace.documents.find(Alerts)
     news = await _new_claims(workspace) if subscriptions else []
-    for alerts in subscriptions:
-        if alerts.channel not in workspace.directory.channels:
-            continue
+
+    async def turn(alerts: Alerts) -> None:
         if alerts.next_at(workspace) <= now or not alerts.begun:
             await _morning_round(workspace, alerts, now)
         elif news and "slips" in alerts.topics:
             await _follow_news(workspace, alerts, news, now)
+
+    await take_turns((a for a in subscriptions if a.channel in workspace.directory.channels), turn)
 
 
 async def _new_claims(workspace: Workspace) -> list[Claim]:
@@ -79,7 +56,8 @@ async def _new_claims(workspace: Workspace) -> list[Claim]:
 
 
 async def _morning_round(workspace: Workspace, alerts: Alerts, now: float) -> None:
-    projects = await alerts.projects(workspace, now)
+    await fold_ahead(workspace, workspace.directory.of_channel(alerts.channel), WORK)
+    projects = Projects(workspace.view_from(alerts.channel), now, workspace.zone_of(alerts.set_by))
     today = projects.today
     # What fell due while Cairn was down is told late rather than never.
     first = min(today, local_time(alerts.last_at, projects.zone).date() + timedelta(1))
@@ -178,56 +156,3 @@ def _birthday_line(projects: Projects, fact: Fact, day: date) -> Line:
     when = f"{'was' if day < projects.today else 'is'} {near_day(day, projects.today)}"
     words = f"• {projects.name(fact.slot.holder)}'s birthday {when} — "
     return line(words, source(fact.sources[0], projects.zone))
-
-
-async def _alerts(request: Request, argument: str) -> list[Reply]:
-    channel = request.channel.id
-    known = await request.workspace.documents.get(Alerts, channel)
-    topics = set(known.topics if known else ())
-    if argument:
-        words = set(argument.casefold().replace(",", " ").split()) - _FILLER
-        named = {topic for topic in _TOPICS if words & {topic, topic[:-1]}}
-        if not words or {word.removesuffix("s") + "s" for word in words - {"on", "off"}} - named:
-            raise NotUnderstoodError(_USAGE)
-        if request.person.role is Role.READ_ONLY and not subscriber(request):
-            raise InputError("Your role is read-only. You can have alerts in our direct chat.")
-        named = named or set(_TOPICS)
-        topics = topics - named if "off" in words else topics | named
-        alerts = Alerts(
-            id=channel,
-            channel=channel,
-            person=subscriber(request),
-            when=each_morning(request.now),
-            set_by=request.person.id,
-            last_at=request.now,
-            topics=tuple(sorted(topics)),
-            told=known.told if known else (),
-        )
-        (request.changes.put if topics else request.changes.remove)(alerts)
-    if not topics:
-        return [say(f"Alerts are off here. {'' if argument else _USAGE}".strip())]
-    whose = "your own work" if subscriber(request) else "the things that this channel speaks of"
-    zone = request.zone if argument or not known else request.workspace.zone_of(known.set_by)
-    return [
-        say(
-            f"For {whose}, I will tell you here:",
-            *(f"• {meaning}" for topic, meaning in _TOPICS.items() if topic in topics),
-            f"Reminders come at {USUAL_TIME:%H:%M} ({show_zone(zone)}). `alerts off` stops them.",
-        )
-    ]
-
-
-COMMANDS = (
-    Command(
-        "alerts [on|off] [TOPIC]",
-        "Be warned here of `deadlines`, `birthdays` and knock-on `slips`.",
-        _alerts,
-        (
-            r"(?:turn|switch) (?P<argument>(?:on|off) (?:\w+ ){0,2}alerts)",
-            r"(?:turn|switch) (?P<argument>(?:\w+ ){0,2}alerts (?:on|off))",
-            r"(?:warn|alert|remind|notify) (?:me|us) (?P<argument>(?:about|of|before) "
-            r"(?:my |our )?(?:deadlines|birthdays|slips)\b.*)",
-        ),
-        writes=True,
-    ),
-)

@@ -15,20 +15,16 @@ from core.consistency.ontology import RESPONSIBILITY
 from core.memory.exchanges import Exchange, exchange_id
 from core.model.audience import Audience, is_confirmed
 from core.model.clock import DAY_S, HOUR_S, local_time
-from core.model.errors import NotUnderstoodError
 from core.model.records import Claim, Decision, DecisionKind, Document, Person, derived_id
-from core.model.replies import Reply, say
-from core.schedule.subscriptions import each_morning
 from core.store.changes import Changes
+from core.store.subscriptions import each_morning, muted_people
+from core.tools.digest_text import CHECK_INS
 from core.tools.folding import fold_ahead
 from core.tools.gaps import Patterns
-from core.tools.old_commands import Command
 from core.tools.projects import STATUS, Projects, day_of
-from core.tools.request import Request
 from core.workspace import Workspace
 
 _WORKING_HOURS = range(9, 18)
-CHECK_INS = (DecisionKind.CONFIRM, DecisionKind.MISSING)
 _IMPORTANT = frozenset({RESPONSIBILITY, "schedule", "money"})
 # The conversation has this long to mend a doubt or fill a gap by itself.
 _GRACE_S = DAY_S
@@ -46,11 +42,6 @@ class Round(Document):
     """When the people of one time zone, its id, are next considered."""
 
     KIND = "check-in-round"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Muted(Document):
-    KIND = "check-ins-off"
 
 
 async def ask_due(workspace: Workspace, now: float) -> None:
@@ -74,11 +65,6 @@ def next_working_morning(now: float, zone: str) -> float:
 def is_working_time(now: float, zone: str) -> bool:
     local = local_time(now, zone)
     return local.weekday() < calendar.SATURDAY and local.hour in _WORKING_HOURS
-
-
-async def muted_people(workspace: Workspace) -> set[str]:
-    muted = await workspace.documents.find(Muted)
-    return {a.id for each in muted for a in workspace.directory.accounts(each.person)}
 
 
 async def _go_round(workspace: Workspace, zone: str, now: float) -> None:
@@ -259,37 +245,3 @@ async def _ask(workspace: Workspace, question: Decision, person: Person, now: fl
                 topic_relation=question.relations[0],
             )
         )
-
-
-async def _check_ins(request: Request, argument: str) -> list[Reply]:
-    wanted, person = argument.casefold(), request.person.id
-    if wanted not in ("", "on", "off"):
-        raise NotUnderstoodError("Say `check-ins on` or `check-ins off`.")
-    if wanted == "off":
-        request.changes.put(Muted(id=person, person=person))
-    elif wanted == "on":
-        for account in request.workspace.directory.accounts(person):
-            request.changes.remove(Muted(id=account.id))
-    if wanted == "off" or (not wanted and person in await muted_people(request.workspace)):
-        return [say("I will ask you only about conflicts. `check-ins on` brings the rest back.")]
-    return [
-        say(
-            "On a working day I may ask you one thing: whether an old fact still holds, or for "
-            "one that seems to be missing. `check-ins off` stops that."
-        )
-    ]
-
-
-async def _stop(request: Request, _: str) -> list[Reply]:
-    return await _check_ins(request, "off")
-
-
-COMMANDS = (
-    Command(
-        "check-ins [on|off]",
-        "Whether I may ask you if old facts still hold, and for missing ones.",
-        _check_ins,
-        (r"check ?ins (?P<argument>on|off)",),
-    ),
-    Command("stop-asking", "", _stop, (r"stop asking(?: me)?(?: questions)?",), hidden=True),
-)

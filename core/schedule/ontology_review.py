@@ -15,8 +15,9 @@ from core.model.errors import CairnError, StoreError
 from core.model.records import Claim, Decision, DecisionKind, Document, Role, derived_id
 from core.model.text import name_key
 from core.reasoners.interface import OntologyProposal, RelationUse
-from core.schedule.check_ins import is_working_time, muted_people
+from core.schedule.check_ins import is_working_time
 from core.store.changes import Changes
+from core.store.subscriptions import muted_people
 from core.workspace import Workspace
 
 log = structlog.get_logger()

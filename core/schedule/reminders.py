@@ -1,233 +1,78 @@
-"""`remind me`: a person's own notes to themselves, once or again and again."""
+"""Send the reminders that are due."""
 
-import re
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
-from core.model import limits
-from core.model.clock import DAY_S, HOUR_S, moment_at, wall_time
-from core.model.errors import InputError, NotUnderstoodError, TimeError
-from core.model.records import Channel, ChannelKind, Document, derived_id, platform_of
-from core.model.replies import Button, Reply, bold, line, say
-from core.model.text import shorten
+from core.memory.memory import Memory
+from core.model.clock import DAY_S, HOUR_S
+from core.model.replies import Button, Line, Reply, bold, line, say
 from core.model.when import When
-from core.model.when_wording import describe, describe_with_zone
-from core.reasoners.english.times import (
-    Appointment,
-    NotATimeError,
-    read_appointment,
-    take_appointment,
-)
-from core.schedule.subscriptions import turn_of
-from core.store.outbox import Destination
+from core.model.when_wording import describe
+from core.schedule.turns import take_turns, turn_of
+from core.store.reminders import Reminder
 from core.store.sending import send
-from core.tools.old_commands import Command
-from core.tools.request import Request
+from core.tools.reminder_keeping import stop_button
+from core.tools.reminder_standing import Standing, standing
+from core.tools.sources import quoted
 from core.workspace import Workspace
 
-_SNOOZABLE_S = 30 * DAY_S
+_KEPT_S = 30 * DAY_S
 _ZONES_APART_S = 26 * HOUR_S
-_MOST_BUTTONS = 10
-# On these, a bot can't write to someone who has never written to it.
-_NO_FIRST_WORD = frozenset({"telegram"})
-_EXAMPLE = "as in `remind me Friday at 3 to send the invoice`"
+_LATE_S = HOUR_S / 4
 _SNOOZES = (("hour", "In an hour", "1 hour"), ("day", "Tomorrow", "tomorrow"))
-_ASKS = re.compile(r"(?i)(?:again,? )?(?:who|what|when|where|which|why|how|whether|if)\b")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reminder(Document):
-    """It has no `due_at` once it has been sent for the last time, and stays a while to snooze."""
-
-    KIND = "reminder"
-
-    text: str
-    when: When
-    # Otherwise its time of day follows its person to another zone.
-    is_fixed: bool = False
-    thread: str | None = None
-    message_id: str | None = None
-    sent_at: float | None = None
-
-    def moved_to(self, zone: str) -> "Reminder":
-        if self.is_fixed or self.due_at is None or zone == self.when.zone:
-            return self
-        due_at = moment_at(wall_time(self.due_at, self.when.zone), zone)
-        return replace(self, due_at=due_at, when=self.when.in_zone(zone))
 
 
 async def send_due(workspace: Workspace, now: float) -> None:
-    for stored in await workspace.documents.find(Reminder, due_by=now + _ZONES_APART_S):
-        zone = workspace.zone_of(stored.person)
-        reminder = stored.moved_to(zone)
-        due_at = reminder.due_at or now
-        if due_at > now:
-            continue
-        sent = replace(reminder, sent_at=now, due_at=None, expires_at=time.time() + _SNOOZABLE_S)
-        if again := reminder.when.next_after(now):
-            sent = replace(reminder, sent_at=now, due_at=again.starts_at)
-        meant = describe(When.at(due_at, zone), now)
-        late = [f"This is late: it was for {meant}."] * (now - due_at > HOUR_S / 4)
-        buttons = tuple(
-            Button(option, label, f"/snooze {reminder.id} {until}")
-            for option, label, until in _SNOOZES
-        )
-        reply = say(line(bold("Reminder:"), f" {reminder.text}"), *late, buttons=buttons)
+    found = await workspace.documents.find(Reminder, due_by=now + _ZONES_APART_S)
+    await take_turns(found, partial(_turn, workspace, now))
+
+
+async def _turn(workspace: Workspace, now: float, stored: Reminder) -> None:
+    found = standing(workspace, stored, now)
+    if found.due_at is None:
+        # Its event is over or called off. For a while it may yet be moved, or be on again.
+        if now > max(stored.when.starts_at, stored.sent_at or 0) + _KEPT_S:
+            async with turn_of(workspace, stored) as changes:
+                changes.remove(stored)
+    elif found.due_at <= now:
+        reply = await _worded(workspace, found, now)
+        to = stored.destination(workspace.directory)
         async with turn_of(workspace, stored) as changes:
-            changes.put(sent)
-            send(changes, f"reminder:{reminder.id}:{due_at}", _place(workspace, reminder), reply)
+            changes.put(_after_sending(found, now))
+            send(changes, f"reminder:{stored.id}:{found.due_at}", to, reply)
 
 
-async def tied_to(workspace: Workspace, chat: Channel) -> list[Reminder]:
-    """Those set in a direct chat, or set in a group by someone who can be reached only there."""
-    found = await workspace.documents.find(Reminder, channel=chat.id)
-    return [r for r in found if chat.kind is ChannelKind.DIRECT or not _place(workspace, r).direct]
+def _after_sending(found: Standing, now: float) -> Reminder:
+    """Times that were missed come as one."""
+    sent = replace(found.reminder, sent_at=now)
+    if sent.anchor and found.ring:
+        anchor = replace(sent.anchor, done_until=max(found.ring.over_at, now))
+        return replace(sent, anchor=anchor, due_at=0.0)
+    if again := sent.when.next_after(now):
+        return replace(sent, due_at=again.starts_at)
+    return replace(sent, due_at=None, expires_at=time.time() + _KEPT_S)
 
 
-def _place(workspace: Workspace, reminder: Reminder) -> Destination:
-    person = reminder.person
-    if platform_of(person) in _NO_FIRST_WORD and not workspace.directory.direct_chat(person):
-        return Destination(reminder.channel, reminder.thread, reminder.message_id, person)
-    return Destination("", person=person, direct=True)
-
-
-async def _remind(request: Request, argument: str) -> list[Reply]:
-    if _ASKS.match(argument):
-        raise NotUnderstoodError(f"Ask me that directly, or set a reminder {_EXAMPLE}.")
-    found = take_appointment(argument, request.now, request.zone)
-    if found is None or not found.subject:
-        # "Remind me of the budget" is a question.
-        is_task = found or not argument or re.search(r"(?i)\bto\b", argument)
-        raise (InputError if is_task else NotUnderstoodError)(f"Say when and what, {_EXAMPLE}.")
-    return [await _set(request, found)]
-
-
-async def _set(request: Request, wanted: Appointment, snoozed: Reminder | None = None) -> Reply:
-    shown = describe_with_zone(wanted.when, request.now, request.zone)
-    first = wanted.when.next_after(request.now)
-    if first is None:
-        raise InputError(f"That time has passed: {shown}.")
-    if len(await _waiting(request)) >= limits.REMINDERS_PER_PERSON:
-        raise InputError(
-            f"You have {limits.REMINDERS_PER_PERSON} already. `reminders` can cancel some."
+async def _worded(workspace: Workspace, found: Standing, now: float) -> Reply:
+    reminder, directory = found.reminder, workspace.directory
+    zone = workspace.zone_of(reminder.to_person or reminder.person)
+    asker = "" if reminder.is_own else f" from {directory.name_of(reminder.person)}"
+    lines: list[Line | str] = [line(bold(f"Reminder{asker}:"), f" {reminder.text}")]
+    if found.occasion and found.ring:
+        lines.append(f"For {found.occasion.title}, {describe(found.ring.occurrence, now, zone)}.")
+    if reminder.about_message:
+        about = await Memory(workspace, reminder.audience(directory)).messages(
+            [reminder.about_message]
         )
-    reminder = Reminder(
-        id=derived_id("reminder", request.message.id),
-        person=request.person.id,
-        channel=request.channel.id,
-        due_at=first.starts_at,
-        text=wanted.subject,
-        when=wanted.when,
-        is_fixed=wanted.is_fixed,
-        thread=request.message.thread,
-        message_id=request.message.id,
-    )
-    if snoozed:
-        # Where it comes in a group, that must be the group that has heard its words.
-        reminder = replace(
-            reminder, channel=snoozed.channel, thread=snoozed.thread, message_id=snoozed.message_id
-        )
-    request.changes.put(reminder)
-    hint = "" if request.person.timezone else " If that isn't your zone, say `timezone CITY`."
-    cancel = Button("cancel", "Cancel", f"/cancel reminder {reminder.id}")
-    words = f"I will remind you {shown}"
-    if snoozed and _is_overheard(request):
-        # It may have been set in private.
-        return say(f"{words}.", buttons=(cancel,))
-    return say(f"{words}: {reminder.text}.{hint}", buttons=(cancel,))
-
-
-async def _snooze(request: Request, argument: str) -> list[Reply]:
-    own = await request.workspace.documents.find(Reminder, person=request.person.id)
-    sent = [reminder for reminder in own if reminder.sent_at]
-    named, _, rest = argument.partition(" ")
-    if chosen := [reminder for reminder in sent if reminder.id == named]:
-        sent, argument = chosen, rest
-    try:
-        wanted = read_appointment(argument, request.now, request.zone, default="1 hour")
-    except TimeError as error:
-        refusal = NotUnderstoodError if isinstance(error, NotATimeError) else InputError
-        raise refusal(f"{error} Say `snooze 20 minutes` or `snooze Monday`.") from None
-    if not sent:
-        raise InputError("I have sent you no reminder lately, so there is none to snooze.")
-    last = max(sent, key=lambda reminder: reminder.sent_at or 0)
-    return [await _set(request, replace(wanted, subject=last.text), last)]
-
-
-async def _list(request: Request, _: str) -> list[Reply]:
-    numbered = list(enumerate(await _waiting(request), 1))
-    listed = [
-        f"{n}. {describe(r.when, request.now, request.zone)}: {shorten(r.text, 200)}"
-        for n, r in numbered
+        lines.append(quoted(about[0], zone) if about else "I no longer have that message.")
+    if found.due_at and now - found.due_at > _LATE_S:
+        lines.append(f"This is late: it was for {describe(When.at(found.due_at, zone), now)}.")
+    buttons = [
+        Button(option, label, f"/snooze {reminder.id} {until}")
+        for option, label, until in (() if reminder.to_channel else _SNOOZES)
     ]
-    buttons = tuple(
-        Button(str(number), f"Cancel {number}", f"/cancel reminder {reminder.id}")
-        for number, reminder in numbered[:_MOST_BUTTONS]
-    )
-    heading = line(bold("Your reminders")) if listed else f"You have none. Set one {_EXAMPLE}."
-    return [say(heading, *listed, buttons=buttons, private=_is_overheard(request))]
-
-
-async def _cancel(request: Request, argument: str) -> list[Reply]:
-    waiting, wanted = await _waiting(request), argument.casefold()
-    words = re.sub(r"^(?:to|about|for) ", "", wanted)
-    found = [r for n, r in enumerate(waiting, 1) if wanted in (r.id, str(n), "all")]
-    if not found and not wanted.isdecimal():
-        found = [reminder for reminder in waiting if words in reminder.text.casefold()]
-    if not found:
-        raise InputError("I found no such reminder waiting. `reminders` lists yours.")
-    if len(found) > 1 and wanted != "all":
-        raise InputError("Say which, as in `cancel reminder 2`. `reminders` lists yours.")
-    for reminder in found:
-        request.changes.remove(reminder)
-    what = "" if _is_overheard(request) else f": {'; '.join(r.text for r in found)}"
-    return [say(f"Cancelled{shorten(what, 300)}.")]
-
-
-async def _waiting(request: Request) -> list[Reminder]:
-    workspace = request.workspace
-    waiting = [
-        reminder.moved_to(workspace.zone_of(account.id))
-        for account in workspace.directory.accounts(request.person.id)
-        for reminder in await workspace.documents.find(Reminder, person=account.id)
-        if reminder.due_at is not None
-    ]
-    return sorted(waiting, key=lambda reminder: (reminder.due_at, reminder.id))
-
-
-def _is_overheard(request: Request) -> bool:
-    return request.channel.kind is not ChannelKind.DIRECT
-
-
-COMMANDS = (
-    Command(
-        "remind me WHEN to WHAT",
-        "A reminder in our direct chat, once or as in `on the 1st of every month at 9`.",
-        _remind,
-        (r"set a reminder (?P<argument>.+)",),
-        writes=True,
-    ),
-    Command(
-        "reminders",
-        "Your reminders, with buttons to cancel them.",
-        _list,
-        (r"(?:(?:what are|show me|show|list) )?my reminders", r"(?:list|show|any) reminders"),
-    ),
-    Command(
-        "cancel reminder [NUMBER|all]",
-        "Cancel one, by its number or some of its words.",
-        _cancel,
-        (
-            r"(?:cancel|delete|remove) (?:the|my|that) reminder(?: (?P<argument>.+))?",
-            r"(?:cancel|delete|remove) (?P<argument>all) (?:my )?reminders",
-        ),
-        writes=True,
-        exact_only=True,
-    ),
-    Command(
-        "snooze [WHEN]",
-        "Get your last reminder again in an hour, or as in `snooze Monday`.",
-        _snooze,
-        writes=True,
-    ),
-)
+    when = found.occasion.when if found.occasion else reminder.when
+    if when.rule and when.next_after(now):
+        buttons.append(stop_button(reminder, "Stop these"))
+    return say(*lines, buttons=tuple(buttons))

@@ -1,11 +1,13 @@
 """The tracking work that the clock brings."""
 
+from collections.abc import Awaitable, Callable
+
 import structlog
 
 from core.model.errors import StoreError
-from core.model.records import Channel
 from core.schedule import alerts, check_ins, digests, ontology_review, reminders
-from core.store.changes import Changes
+from core.schedule.turns import all_of
+from core.store.subscriptions import Alerts, Digest, stage_silence
 from core.workspace import Workspace
 
 log = structlog.get_logger()
@@ -21,8 +23,9 @@ _DUTIES = (
 
 
 async def tick(workspace: Workspace, now: float) -> None:
-    """Do what is due by `now`. A fault in one duty holds up none of the others."""
-    for duty in _DUTIES:
+    """Do what is due by `now`. A slow or failing duty holds up none of the others."""
+
+    async def do(duty: Callable[[Workspace, float], Awaitable[None]]) -> None:
         try:
             await duty(workspace, now)
         except StoreError:
@@ -30,21 +33,13 @@ async def tick(workspace: Workspace, now: float) -> None:
         except Exception as error:
             log.error("scheduled work failed", duty=duty.__module__, exc_info=error)
 
-
-async def stage_silence(workspace: Workspace, changes: Changes, chat: Channel) -> None:
-    """Cancel a chat's digest, alerts and reminders, for when nobody there can turn them off."""
-    for document in (
-        *await workspace.documents.find(digests.Digest, channel=chat.id),
-        *await workspace.documents.find(alerts.Alerts, channel=chat.id),
-        *await reminders.tied_to(workspace, chat),
-    ):
-        changes.remove(document)
+    await all_of(map(do, _DUTIES))
 
 
 async def subscribed(workspace: Workspace) -> set[str]:
     """The chats that have a digest or alerts."""
     documents = workspace.documents
-    found = (*await documents.find(digests.Digest), *await documents.find(alerts.Alerts))
+    found = (*await documents.find(Digest), *await documents.find(Alerts))
     return {subscription.channel for subscription in found}
 
 

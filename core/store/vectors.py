@@ -5,7 +5,7 @@ same however many there are. Every other channel has its own. Who may read a cha
 stored: a reader who may not read the whole pool scans exactly the part that they may.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,21 @@ class VectorIndex:
         passages = np.array([int(name) for name in replies[::2]], dtype=np.uint64)
         # Redis maps cosines onto 0 to 1.
         return passages, np.array([2 * float(score) - 1 for score in replies[1::2]])
+
+    async def stored(
+        self, totals: Totals, passages: Sequence[tuple[int, int]]
+    ) -> list[Vectors | None]:
+        """The unit vector of each passage, given with its channel. None if it isn't there."""
+        slots = dict(zip(totals["channel"].tolist(), totals["slot"].tolist(), strict=True))
+        with store_errors():
+            async with self._redis.pipeline(transaction=False) as pipeline:
+                for channel, passage in passages:
+                    key = self._key(channel, slots.get(channel, 0))
+                    _stage(pipeline, "VEMB", key, passage, "RAW")
+                replies = await pipeline.execute()
+        # A set keeps its vectors as bytes, each with a scale of its own.
+        rows = (reply and np.frombuffer(reply[1], np.int8).astype(np.float32) for reply in replies)
+        return [None if row is None else row / np.linalg.norm(row) for row in rows]
 
     def stage_addition(
         self, transaction: Pipeline, channel: int, slot: int, passage: int, vector: Vectors

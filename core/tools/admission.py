@@ -17,7 +17,7 @@ from core.privacy.admission import (
     is_admitted,
     stage_admission,
 )
-from core.schedule.ticks import stage_silence
+from core.store.subscriptions import stage_silence
 from core.tools.definition import Effect, Group, tool
 from core.tools.help import introduction
 from core.tools.request import Request

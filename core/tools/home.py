@@ -4,11 +4,13 @@ from functools import partial
 
 from core.cards.drawing import render
 from core.cards.waiting import waiting_for
+from core.memory.memory import Memory
 from core.model.audience import Audience
 from core.model.clock import DAY_S
 from core.model.replies import Reply, bold, line, say
+from core.store.stretches import Stretch
 from core.tools import lines
-from core.tools.changes import events_between
+from core.tools.fact_events import events_in
 from core.tools.projects import Projects
 from core.tools.request import entity_of
 from core.tools.work import plate, plate_line
@@ -26,7 +28,7 @@ async def home(workspace: Workspace, person_id: str, now: float) -> list[Reply]:
     projects = Projects(workspace.view(audience), now, workspace.zone_of(person_id))
     own = entity_of(projects.view, directory.accounts(person_id))
     dated = [f for f in (plate(projects, own.id) if own else ()) if projects.date_of(f.slot.holder)]
-    events = events_between(projects.view, now - _RECENT_S, now)[::-1]
+    events = (await events_in(Memory(workspace, audience), Stretch(now - _RECENT_S, now + 1)))[::-1]
     event_line = partial(lines.event_line, projects, directory)
     deadlines = lines.section("Your deadlines", dated, partial(plate_line, projects), _MOST)
     changes = lines.section("Recent changes", events, event_line, _MOST)

@@ -8,7 +8,7 @@ from core.consistency.wording import sentence, show_term, source, sourced, value
 from core.model.audience import Directory
 from core.model.clock import local_time, near_day, show_day
 from core.model.replies import Line, Span, bold, line
-from core.tools.changes import Event
+from core.tools.fact_events import Event
 from core.tools.projects import DEPENDS_ON, Dated, Projects, Slip
 
 T = TypeVar("T")

@@ -63,6 +63,7 @@ def page(
     key: Callable[[T], str] | None = None,
     numbered: bool = False,
     most: int = MOST_ROWS,
+    is_whole: bool = True,
 ) -> Page[T]:
     """The rows that `arguments` ask for. A heading is shown wherever it changes."""
     start = min(arguments.skip, len(rows))
@@ -83,7 +84,8 @@ def page(
         lines.append(line("There is no more."))
     following = None
     if end < len(rows):
-        lines.append(line(f"…and {len(rows) - end:,} more. Say `more` to go on."))
+        count = f"{len(rows) - end:,}" if is_whole else "many"
+        lines.append(line(f"…and {count} more. Say `more` to go on."))
         resume_at = key(rows[end]) if key else ""
         following = arguments.model_copy(update={"skip": end, "resume_at": resume_at})
     buttons = continue_with(request, tool, following)

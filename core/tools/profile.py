@@ -15,8 +15,8 @@ from core.model.records import Role
 from core.model.replies import Button, Line, Reply, bold, line, say
 from core.tools import lines
 from core.tools.arguments import Named, find_entity
-from core.tools.changes import events_about
 from core.tools.definition import Group, tool
+from core.tools.fact_events import events_about
 from core.tools.maps.neighbourhood import neighbourhood
 from core.tools.projects import DEPENDS_ON, STATUS, Projects, day_of
 from core.tools.request import Request

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from core.cards.verdicts import describe, may_answer, withdraw
 from core.consistency.wording import bulleted, sentence
+from core.memory.exchanges import FRESH_S
 from core.model.arguments import Arguments
 from core.model.errors import InputError
 from core.model.records import Decision, DecisionKind, Role
@@ -14,6 +15,7 @@ from core.model.text import shorten
 from core.tools.arguments import find_entity
 from core.tools.definition import Effect, Group, tool
 from core.tools.referents import last_own_statement
+from core.tools.reminder_undo import Edit, ReminderEdit, last_edit, undo_reminder
 from core.tools.request import Request
 from core.tools.verdicts import take_back
 
@@ -41,6 +43,8 @@ async def undo(request: Request, arguments: Undo) -> list[Reply]:
         found = [d for d in answered(request, "") if d.answered_by in accounts]
         if arguments.kind:
             found = [d for d in found if (d.kind, d.answer) == _KINDS[arguments.kind]]
+        elif edit := await _last_reminder_edit(request, found[0] if found else None):
+            return await undo_reminder.run(request, Edit(edit=edit.id))
         elif reply := await _take_back_statement(request, found[0] if found else None):
             return [reply]
     if not found:
@@ -70,6 +74,14 @@ def _one_command(one: Decision, other: Decision) -> bool:
         other.answered_at,
     )
     return alike and not one.askees and not other.askees
+
+
+async def _last_reminder_edit(request: Request, last: Decision | None) -> ReminderEdit | None:
+    """Right after setting or changing a reminder, `undo` means that."""
+    edit, told = await last_edit(request), await last_own_statement(request)
+    decided_at = (last.answered_at or 0) if last else 0
+    told_at = told.at if told and told.addressed else 0
+    return edit if edit and edit.at >= max(request.now - FRESH_S, decided_at, told_at) else None
 
 
 async def _take_back_statement(request: Request, last: Decision | None) -> Reply | None:

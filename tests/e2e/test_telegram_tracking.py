@@ -6,10 +6,9 @@ import pytest
 
 from core import upkeep
 from core.model.clock import DAY_S, local_time
-from core.schedule.alerts import Alerts
 from core.schedule.check_ins import next_working_morning
-from core.schedule.digests import Digest
-from core.schedule.reminders import Reminder
+from core.store.reminders import Reminder
+from core.store.subscriptions import Alerts, Digest
 
 pytest_plugins = ["tests.telegram_team"]
 

@@ -11,11 +11,11 @@ from core.model.errors import InputError
 from core.model.records import FORMAT_VERSION
 from core.model.when_wording import describe
 from core.schedule import reminders
-from core.schedule.alerts import Alerts
-from core.schedule.digests import Digest
 from core.store.changes import Changes
 from core.store.messages import Progress
+from core.store.reminders import Reminder
 from core.store.schema import prepare
+from core.store.subscriptions import Alerts, Digest
 from infra.backups import restore_workspace
 from tests.exports import imported, write
 from tests.fakes.reasoner import epoch
@@ -77,7 +77,7 @@ async def test_reminders_and_subscriptions_keep_their_times(services, opened):
     # Her own choice outranks the zone of the machine that she now chats on.
     await Session(workspace, zone="Europe/Lisbon").enter(None, "Ana")
 
-    waiting = [r for r in await workspace.documents.find(reminders.Reminder) if r.due_at]
+    waiting = [r for r in await workspace.documents.find(Reminder) if r.due_at]
     assert {r.text: (describe(r.when, now, "UTC"), r.is_fixed) for r in waiting} == {
         "water the plants": (
             "every Monday and Thursday at 08:00 (Asia/Tokyo); next Thu 5 Mar",
@@ -92,7 +92,7 @@ async def test_reminders_and_subscriptions_keep_their_times(services, opened):
     ]
     await reminders.send_due(workspace, epoch("2026-03-06T06:00"))
     assert len(await workspace.outbox.waiting("console", 10)) == 3
-    [again] = [r for r in await workspace.documents.find(reminders.Reminder) if r.due_at]
+    [again] = [r for r in await workspace.documents.find(Reminder) if r.due_at]
     assert again.due_at == epoch("2026-03-08T23:00")
 
 

@@ -10,6 +10,7 @@ from core.model import limits
 from core.model.clock import DAY_S
 from core.model.records import Role
 from core.schedule import digests
+from core.store.subscriptions import Digest
 from core.tools import folding
 from tests.projects import plan, secret
 
@@ -86,7 +87,7 @@ async def test_a_digest_that_is_stopped_while_it_is_written_stays_stopped(team, 
 
     monkeypatch.setattr(digests, "turn_of", Interrupted)
     assert await team.tick("2026-03-06T09:00") == []
-    assert await team.workspace.documents.find(digests.Digest) == []
+    assert await team.workspace.documents.find(Digest) == []
 
 
 async def test_deadlines_and_birthdays_are_told_the_working_day_before(team):
@@ -248,7 +249,7 @@ async def test_a_digest_takes_any_repeat_and_goes_when_it_ends(team):
     assert "on Friday at 16:00" in (await team.ask("Ana", "digest at 4")).text
     for at, count in (("06T15:00", 0), ("06T16:00", 1), ("13T16:00", 0), ("20T16:00", 1)):
         assert len(await team.tick(f"2026-03-{at}")) == count
-    assert await team.workspace.documents.find(digests.Digest) == []
+    assert await team.workspace.documents.find(Digest) == []
 
 
 async def test_a_reminders_time_of_day_follows_its_person_to_another_zone(team):

@@ -28,6 +28,8 @@ class Phrasing:
     phrases: tuple[str, ...] = ()
     words: dict[str, str] = field(default_factory=dict)
     reader: str = ""
+    # A command that fills this slot may be about something else, however short it is.
+    hunch: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +94,7 @@ def _matches(text: str, kind: Literal["commands", "phrases"]) -> list[Phrased]:
                 slots = {name: said for name, said in match.groupdict().items() if said}
                 said = " ".join(slots.values())
                 short = len(said.split()) <= _SHORT_ARGUMENT_WORDS and not _VERB.match(said)
-                is_plain = slashed or (kind == "commands" and short and not asked)
+                is_sure = kind == "commands" and not asked and phrasing.hunch not in slots
+                is_plain = slashed or (is_sure and short)
                 found.append(Phrased(tool, slots, is_plain, wonders))
     return sorted(found, key=lambda each: sum(map(len, each.slots.values())))

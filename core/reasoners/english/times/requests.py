@@ -51,6 +51,8 @@ class Appointment:
     is_fixed: bool
     # What is to happen then.
     subject: str = ""
+    # False for a repeat that gives only its time of day.
+    names_days: bool = True
 
 
 def read_appointment(text: str, now: float, zone: str, default: str = "") -> Appointment:
@@ -71,30 +73,22 @@ def take_appointment(text: str, now: float, zone: str) -> Appointment | None:
 
 
 def read_repeat(
-    text: str,
-    now: float,
-    zone: str,
-    current: When | None = None,
-    ignored: frozenset[str] = frozenset(),
+    text: str, now: float, zone: str, ignored: frozenset[str] = frozenset()
 ) -> Appointment:
-    """For a text that must be a repeat, so that "Friday" is every Friday and "weekly" Mondays.
-
-    A time of day alone keeps the days of the `current` one.
-    """
+    """For a text that must be a repeat, so that "Friday" is every Friday and "weekly" Mondays."""
     setting = Setting.at(now, zone, Lean.FUTURE, needs_time=True)
     text = re.sub(r"(?i)^(?=(?:day|week|month)\b)", "every ", text)
     words, pieces = whole_run(text, setting, ignored)
     values = [piece.value for piece in pieces]
-    if current and [type(p.value) for p in pieces if not p.is_link] in ([Clock], [DayPart]):
-        clock = phrase_of(words, pieces, setting, repeats=True).when.start.time()
-        return Appointment(current.at_time(clock), is_fixed=current.zone != zone)
     rule = takewhile(lambda value: value not in (Reach.UNTIL, Link.EXCEPT), values)
     if not any(isinstance(value, Day) for value in rule):
         frequencies = (value.frequency for value in values if isinstance(value, Rhythm))
         firsts = (_FIRST_DAYS[each] for each in frequencies if each in _FIRST_DAYS)
         pieces = [*(pieces[0]._replace(value=day) for day in firsts), *pieces]
     when = phrase_of(words, pieces, setting, repeats=True).when
-    return Appointment(when, is_fixed=any(isinstance(value, Zone) for value in values))
+    is_fixed = any(isinstance(value, Zone) for value in values)
+    kinds = [type(piece.value) for piece in pieces if not piece.is_link]
+    return Appointment(when, is_fixed, names_days=kinds not in ([Clock], [DayPart]))
 
 
 def read_move(text: str, now: float, zone: str) -> Move:
