@@ -15,6 +15,19 @@ features:
   bot_user:
     display_name: Cairn
     always_online: true
+  shortcuts:
+    - name: Remember this
+      type: message
+      callback_id: remember
+      description: Have Cairn keep this message
+    - name: Make it a task
+      type: message
+      callback_id: make_task
+      description: Turn this message into a task
+    - name: Summarise this thread
+      type: message
+      callback_id: summarise
+      description: A recap that only you see
   slash_commands:
     - command: /cairn
       description: Ask Cairn, or give it a command

@@ -18,6 +18,7 @@ from bots.slack.events import take_event
 from bots.slack.interactions import FollowUp, take_command, take_press
 from bots.slack.rounds import Rounds
 from bots.slack.settings import SlackSettings
+from bots.slack.shortcuts import TASK_FORM, take_shortcut, take_task_form
 from bots.slack.transports import listen_on_http, listen_on_socket
 from core.conversation.delivery import Delivery
 from core.model.errors import InputError, SetupError, TransientError
@@ -47,6 +48,7 @@ async def run(services: Services, settings: SlackSettings) -> None:
         tasks.start(rounds.run_history())
         tasks.start(rounds.run_watch())
         tasks.start(rounds.run_imports())
+        tasks.start(rounds.run_wanted_history())
         tasks.start(Delivery(workspace, SlackCourier(directory)).run())
         tasks.start(_Listener(directory, rounds, tasks).listen(settings))
         await tasks.watch()
@@ -97,6 +99,8 @@ class _Listener:
         )
         app.event(_ANY)(self._on_event)
         app.block_action(_ANY)(self._on_press)
+        app.message_shortcut(_ANY)(self._on_shortcut)
+        app.view_submission(TASK_FORM)(self._on_task_form)
         app.command(_ANY)(self._on_command)
         app.error(self._on_error)
         return app
@@ -107,6 +111,18 @@ class _Listener:
     async def _on_press(self, ack: AsyncAck, body: Json) -> None:
         self._later(await take_press(self._directory, body))
         await ack()
+
+    async def _on_shortcut(self, ack: AsyncAck, body: Json) -> None:
+        self._later(await take_shortcut(self._directory, body))
+        await ack()
+
+    async def _on_task_form(self, ack: AsyncAck, body: Json) -> None:
+        try:
+            self._later(await take_task_form(self._directory, body))
+        except InputError as error:
+            await ack(response_action="errors", errors={"Task": str(error)})
+        else:
+            await ack()
 
     async def _on_command(self, ack: AsyncAck, body: Json) -> None:
         try:

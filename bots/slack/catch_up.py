@@ -103,7 +103,7 @@ async def find_gap(directory: SlackDirectory, channel: str, *, every_thread: boo
     threads = _threads_to_read(history, stored, since, every_thread=every_thread)
     found = {payload["ts"]: payload for payload in history}
     for thread in sorted(threads):
-        found |= {payload["ts"]: payload for payload in await _replies(directory, channel, thread)}
+        found |= {payload["ts"]: payload for payload in await replies_to(directory, channel, thread)}
     if (joined_at := _joined_at(history, directory.identity.bot_user)) > since:
         await note_joining(workspace, channel, joined_at)
         since = joined_at
@@ -160,7 +160,7 @@ def _threads_to_read(
     return threads
 
 
-async def _replies(directory: SlackDirectory, channel: str, ts: str) -> list[Json]:
+async def replies_to(directory: SlackDirectory, channel: str, ts: str) -> list[Json]:
     try:
         return await directory.api.listed(
             "conversations.replies", "messages", channel=channel, ts=ts

@@ -23,8 +23,8 @@ log = structlog.get_logger()
 
 # Slack allows about one message a second in each channel.
 SEND_INTERVAL_S = 1.0
-# Only some people may post in the channel, or the thread is locked.
-_RESTRICTED = ("restricted_action", "cannot_reply_to_message")
+# Only some people may post in the channel, the thread is locked, or the asker is only looking in.
+_RESTRICTED = ("restricted_action", "cannot_reply_to_message", "user_not_in_channel")
 _EMOJI = {Reaction.TASK: "writing_hand", Reaction.DECISION: "handshake"}
 
 
@@ -115,7 +115,7 @@ class SlackCourier:
                 channel, _thread(to, in_flow=True) if channel == raw_id(to.channel) else None
             )
         if slashed:
-            return _Place(raw_id(to.channel), only_for=user)
+            return _Place(raw_id(to.channel), _thread(to, in_flow=True), only_for=user)
         unasked = reply.is_card or to.reply_to is None
         notify = user if unasked and not in_direct_chat else None
         return _Place(raw_id(to.channel), _thread(to, in_flow=in_direct_chat), notify=notify)

@@ -47,11 +47,9 @@ async def take_message(directory: SlackDirectory, channel: str, payload: Json) -
         return await _take_apps_post(directory, channel, payload)
     if reason or (known := await directory.channel(channel)) is None:
         return Taken()
-    workspace, site = directory.workspace, await directory.site(payload, float(payload["ts"]))
+    workspace = directory.workspace
     taken, attached = Taken(), files.attachments_of(await files.described(directory.api, payload))
-    for message in to_messages(payload, await _home(directory, channel, payload["ts"]), site):
-        if directory.is_bot(raw_id(message.author)) or directory.is_bot(raw_id(message.sender)):
-            continue
+    for message in await _said(directory, channel, payload):
         if len(message.text) > limits.MESSAGE_CHARACTERS:
             await _refuse_as_too_long(directory, message)
             continue
@@ -71,6 +69,20 @@ async def take_message(directory: SlackDirectory, channel: str, payload: Json) -
         if awaits_reply:
             taken.to_answer.append(message.id)
     return taken
+
+
+async def heard_in(directory: SlackDirectory, channel: str, payload: Json) -> list[Message]:
+    """The words that the bot would have heard. Nothing is stored."""
+    reason = await reason_to_skip(directory, payload)
+    if reason == "bot":
+        return [*filter(None, [await apps.heard(directory, channel, payload)])]
+    return [] if reason else await _said(directory, channel, payload)
+
+
+async def _said(directory: SlackDirectory, channel: str, payload: Json) -> list[Message]:
+    site = await directory.site(payload, float(payload["ts"]))
+    said = to_messages(payload, await _home(directory, channel, payload["ts"]), site)
+    return [m for m in said if not any(directory.is_bot(raw_id(p)) for p in (m.author, m.sender))]
 
 
 async def _take_apps_post(directory: SlackDirectory, channel: str, payload: Json) -> Taken:

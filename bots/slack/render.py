@@ -22,6 +22,8 @@ _URL_CHARACTERS = 2_000
 _LABEL_CHARACTERS = 75
 _BUTTONS = 25
 _VIEW_BLOCKS = 100
+_TITLE_CHARACTERS = 150
+_FIELD = "field"
 _ACTION = "cairn:"
 _LINK = re.compile(r"https?://[!-~]+")
 _BREAK: Json = {"type": "text", "text": "\n"}
@@ -54,6 +56,36 @@ def home_view(replies: Sequence[Reply]) -> Json:
     return {"type": "home", "blocks": blocks}
 
 
+def task_form(words: str, user: str) -> Json:
+    title: Json = {"type": "plain_text_input", "max_length": _TITLE_CHARACTERS}
+    # Slack may count an emoji as two.
+    limit = _TITLE_CHARACTERS
+    while _length(start := shorten(storable(words), limit)) > _TITLE_CHARACTERS:
+        limit -= 1
+    inputs = {
+        "Task": title | ({"initial_value": start} if start else {}),
+        "Who": {"type": "users_select", "initial_user": user},
+        "Due": {"type": "datepicker"},
+    }
+    blocks = [
+        {"type": "input", "block_id": name, "label": _plain(name), "optional": name != "Task"}
+        | {"element": element | {"action_id": _FIELD}}
+        for name, element in inputs.items()
+    ]
+    form = {"type": "modal", "title": _plain("Make it a task"), "submit": _plain("Add")}
+    return form | {"blocks": blocks}
+
+
+def read_task_form(values: Json) -> tuple[str, str | None, str | None]:
+    """The title, and the user and the day if they were chosen."""
+    task, who, due = (values[name][_FIELD] for name in ("Task", "Who", "Due"))
+    return task.get("value") or "", who.get("selected_user"), due.get("selected_date")
+
+
+def _plain(text: str) -> Json:
+    return {"type": "plain_text", "text": text, "emoji": False}
+
+
 def option_of(action_id: str) -> str | None:
     """None for a control that Cairn did not draw."""
     return action_id.removeprefix(_ACTION) if action_id.startswith(_ACTION) else None
@@ -74,7 +106,7 @@ def _actions(reply: Reply) -> list[Json]:
             "type": "button",
             "action_id": _ACTION + button.option,
             "value": reply.prompt_id,
-            "text": {"type": "plain_text", "text": _label(button.label), "emoji": False},
+            "text": _plain(_label(button.label)),
         }
         for button in reply.buttons[:_BUTTONS]
     ]

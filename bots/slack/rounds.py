@@ -7,11 +7,13 @@ from contextlib import suppress
 
 import structlog
 
+from bots.slack import history
 from bots.slack.catch_up import Gap, fill, find_gap, note_start, shows_a_gap
 from bots.slack.directory import CONFIRMED_S, SlackDirectory
 from core.model.clock import DAY_S, HOUR_S
 from core.model.errors import CairnError, PermanentError, TransientError
 from core.model.records import ChannelKind
+from core.tools.earlier import HistoryWanted
 
 log = structlog.get_logger()
 
@@ -68,6 +70,21 @@ class Rounds:
             with suppress(CairnError):
                 await self._directory.workspace.sync()
                 await self._directory.review_imports()
+
+    async def run_wanted_history(self) -> None:
+        """Each channel has a task of its own, so that none waits for another's minute."""
+        documents, reading = self._directory.workspace.documents, dict[str, asyncio.Task[None]]()
+        async with asyncio.TaskGroup() as group:
+            while True:
+                await asyncio.sleep(PAUSE_S)
+                reading = {id_: task for id_, task in reading.items() if not task.done()}
+                with suppress(CairnError):
+                    for id_ in {w.id for w in await documents.find(HistoryWanted)} - reading.keys():
+                        reading[id_] = group.create_task(self._read_wanted(id_))
+
+    async def _read_wanted(self, channel_id: str) -> None:
+        with suppress(CairnError):
+            await history.read(self._directory, channel_id)
 
     async def _repeat(
         self, name: str, work: Callable[[], Awaitable[None]], wanted: asyncio.Event, every_s: float

@@ -4,12 +4,15 @@ It is parsed in a process of its own, so that no file can crash, hang or bloat a
 """
 
 import asyncio
+import csv
 import io
 import json
 import re
 import resource
 import sys
+import unicodedata
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
@@ -27,7 +30,10 @@ Section = tuple[str, str]
 _ROOT = Path(__file__).parents[2]
 _TOO_COMPLEX = "it takes too long to open"
 # A line that runs to the margin, or stops in mid-sentence, goes on in the next.
-_WRAP = re.compile(r"(?<=[^\n]{60}[^\n.!?:\d])\n(?=[^\W_])|(?<=[a-z,])\n(?=[a-z])")
+_WRAP = re.compile(r"(?<=[^\n]{60}[^\n.!?:\d])\n(?=[^\W_])|(?<=[^\n]{30}[a-z,])\n(?=[a-z])")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
+_FRONT_MATTER = re.compile(r"\A---\n((?:.+\n){1,100}?)---\n")
+_SNIFFED_LINES = 20
 
 
 async def sections_of(medium: str, content: bytes) -> list[Section]:
@@ -59,13 +65,36 @@ def _decoded(content: bytes) -> str:
     except InputError:
         raise UnreadableError("it isn't UTF-8 text, so save it as that") from None
     _check_length(len(text))
-    return "\n".join(text.splitlines())
+    return "\n".join(map(str.rstrip, _COLOUR_CODE.sub("", text).splitlines()))
+
+
+def _csv(content: bytes) -> Iterator[Section]:
+    lines = _decoded(content).splitlines(keepends=True)
+    csv.field_size_limit(limits.CHARACTERS)
+
+    def rows_of(some: list[str], delimiter: str) -> list[list[str]]:
+        rows = csv.reader(some, delimiter=delimiter, skipinitialspace=True)
+        return [[" ".join(cell.split()) for cell in row] for row in rows if any(row)]
+
+    def regularity(delimiter: str) -> int:
+        widths = Counter(len(row) for row in rows_of(lines[:_SNIFFED_LINES], delimiter))
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    rows = rows_of(lines, max("\t;|,", key=regularity))
+    width = max((place for row in rows for place, cell in enumerate(row, 1) if cell), default=0)
+    rows = [[*row, *[""] * width][:width] if width < 100 else row for row in rows]
+    # The header is the first full row, under any title. One with a number in it may be data.
+    start = next((number for number, row in enumerate(rows) if all(row)), len(rows))
+    if not all(any(map(str.isalpha, cell)) for row in rows[start : start + 1] for cell in row):
+        start = len(rows)
+    yield from (("", " | ".join(filter(None, row))) for row in rows[:start])
+    yield from (("", row) for row in _table(rows[start:]))
 
 
 def _markdown(content: bytes) -> Iterator[Section]:
     from markdown_it import MarkdownIt
 
-    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(_decoded(content))
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(_FRONT_MATTER.sub(r"```\n\1```\n", _decoded(content)))
     heading, rows = "", list[list[str]]()
     for opener, token in zip([*tokens[-1:], *tokens], tokens, strict=False):
         words, struck = "", 0
@@ -161,14 +190,17 @@ def _check_length(characters: int) -> None:
 def _gathered(pieces: Iterable[Section]) -> list[Section]:
     sections, length = [], 0
     for place, group in groupby(pieces, key=itemgetter(0)):
-        text = "\n".join(words for _, words in group if words.strip())
-        _check_length(length := length + len(text))
-        sections.append((place, text))
+        lines = []
+        for _, words in group:
+            _check_length(length := length + len(words))
+            lines += [" ".join(line.split()) for line in words.splitlines() if line.strip()]
+        sections.append((place, unicodedata.normalize("NFC", "\n".join(lines))))
     return sections
 
 
 _PARSERS: dict[str, Callable[[bytes], Iterator[Section]]] = {
     "text": _text,
+    "table": _csv,
     "markdown": _markdown,
     "pdf": _pdf,
     "word": _word,

@@ -30,6 +30,7 @@ class Medium(StrEnum):
     AUDIO = "audio"
     PHOTO = "photo"
     TEXT = "text"
+    TABLE = "table"
     MARKDOWN = "markdown"
     PDF = "pdf"
     WORD = "word"
@@ -37,7 +38,8 @@ class Medium(StrEnum):
 
 
 _BY_SUFFIX = {
-    **dict.fromkeys((".txt", ".text", ".log", ".csv", ".tsv"), Medium.TEXT),
+    **dict.fromkeys((".txt", ".text", ".log"), Medium.TEXT),
+    **dict.fromkeys((".csv", ".tsv"), Medium.TABLE),
     **dict.fromkeys((".md", ".markdown"), Medium.MARKDOWN),
     ".pdf": Medium.PDF,
     ".docx": Medium.WORD,

@@ -10,6 +10,8 @@ from core.model.errors import InputError
 from core.model.records import Document, Message, Person, derived_id, platform_of
 from core.store.directory import check_id
 from core.store.sending import Menu
+from core.tools import registry
+from core.tools.definition import CALL
 from core.workspace import Workspace
 
 _GONE = "That button has expired. Ask again, or see `pending`."
@@ -80,6 +82,9 @@ async def _press_menu(
         raise InputError(_GONE)
     if menu.person and menu.person != person.id:
         raise InputError(f"Those buttons are for {workspace.directory.name_of(menu.person)}.")
+    # Refused here, it is said to the presser alone, and leaves the button for later.
+    if menu.commands[option].startswith(CALL):
+        registry.parse(menu.commands[option])[0].tool.check_role(person)
     direct_chat = workspace.directory.direct_chat(person.id)
     channel = menu.channel or (direct_chat.id if direct_chat else where)
     readable = workspace.directory.of_person(person.id)

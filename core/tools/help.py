@@ -14,6 +14,7 @@ from core.store.outbox import Destination
 from core.store.sending import send
 from core.tools import registry
 from core.tools.definition import Group, Tool, tool
+from core.tools.earlier import DAYS, has_history, read_history
 from core.tools.request import Request
 from core.workspace import Workspace
 
@@ -76,8 +77,10 @@ def introduction(channel: Channel) -> Reply:
         if channel.kind is ChannelKind.PUBLIC
         else "Only people who are in here can get answers from it."
     )
+    offer = read_history.button("history", f"Read the last {DAYS} days (admins)")
     return say(
         "Hello, I'm Cairn. I remember what is said here: who owns what, what is due, what changed.",
         readers,
         "Tell me `opt out` to keep your own messages out, `pause` to stop me here, or `help`.",
+        buttons=(offer,) * has_history(channel),
     )

@@ -37,6 +37,11 @@ MANIFEST = yaml.safe_load((Path(__file__).parents[2] / "infra/slack-manifest.yam
 SIGNING_SECRET = "fake-signing-secret"
 _SUBSCRIPTIONS = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
 _MOST_SOCKETS = 10
+_INPUTS = {
+    "plain_text_input": ("value", "initial_value"),
+    "users_select": ("selected_user", "initial_user"),
+    "datepicker": ("selected_date", "initial_date"),
+}
 
 
 class FakeSlack:
@@ -62,6 +67,7 @@ class FakeSlack:
         # What people shared, each as its JSON and its bytes.
         self.shared_files = {}
         self.statuses, self.reactions, self.prompts = [], [], {}
+        self.triggers, self.forms = {}, []
         self.calls, self.violations = [], []
         self.acknowledged, self.unacknowledged = [], []
         self.sockets, self.tickets = [], set()
@@ -291,6 +297,28 @@ class FakeSlack:
         container = {"type": "message", "message_ts": shown["ts"], "channel_id": shown["channel"]}
         container |= {key: shown[key] for key in shown.keys() & {"thread_ts"}}
         body |= {"container": container, "channel": {"id": shown["channel"]}}
+        return await self.send("interactive", body)
+
+    async def shortcut(self, user, message, name):
+        """One of the manifest's, from a message's menu. Its `message` doesn't name the channel."""
+        [found] = [each for each in MANIFEST["features"]["shortcuts"] if each["name"] == name]
+        self.triggers[trigger := uuid.uuid4().hex] = time.monotonic()
+        body = {"type": "message_action", "callback_id": found["callback_id"], "trigger_id": trigger}
+        body |= {"user": {"id": user}, "team": {"id": TEAM}, "channel": {"id": message["channel"]}}
+        shown = {key: value for key, value in message.items() if key != "channel"}
+        return await self.send("interactive", body | {"message": shown, "message_ts": message["ts"]})
+
+    async def submit(self, user, view, **typed):
+        """A form, with new values for some of its labels."""
+        values = {}
+        for block in view["blocks"]:
+            element = block["element"]
+            key, initial = _INPUTS[element["type"]]
+            value = typed.get(block["label"]["text"], element.get(initial))
+            state = {"type": element["type"], key: value}
+            values[block["block_id"]] = {element["action_id"]: state}
+        body = {"type": "view_submission", "user": {"id": user}, "team": {"id": TEAM}}
+        body |= {"trigger_id": uuid.uuid4().hex, "view": view | {"state": {"values": values}}}
         return await self.send("interactive", body)
 
     async def command(self, user, channel, text, **fields):

@@ -11,7 +11,7 @@ from functools import cache
 
 from aiohttp import web
 
-from tests.fakes.slack_rules import Refusal, check_blocks, check_message
+from tests.fakes.slack_rules import Refusal, check_blocks, check_form, check_message
 from tests.shared_data import DATA
 
 BOT, BOT_ID, TEAM = "UCAIRN", "BCAIRN", "T1"
@@ -312,6 +312,16 @@ class WebApi:
         check_message(arguments)
         self.slack.ephemerals.append(arguments | {"ts": self.slack.next_ts()})
         return {"message_ts": self.slack.ephemerals[-1]["ts"]}
+
+    def _views_open(self, arguments):
+        made_at = self.slack.triggers.pop(arguments["trigger_id"], None)
+        if made_at is None:
+            raise Refusal("exchanged_trigger_id")
+        if time.monotonic() - made_at > self.slack.ack_timeout_s:
+            raise Refusal("expired_trigger_id")
+        check_form(arguments["view"])
+        self.slack.forms.append(arguments["view"] | {"id": f"V{uuid.uuid4().hex}"})
+        return {"view": self.slack.forms[-1]}
 
     def _views_publish(self, arguments):
         if arguments["view"]["type"] != "home":

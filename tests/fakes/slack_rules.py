@@ -55,6 +55,19 @@ def check_blocks(blocks, most):
             _require(kind == "divider", f"{kind} blocks are not modelled")
 
 
+def check_form(view):
+    _require(view["type"] == "modal" and len(view["private_metadata"]) <= 3000, "not a modal")
+    _text(view["title"], 24)
+    _text(view["submit"], 24)
+    _unique([block["block_id"] for block in view["blocks"]], "block_id")
+    for block in view["blocks"]:
+        element = block["element"]
+        _require(block["type"] == "input" and element["action_id"], "only inputs are modelled")
+        _text(block["label"], 2000)
+        initial = length(element.get("initial_value", "x"))
+        _require(0 < initial <= element.get("max_length", 3000), "initial_value")
+
+
 def shown_text(message):
     """The words that a person sees."""
     blocks = message.get("blocks")

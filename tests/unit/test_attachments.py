@@ -28,8 +28,25 @@ async def test_markdown_is_read_as_it_is_shown_under_its_headings():
     text = "Hi\n# Leave\n**25** days, ~~20~~ see [HR](https://hr.example)\n\n|Who|Days|From|\n|-|-|-|\n"
     assert await sections_of("markdown", f"{text}|Bo|3|May|".encode("utf-16")) == [
         ("", "Hi"),
-        ("Leave", "Leave\n25 days,  see HR\nWho | Days | From\nWho: Bo, Days: 3, From: May"),
+        ("Leave", "Leave\n25 days, see HR\nWho | Days | From\nWho: Bo, Days: 3, From: May"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("medium", "written", "read"),
+    [
+        ("text", "milk\r\neggs \r\n\x1b[32mcafe\u0301\xa0beans\x1b[0m", "milk\neggs\ncafé beans"),
+        ("markdown", "---\ntitle: Lease\n---\nRent is due", "title: Lease\nRent is due"),
+        (
+            "table",
+            'Costs;;\n\nitem;who;cost;\n"oak\ndesk";Bo;1,5;',
+            "Costs\nitem | who | cost\nitem: oak desk, who: Bo, cost: 1,5",
+        ),
+        ("table", "desk,Bo,15\nlamp,Cy,4", "desk | Bo | 15\nlamp | Cy | 4"),
+    ],
+)
+async def test_lines_and_rows_stay_apart_however_they_were_saved(medium, written, read):
+    assert await sections_of(medium, written.encode()) == [("", read)]
 
 
 @pytest.mark.parametrize("paged", [False, True])
