@@ -103,7 +103,9 @@ async def find_gap(directory: SlackDirectory, channel: str, *, every_thread: boo
     threads = _threads_to_read(history, stored, since, every_thread=every_thread)
     found = {payload["ts"]: payload for payload in history}
     for thread in sorted(threads):
-        found |= {payload["ts"]: payload for payload in await replies_to(directory, channel, thread)}
+        found |= {
+            payload["ts"]: payload for payload in await replies_to(directory, channel, thread)
+        }
     if (joined_at := _joined_at(history, directory.identity.bot_user)) > since:
         await note_joining(workspace, channel, joined_at)
         since = joined_at

@@ -50,7 +50,9 @@ async def _batches(
     for parent in history:
         if parent.get("reply_count"):
             thread = await replies_to(directory, channel, parent["ts"])
-            yield await _messages(directory, channel, [p for p in thread if p["ts"] != parent["ts"]])
+            yield await _messages(
+                directory, channel, [p for p in thread if p["ts"] != parent["ts"]]
+            )
 
 
 async def _messages(directory: SlackDirectory, channel: str, payloads: list[Json]) -> list[Message]:

@@ -74,10 +74,17 @@ class _Pointed:
         waiting = [request.id] if await intake.receive(self.directory.workspace, request) else []
         return partial(inbound.reply, self.directory, self.place, waiting)
 
-    async def tell(self, reply: Reply) -> None:
+    async def tell(self, reply: Reply) -> FollowUp | None:
+        """Nothing is left to follow."""
         asked, changes = self.request(""), Changes()
-        send(changes, asked.id, Destination(asked.channel, asked.thread, asked.id, asked.author), reply)
+        send(
+            changes,
+            asked.id,
+            Destination(asked.channel, asked.thread, asked.id, asked.author),
+            reply,
+        )
         await self.directory.workspace.commit(changes)
+        return None
 
 
 async def take_shortcut(directory: SlackDirectory, body: Json) -> FollowUp | None:

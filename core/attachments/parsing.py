@@ -94,7 +94,11 @@ def _csv(content: bytes) -> Iterator[Section]:
 def _markdown(content: bytes) -> Iterator[Section]:
     from markdown_it import MarkdownIt
 
-    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(_FRONT_MATTER.sub(r"```\n\1```\n", _decoded(content)))
+    tokens = (
+        MarkdownIt()
+        .enable(["table", "strikethrough"])
+        .parse(_FRONT_MATTER.sub(r"```\n\1```\n", _decoded(content)))
+    )
     heading, rows = "", list[list[str]]()
     for opener, token in zip([*tokens[-1:], *tokens], tokens, strict=False):
         words, struck = "", 0

@@ -46,7 +46,9 @@ def task_given_by(workspace: Workspace, channel_id: str, message_id: str) -> str
 
 def adding_task(title: str, person: str | None, day: str | None) -> str:
     due = {"start": day} if day else None
-    return add_task.button("add", "Add", title=title, people=[*filter(None, [person])], due=due).command
+    return add_task.button(
+        "add", "Add", title=title, people=[*filter(None, [person])], due=due
+    ).command
 
 
 async def summing_up(workspace: Workspace, root_id: str) -> str | None:

@@ -8,10 +8,10 @@ from core.conversation.intake import receive
 from core.model.clock import DAY_S
 from core.model.errors import InputError
 from core.model.records import Document, Message, Person, derived_id, platform_of
+from core.model.replies import CALL
 from core.store.directory import check_id
 from core.store.sending import Menu
 from core.tools import registry
-from core.tools.definition import CALL
 from core.workspace import Workspace
 
 _GONE = "That button has expired. Ask again, or see `pending`."

@@ -31,19 +31,27 @@ def send(changes: Changes, key: str, to: Destination, reply: Reply) -> None:
         # A decision's card, which is drawn afresh whenever the decision changes.
         changes.outgoing.append(Outgoing(key, to, decision=reply.prompt_id))
         return
-    if commands := {button.option: button.command for button in reply.buttons}:
-        menu = Menu(
-            id=derived_id("menu", key),
-            person=to.person or "",
-            channel="" if to.direct else to.channel,
-            expires_at=time.time() + _MENU_LIFETIME_S,
-            commands=commands,
-            thread=to.thread,
-            reply_to=to.reply_to,
-        )
-        changes.put(menu)
-        reply = replace(reply, prompt_id=menu.id)
-    changes.outgoing.append(Outgoing(key, to, reply))
+    changes.outgoing.append(Outgoing(key, to, with_menu(changes, key, to, reply)))
+
+
+def with_menu(
+    changes: Changes, key: str, to: Destination, reply: Reply, lifetime_s: float = _MENU_LIFETIME_S
+) -> Reply:
+    """Stage what its buttons do, and have them point to that."""
+    commands = {button.option: button.command for button in reply.buttons}
+    if reply.prompt_id or not commands:
+        return reply
+    menu = Menu(
+        id=derived_id("menu", key),
+        person=to.person or "",
+        channel="" if to.direct else to.channel,
+        expires_at=time.time() + lifetime_s,
+        commands=commands,
+        thread=to.thread,
+        reply_to=to.reply_to,
+    )
+    changes.put(menu)
+    return replace(reply, prompt_id=menu.id)
 
 
 def card_of(decision_id: str) -> Reply:

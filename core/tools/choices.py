@@ -62,7 +62,7 @@ async def decisions(request: Request, arguments: DecisionsArguments) -> list[Rep
         decisions,
         arguments,
         found,
-        partial(_choice_line, zone=request.zone),
+        partial(choice_line, zone=request.zone),
         heading=None if about else lambda choice: _HEADINGS[choice.state],
         most=_MOST_CHOICES,
     )
@@ -102,7 +102,7 @@ def _said(choice: Item) -> Claim:
     return choice.source(ItemField.STATE)
 
 
-def _choice_line(choice: Item, zone: str) -> Line:
+def choice_line(choice: Item, zone: str) -> Line:
     said, name = _said(choice), f"“{title(choice)}”"
     about = f"{capitalised(choice.about)}: " if choice.about else ""
     why = f" Why: {choice.reason.rstrip('.')}." if choice.reason else ""

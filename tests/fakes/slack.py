@@ -303,10 +303,16 @@ class FakeSlack:
         """One of the manifest's, from a message's menu. Its `message` doesn't name the channel."""
         [found] = [each for each in MANIFEST["features"]["shortcuts"] if each["name"] == name]
         self.triggers[trigger := uuid.uuid4().hex] = time.monotonic()
-        body = {"type": "message_action", "callback_id": found["callback_id"], "trigger_id": trigger}
+        body = {
+            "type": "message_action",
+            "callback_id": found["callback_id"],
+            "trigger_id": trigger,
+        }
         body |= {"user": {"id": user}, "team": {"id": TEAM}, "channel": {"id": message["channel"]}}
         shown = {key: value for key, value in message.items() if key != "channel"}
-        return await self.send("interactive", body | {"message": shown, "message_ts": message["ts"]})
+        return await self.send(
+            "interactive", body | {"message": shown, "message_ts": message["ts"]}
+        )
 
     async def submit(self, user, view, **typed):
         """A form, with new values for some of its labels."""

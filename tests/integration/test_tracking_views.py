@@ -131,7 +131,7 @@ async def test_nothing_shown_in_public_changes_with_what_is_said_in_private(team
 async def test_the_home_tab_has_my_decisions_my_deadlines_and_recent_changes(team):
     await plan(team)
     await team.say("Ben", "Marta | manages | migration")
-    _, card, deadlines, changes, _ = await home(team.workspace, "test:Ben", team.now)
+    _, _, deadlines, _, card, changes, _ = await home(team.workspace, "test:Ben", team.now)
     assert "Dario or Marta" in card.text
     assert deadlines.text == "Your deadlines\n• checkout: due Wed 18 Mar — Ana, 2 Mar 2026"
     assert "Marta manages migration (awaits a decision)" in changes.text

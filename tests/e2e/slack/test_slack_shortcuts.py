@@ -3,8 +3,10 @@
 import asyncio
 import time
 
+from core import upkeep
 from core.conversation import first_recap
 from core.model.clock import DAY_S, local_time
+from core.store.messages import Lane
 from core.tools.earlier import HistoryWanted
 from tests.e2e.slack.office import ADMIN, ANA, BO, CY, DARIO, GENERAL
 from tests.fakes.slack_api import BOT
@@ -25,7 +27,11 @@ async def test_remember_this_keeps_a_message_that_the_bot_never_heard(office, sl
     await office.start()
     await office.dm(CY, "opt out")
     for message, words in ((old, "I'll remember"), (old, "already"), (hidden, "opted out")):
-        assert words in (await whispered(office, slack.shortcut(ANA, message, "Remember this")))["text"]
+        assert (
+            words
+            in (await whispered(office, slack.shortcut(ANA, message, "Remember this")))["text"]
+        )
+    await office.after(upkeep.settle(office.workspace, (Lane.IMPORT,)))
     assert office.values("billing migration", "manager") == ["Dario"]
     assert await office.stored(hidden) is None
     own = await office.ask(ANA, "help")
@@ -92,7 +98,7 @@ async def joined_late(office, slack):
     channel = slack.add_channel("design", [ANA, BO, CY, ADMIN], bot=False)
     for days, user, text in ((31, ANA, "Rui | owns | Reef"), (9, CY, "Cy | owns | Coral")):
         slack.record(user, channel, text, ts=f"{time.time() - days * DAY_S:.6f}")
-    root = slack.record(ANA, channel, "Tova | owns | Kelp")
+    root = slack.record(ANA, channel, "Tova | owns | Kelp ;; +task order rugs")
     slack.record(BO, channel, "+choice oak desks", root)
     await office.start()
     [greeting] = await office.after(slack.join(BOT, channel))
@@ -116,7 +122,7 @@ async def test_an_admin_can_have_a_new_channels_month_read_and_summed_up(office,
     refusal = await whispered(office, slack.press(ANA, greeting, "Read the last 30 days"))
     assert "admin role" in refusal["text"]
     _, recap, left_out = await history_read(office, greeting)
-    assert "Tova owns Kelp" in recap and "oak desks" in recap.lower()
+    assert "order rugs" in recap.lower() and "oak desks" in recap.lower()
     assert left_out == "Messages left out: 1 by people who opted out."
     assert office.values("Reef", "owner") == office.values("Coral", "owner") == []
 
@@ -147,7 +153,9 @@ async def test_home_shows_my_day_my_tasks_with_their_buttons_and_my_decisions(of
 
     labels = [button["text"]["text"] for button in buttons(slack.homes[ANA])]
     assert labels == ["Done", "Snooze", "Hand over"] * 2
-    first = slack.homes[ANA] | {"blocks": [b for b in slack.homes[ANA]["blocks"] if "actions" in b.values()][:1]}
+    first = slack.homes[ANA] | {
+        "blocks": [b for b in slack.homes[ANA]["blocks"] if "actions" in b.values()][:1]
+    }
     [done] = await office.after(slack.press(ANA, first, "Done"))
     assert done["channel"] == slack.direct_chat(ANA)
     assert len(buttons(slack.homes[ANA])) == 3
