@@ -9,6 +9,7 @@ from core.model.records import Channel, ChannelKind
 from core.model.replies import CALL, Button
 from core.model.text import shorten
 
+ONLY_HERE = "That holds in this chat alone, unless you pass it on."
 _MOST_OFFERS = 5
 _MOST_ITEMS = 100
 

@@ -4,19 +4,23 @@ import time
 from dataclasses import replace
 
 from core.cards import questions
+from core.cards.offers import ONLY_HERE, offers_to_tell
 from core.consistency.facts import FOREVER, Conflict, ConflictKind, Fact, State
 from core.consistency.index import RecordIndex
 from core.consistency.item_wording import said_of_items
 from core.consistency.view import View
 from core.consistency.wording import bulleted, sentence, show_term, sourced, value_of
 from core.learning.claims import Reading
+from core.model.audience import Directory
 from core.model.clock import local_time, show_day
+from core.model.items import ItemField
 from core.model.records import Claim, Decision, DecisionKind, Message, Term, TermKind, derived_id
 from core.model.replies import Reply, Span, line, say
 from core.model.text import shorten
 from core.store.changes import Changes
 from core.store.messages import Stored
 from core.store.outbox import Destination, Outgoing
+from core.store.sending import send
 from core.workspace import Workspace
 
 
@@ -40,7 +44,7 @@ def report(
 
     def tell(reply: Reply) -> None:
         key = f"report:{message.id}:{stored.revision}:{len(changes.outgoing)}"
-        changes.outgoing.append(Outgoing(key, to, reply))
+        send(changes, key, to, reply)
 
     def raise_question(decision: Decision | None) -> None:
         if decision is None or not questions.is_new(view, decision):
@@ -63,7 +67,7 @@ def report(
         and message.addressed
         and (confirmation := _confirmation(view, message, reading, zone))
     ):
-        tell(confirmation)
+        tell(_with_offers(workspace.directory, view, message, reading, confirmation))
     if any(claim.held for claim in (*reading.claims, *reading.item_claims)):
         raise_question(_review_question(message))
     for kind in ConflictKind:
@@ -139,6 +143,17 @@ def _confirmation(view: View, message: Message, reading: Reading, zone: str) -> 
     told = said_of_items(view, reading.item_claims, zone)
     learned += [shorten(words, 400) for words in told]
     return say(*bulleted("Noted", learned)) if learned else None
+
+
+def _with_offers(
+    directory: Directory, view: View, message: Message, reading: Reading, reply: Reply
+) -> Reply:
+    ids = dict.fromkeys(c.item for c in reading.item_claims if c.relation == ItemField.STATE)
+    here = directory.channels[message.channel]
+    offers = offers_to_tell(directory, here, filter(None, map(view.items.get, ids)))
+    if not offers:
+        return reply
+    return replace(reply, lines=(*reply.lines, line(ONLY_HERE)), buttons=(*reply.buttons, *offers))
 
 
 def _stretch(fact: Fact, now: float, zone: str) -> str:

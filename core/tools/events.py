@@ -153,9 +153,9 @@ class AvailabilityArguments(Arguments):
     person: str = Field("", description="Leave it out for the asker.")
 
 
-@tool(Group.CALENDAR, "free WHEN")
+@tool(Group.CALENDAR, "clashes WHEN")
 async def availability(request: Request, arguments: AvailabilityArguments) -> list[Reply]:
-    """Whether you are free, or what a time would clash with, as in `free Friday afternoon`."""
+    """Whether you are free, or what is in the way, as in `clashes Friday afternoon`."""
     now, zone, items = request.now, request.zone, request.view.items
     person = someone(request, arguments.person or ME)
     event = None if arguments.when else await last_spoken_of(request, items.of_kind(ItemKind.EVENT))

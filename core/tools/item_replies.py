@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from core.cards.offers import offers_to_tell
+from core.cards.offers import ONLY_HERE, offers_to_tell
 from core.model.arguments import Arguments
 from core.model.errors import InputError
 from core.model.items import Item, ItemField, ItemFields
@@ -43,7 +43,7 @@ def may_change(request: Request) -> bool:
 def echo(request: Request, items: Sequence[Item], *lines: Line | str) -> list[Reply]:
     """Say what a write did, with a button to undo it."""
     offers = offers_to_tell(request.workspace.directory, request.channel, items)
-    note = ["That holds in this chat alone, unless you pass it on."] * bool(offers)
+    note = [ONLY_HERE] * bool(offers)
     back = undo.button("undo", "Undo", name=undo_id(request))
     return [say(*lines, *note, buttons=(back, *offers))]
 

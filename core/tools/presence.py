@@ -29,9 +29,9 @@ class OutArguments(Paged):
     person: str = Field("", description="To ask whether, or when, one person is away.")
 
 
-@tool(Group.CALENDAR, "away [WHEN]")
+@tool(Group.CALENDAR, "absences [WHEN]")
 async def who_is_out(request: Request, arguments: OutArguments) -> list[Reply]:
-    """Who is away in the next two weeks, or as in `away next week`."""
+    """Who is away in the next two weeks, or as in `absences next week`."""
     now, zone, directory = request.now, request.zone, request.workspace.directory
     plans = [plan for plan in diary.all_plans(projects_of(request)) if plan.sort is Sort.AWAY]
     person = someone(request, arguments.person) if arguments.person else None

@@ -49,7 +49,7 @@ async def test_a_time_clashes_with_what_is_going_on_and_not_with_other_peoples_p
     await team.say("Bo", "+event physio | people=I | when=2026-03-07T10:00")
     clash = await team.ask("Ana", "does Saturday 10am to 11am clash?", "@Ana")
     assert clash.data["values"] == ["swimming"]
-    assert (await team.ask("Ana", "free Saturday afternoon", "@Ana")).data["values"] == ["free"]
+    assert (await team.ask("Ana", "clashes Saturday afternoon", "@Ana")).data["values"] == ["free"]
     assert (await team.ask("Ana", "is Bo free Saturday morning?", "@Ana")).data["values"] == [
         "physio"
     ]

@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
+
 from core.model.clock import DAY_S
+from core.tools import registry
 from tests.plans import call, every_page, pressed, values
 
 
@@ -81,6 +84,32 @@ async def test_closing_a_public_task_in_private_holds_there_until_it_is_passed_o
     assert (await team.ask("Ana", "tasks")).data["known"] is False
 
 
+async def test_the_offer_to_pass_it_on_follows_what_is_said_in_passing_too(team):
+    await team.say("Bo", "+task send the deck | people=I")
+    [noted] = await team.say("Bo", "~deck | state=dropped", "@Bo")
+    await pressed(team, "Bo", noted, "Tell #general")
+    assert (await team.ask("Ana", "tasks")).data["known"] is False
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "done with the deck, starting on the budget",
+        "tick off milk and add eggs",
+        "add milk to the shopping list and nails to the shed list",
+        "add it to the shopping list",
+        "add task call the bank and remind me at 4",
+        "cancel the retro and book a room",
+        "agenda for Thursday: pricing, hiring",
+        "decisions from today: we ship on Friday",
+        "total 45 for the tickets",
+        "away tomorrow",
+    ],
+)
+def test_no_command_swallows_a_statement_or_half_a_request(text):
+    assert registry.parse(text) == []
+
+
 async def test_a_task_noted_in_a_direct_chat_is_ones_own_and_is_not_noted_twice(team):
     added = await team.ask("Ana", "add task renew the lease by Friday", "@Ana")
     assert added.text == "Added a task for Ana: renew the lease, due Fri 6 Mar."
@@ -125,8 +154,8 @@ async def test_nothing_shown_in_public_changes_with_items_said_in_private(team):
     await work(team)
     await team.say("Ana", "+event review | when=2026-03-03T10:00 ;; +entry tea | list_name=kitchen")
     await team.say("Ana", "+measure taxi | amount=20 EUR ;; +choice Postgres | about=database")
-    commands = ("mine", "tasks", "due", "blocked", "unowned", "tasks merger", "agenda", "away")
-    commands += ("rota", "free tomorrow at 10am", "calendar file", "decisions", "lists", "total")
+    commands = ("mine", "tasks", "due", "blocked", "unowned", "tasks merger", "agenda", "absences")
+    commands += ("rota", "clashes tomorrow at 10am", "calendar file", "decisions", "lists", "total")
     commands += ("show merger list", "total merger", "agenda for merger", "decisions merger")
 
     async def everything_shown():

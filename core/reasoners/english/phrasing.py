@@ -20,6 +20,12 @@ LONGEST_COMMAND = 1000
 _SHORT_ARGUMENT_WORDS = 2
 # "Alerts are broken" is a sentence, however short.
 _VERB = re.compile(r"(?i)(?:is|are|was|were|has|have) ")
+# What a pattern may ask of the words that follow: no second request, or no second clause at all.
+_GUARDS = {
+    "{alone}": r"(?!.*(?:[,;.]|\b(?:and|then|also)) (?:then |also |please )?"
+    r"(?:add|put|remind|remove|take|tick|cross|show|tell|move|cancel|drop|what|when|who|i)\b)",
+    "{brief}": r"(?!.*(?:[,;:.] | (?:and|but|so|now) ))",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +80,11 @@ def phrases_in(text: str) -> list[Phrased]:
     return _matches(text, "phrases")
 
 
+@cache
+def _spelled_out(pattern: str) -> str:
+    return re.sub(r"\{[a-z]+\}", lambda guard: _GUARDS[guard[0]], pattern)
+
+
 def _matches(text: str, kind: Literal["commands", "phrases"]) -> list[Phrased]:
     """The one that leaves the fewest words to its slots comes first."""
     if len(text) > LONGEST_COMMAND:
@@ -90,7 +101,7 @@ def _matches(text: str, kind: Literal["commands", "phrases"]) -> list[Phrased]:
     found = []
     for tool, phrasing in phrasings().items():
         for pattern in getattr(phrasing, kind):
-            if match := re.fullmatch(pattern, words, re.IGNORECASE):
+            if match := re.fullmatch(_spelled_out(pattern), words, re.IGNORECASE):
                 slots = {name: said for name, said in match.groupdict().items() if said}
                 said = " ".join(slots.values())
                 short = len(said.split()) <= _SHORT_ARGUMENT_WORDS and not _VERB.match(said)

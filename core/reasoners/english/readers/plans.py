@@ -47,7 +47,7 @@ def task(slots: Slots, now: float, zone: str) -> Readings:
 
 
 def event(slots: Slots, now: float, zone: str) -> Readings:
-    parted = _parted(slots, "title", "when", now, zone, Lean.FUTURE)
+    parted = _parted(slots, "title", "when", now, zone, Lean.FUTURE, anywhere=True)
     if not (parted.get("when") and parted.get("title")):
         raise NotUnderstoodError("Say what and when, as in `add event dentist Thursday at 4pm`.")
     yield parted
@@ -60,10 +60,13 @@ def event_change(slots: Slots, now: float, zone: str) -> Readings:
 
 
 def agenda(slots: Slots, now: float, zone: str) -> Readings:
-    yield _parted(slots, "about", "period", now, zone, Lean.NEAR)
+    parted = _parted(slots, "about", "period", now, zone, Lean.NEAR)
+    # "The agenda for Friday" is that day's.
+    is_a_day = "period" in parted and "about" not in parted
+    yield {name: words for name, words in parted.items() if not (is_a_day and name == "detail")}
 
 
-def total(slots: Slots, now: float, zone: str) -> Readings:
+def past(slots: Slots, now: float, zone: str) -> Readings:
     yield _parted(slots, "about", "period", now, zone, Lean.PAST)
 
 
@@ -74,16 +77,24 @@ def _with_state(slots: Slots) -> dict[str, str]:
     }
 
 
-def _parted(slots: Slots, subject: str, time: str, now: float, zone: str, lean: Lean) -> Slots:
+def _parted(
+    slots: Slots,
+    subject: str,
+    time: str,
+    now: float,
+    zone: str,
+    lean: Lean,
+    *,
+    anywhere: bool = False,
+) -> Slots:
     """Move a time at either end of one slot into another, unless that is filled."""
     words = slots.get(subject, "")
-    ends = (
-        p for p in find_times(words, now, zone, lean)[::-1] if not p.start or p.end == len(words)
-    )
-    phrase = None if time in slots else next(ends, None)
-    if phrase is None:
+    found = [] if time in slots else find_times(words, now, zone, lean)
+    fitting = [p for p in found if anywhere or not p.start or p.end == len(words)]
+    if not fitting:
         return slots
-    rest = re.sub(r"^['’]s\b", "", words[phrase.end :]) or words[: phrase.start]
-    rest = _DANGLING.sub("", f" {rest}")
-    parted = {**slots, subject: rest, time: words[phrase.start : phrase.end]}
-    return {name: said for name, said in parted.items() if said}
+    phrase = fitting[-1]
+    before = _DANGLING.sub("", f" {words[: phrase.start]}")
+    after = re.sub(r"^['’]s\b", "", words[phrase.end :]).strip(" ,")
+    said = {subject: f"{before} {after}".strip(), time: words[phrase.start : phrase.end]}
+    return {name: words for name, words in {**slots, **said}.items() if words}
