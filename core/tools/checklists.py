@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from core.consistency.wording import source
 from core.model.arguments import Arguments
@@ -12,12 +13,19 @@ from core.model.errors import NotUnderstoodError
 from core.model.items import Item, ItemFields, ItemKind, ItemState
 from core.model.records import Role
 from core.model.replies import Line, Reply, Span, line, say
-from core.model.text import listed, name_words, shorten
+from core.model.text import listed, shorten
 from core.tools.definition import Effect, Group, Tool, tool
 from core.tools.finding import Candidate, closest
 from core.tools.item_lines import capitalised, title
 from core.tools.item_replies import answer, echo, may_change, which
-from core.tools.item_search import among, find_items, spoken_of, surely_meant, with_messages
+from core.tools.item_search import (
+    among,
+    find_items,
+    run_together,
+    spoken_of,
+    surely_meant,
+    with_messages,
+)
 from core.tools.item_writes import stage_items
 from core.tools.paging import Paged, page
 from core.tools.request import Request
@@ -55,16 +63,16 @@ def bare_name(name: str) -> str:
 
 def checklists(request: Request) -> list[Checklist]:
     """The one changed last comes last."""
-    grouped: dict[tuple[str, ...], list[Item]] = {}
+    grouped: dict[str, list[Item]] = {}
     for entry in request.view.items.of_kind(ItemKind.ENTRY):
-        grouped.setdefault(name_words(bare_name(entry.list_name)), []).append(entry)
+        grouped.setdefault(run_together(bare_name(entry.list_name)), []).append(entry)
     found = (Checklist(bare_name(own[0].list_name), tuple(own)) for own in grouped.values())
     return sorted(found, key=lambda each: each.changed_at)
 
 
 async def lists_named(request: Request, words: str, *, sure: bool = False) -> list[Checklist]:
     found, words = checklists(request), bare_name(words)
-    exact = [each for each in found if name_words(each.name) == name_words(words)]
+    exact = [each for each in found if run_together(each.name) == run_together(words)]
     names = [Candidate(each, each.name) for each in found]
     return exact or await among(request, words, names, sure=sure)
 
@@ -93,6 +101,8 @@ async def list_in_hand(request: Request) -> Checklist | None:
 
 class ListArguments(Paged):
     list_name: str = Field("", description=LIST_NAME)
+    # For a name that may just as well mean the asker's tasks.
+    or_tasks: SkipJsonSchema[bool] = False
 
 
 def show_lists(

@@ -127,9 +127,9 @@ def _near(term: str, vocabulary: set[str]) -> set[str]:
 
 
 def _is_part(part: str, word: str) -> bool:
-    """As "cert" is of "certificate" and "grout" of "regrout", but not "light" of "flight"."""
+    """As "cert" is of "certificate" and "grout" of "regrout", but not "back" of "chargeback"."""
     is_long = _SHORTEST_PART <= len(part) < len(word) - 1
-    return is_long and (word.startswith(part) or word.endswith(part))
+    return is_long and (word.startswith(part) or word[2:] == part)
 
 
 def _strength(term: str, near: set[str], terms: set[str]) -> float:

@@ -26,6 +26,11 @@ def candidate(item: Item) -> Candidate[Item]:
     return Candidate(item, name.strip(), " ".join((*parties, item.place, item.list_name)))
 
 
+def run_together(name: str) -> str:
+    """A key by which "on call", "on-call" and "oncall" are one."""
+    return "".join(name_words(name))
+
+
 def spellings(request: Request, words: str) -> list[str]:
     """The words, and every other name of what they name."""
     named = request.view.entities.named(words)

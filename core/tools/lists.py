@@ -27,11 +27,11 @@ from core.tools.definition import Effect, Group, Tool, tool
 from core.tools.events import AgendaArguments, agenda
 from core.tools.item_lines import capitalised
 from core.tools.item_replies import answer, echo
-from core.tools.item_search import among, candidate
+from core.tools.item_search import among, candidate, run_together
 from core.tools.item_writes import stage_items
 from core.tools.paging import Paged, page
 from core.tools.request import Request
-from core.tools.someone import someone
+from core.tools.someone import ME, someone
 from core.tools.tasks import TasksArguments, tasks
 
 _MOST_OFFERED = 6
@@ -47,6 +47,11 @@ async def show_list(request: Request, arguments: ListArguments) -> list[Reply]:
         arguments = arguments.model_copy(update={"list_name": in_hand.name})
         return show_lists(request, [in_hand], show_list, arguments)
     found = await lists_named(request, name)
+    if arguments.or_tasks:
+        own = await tasks.run(request, TasksArguments(person=ME))
+        if not any(each.open for each in found):
+            return own
+        return show_lists(request, found, show_list, arguments) + own * own[0].data["known"]
     if not found and (other := await _what_else_is_listed(request, name)):
         return other
     if found := found or await lists_like(request, name):
@@ -123,7 +128,12 @@ async def _lists_to_add_to(request: Request, name: str) -> list[Checklist]:
         in_hand, used = await list_in_hand(request), [e for e in checklists(request) if e.open]
         return [in_hand] if in_hand else used or [Checklist("")]
     named = await lists_named(request, name, sure=True)
-    named = [each for each in named if len(terms_of(each.name)) >= len(terms_of(name))]
+    named = [
+        each
+        for each in named
+        if run_together(each.name) == run_together(name)
+        or len(terms_of(each.name)) >= len(terms_of(name))
+    ]
     return named or [Checklist(name)]
 
 

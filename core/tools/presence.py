@@ -1,5 +1,6 @@
 """Who is away, and whose turn it is."""
 
+import math
 from datetime import timedelta
 from functools import partial
 
@@ -9,19 +10,21 @@ from core.model.arguments import Arguments, Period
 from core.model.clock import local_time, midnight
 from core.model.precision import Precision
 from core.model.replies import Line, Reply, bold, line
-from core.model.text import name_words, shorten
+from core.model.text import shorten
 from core.tools import diary, lines
 from core.tools.definition import Group, tool
 from core.tools.diary import Plan, Sort
 from core.tools.events import plans_like
 from core.tools.item_lines import bracketed, capitalised, iso, sourced
 from core.tools.item_replies import answer
+from core.tools.item_search import run_together
 from core.tools.paging import Paged, page
 from core.tools.request import Request
 from core.tools.showing import projects_of
 from core.tools.someone import someone
 
 _DAYS_AHEAD = 14
+_MOST_TURNS = 25
 
 
 class OutArguments(Paged):
@@ -42,11 +45,11 @@ async def who_is_out(request: Request, arguments: OutArguments) -> list[Reply]:
         start, end = diary.span(request, arguments.period)
         words = diary.period_words(start, end, now, zone)
     elif person:
-        end, words = float("inf"), "from now on"
+        end, words = math.inf, "from now on"
     found, show = diary.during(plans, start, end), partial(_absence_line, request)
     if not found:
         whose = f" for {'you' if person.is_asker else person.name}" if person else ""
-        later = lines.section("Next", diary.during(plans, max(now, start), float("inf"))[:1], show)
+        later = lines.section("Next", diary.during(plans, max(now, start), math.inf)[:1], show)
         return answer(request, [f"I have no leave noted{whose} {words}.", *later])
     shown = page(request, who_is_out, arguments, found, show)
     values = [name for plan in found for name in diary.people_of(plan)]
@@ -76,34 +79,25 @@ async def on_duty(request: Request, arguments: DutyArguments) -> list[Reply]:
     """Whose turn it is on a rota, now or as in `rota next week`."""
     now, zone = request.now, request.zone
     turns = [p for p in diary.all_plans(projects_of(request)) if p.sort is Sort.DUTY and p.is_on]
-    if arguments.duty:
-        named = {
-            name_words(plan.title) for plan in await plans_like(request, arguments.duty, turns)
-        }
-        named |= {
-            name_words(p.title)
-            for p in turns
-            if _run_together(p.title) == _run_together(arguments.duty)
-        }
-        if not named:
-            rotas = ", ".join(dict.fromkeys(plan.title for plan in turns[-8:]))
-            hint = f" I have these: {rotas}." if rotas else ""
-            return answer(request, [f"I have no rota like “{shorten(arguments.duty, 80)}”.{hint}"])
-        turns = [plan for plan in turns if name_words(plan.title) in named]
     start, end = diary.span(request, arguments.period) if arguments.period else (now, now + 1)
-    found = diary.during(turns, start, end) or _handed_over(turns, start)
+    named = await _rotas_like(request, arguments.duty, turns) if arguments.duty else turns
+    found = diary.during(named or turns, start, end) or _handed_over(named or turns, start)
     show = partial(_turn_line, request)
+    rota = lines.section("Rota", found, show, _MOST_TURNS)
+    if arguments.duty and not named:
+        return answer(request, [f"I have no rota like “{shorten(arguments.duty, 80)}”.", *rota])
     if not found:
         words = diary.period_words(start, end, now, zone) if arguments.period else "now"
-        later = lines.section("Next", diary.during(turns, start, float("inf"))[:1], show)
+        later = lines.section("Next", diary.during(named, start, math.inf)[:1], show)
         return answer(request, [f"I have nobody's turn noted {words}.", *later])
     names = (name for plan in found for name in diary.people_of(plan))
-    return answer(request, lines.section("Rota", found, show, 25), (p.said for p in found), names)
+    return answer(request, rota, (plan.said for plan in found), names)
 
 
-def _run_together(words: str) -> str:
-    """ "On call" is also written "oncall" and "on-call"."""
-    return "".join(name_words(words))
+async def _rotas_like(request: Request, duty: str, turns: list[Plan]) -> list[Plan]:
+    titles = [duty, *(plan.title for plan in await plans_like(request, duty, turns))]
+    rotas = set(map(run_together, titles))
+    return [plan for plan in turns if run_together(plan.title) in rotas]
 
 
 def _handed_over(turns: list[Plan], at: float) -> list[Plan]:
@@ -111,7 +105,7 @@ def _handed_over(turns: list[Plan], at: float) -> list[Plan]:
     rotas: dict[str, list[Plan]] = {}
     for plan in sorted(turns, key=lambda plan: plan.starts_at):
         if plan.when and not plan.when.rule:
-            rotas.setdefault(_run_together(plan.title), []).append(plan)
+            rotas.setdefault(run_together(plan.title), []).append(plan)
     found = []
     for rota in rotas.values():
         begun = [plan for plan in rota if plan.starts_at <= at]

@@ -167,6 +167,11 @@ def _caveats(
         notes.append("Different currencies and units are kept apart.")
     if bare := [e for e in found if e.amount and not e.amount.unit and amounts[e.id].unit]:
         notes.append(f"{len(bare):,} gave no unit, so I took it to be {amounts[bare[0].id].unit}.")
+    for words, own in subjects.items():
+        is_worded = any(set(terms_of(words)) & set(terms_of(" ".join(_labels(e)))) for e in own)
+        if own and not is_worded:
+            meant = list(dict.fromkeys(each.about or each.title for each in own))
+            notes.append(f"I took “{shorten(words, 60)}” to mean {shorten(listed(meant), 120)}.")
     if missing := [f"“{shorten(words, 60)}”" for words, own in subjects.items() if not own]:
         notes.append(f"I have nothing noted for {listed(missing, 'or')}.")
     return list(map(line, notes))

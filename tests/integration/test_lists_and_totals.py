@@ -40,6 +40,14 @@ async def test_nothing_is_ticked_or_added_on_a_guess(team):
     assert (await left(team), await left(team, "art")) == (["red peppers", "milk"], ["red ink"])
 
 
+async def test_a_to_do_list_is_its_entries_and_ones_tasks(team):
+    await team.say("Ana", "+task call the bank | people=I")
+    assert await left(team, "to-do") == ["call the bank"]
+    await team.tell("Ana", "add socks to my to do list")
+    shown = await team.tell("Ana", "show my todo list")
+    assert list(map(values, shown)) == [["socks"], ["call the bank"]]
+
+
 async def test_a_long_list_goes_on_with_more(team):
     await team.say("Ana", " ;; ".join(f"+entry book {n} | list_name=reading" for n in range(45)))
     [first] = await team.tell("Ana", "show my reading list")

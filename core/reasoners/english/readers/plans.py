@@ -66,6 +66,13 @@ def agenda(slots: Slots, now: float, zone: str) -> Readings:
     yield {name: words for name, words in parted.items() if not (is_a_day and name == "detail")}
 
 
+def named_list(slots: Slots, *_: object) -> Readings:
+    is_work = re.fullmatch(
+        r"(?i)(?:my )?(?:to[- ]?dos?|tasks?|jobs?)(?: list)?", slots.get("list_name", "")
+    )
+    yield {**slots, "or_tasks": True} if is_work else slots
+
+
 def past(slots: Slots, now: float, zone: str) -> Readings:
     yield _parted(slots, "about", "period", now, zone, Lean.PAST)
 
