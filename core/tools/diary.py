@@ -210,9 +210,9 @@ def period_words(start: float, end: float, now: float, zone: str) -> str:
     if first == last:
         near = describe(When.days(first, last, zone), now)
         return near if abs((first - today).days) <= 1 else f"on {near}"
-    if first > date.min and last < date.max and first.day == (last + timedelta(1)).day == 1:
-        if (first.year, first.month) == (last.year, last.month):
-            return f"in {first:%B}" + f" {first.year}" * (first.year != today.year)
+    is_month = last < date.max and last.replace(day=1) == first and (last + timedelta(1)).day == 1
+    if is_month:
+        return f"in {first:%B}" + f" {first.year}" * (first.year != today.year)
     if first == date.min:
         return f"up to {short_day(last, today)}" if last < date.max else "so far"
     onward = f"to {short_day(last, today)}" if last < date.max else "on"

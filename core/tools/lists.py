@@ -51,7 +51,7 @@ async def show_list(request: Request, arguments: ListArguments) -> list[Reply]:
         own = await tasks.run(request, TasksArguments(person=ME))
         if not any(each.open for each in found):
             return own
-        return show_lists(request, found, show_list, arguments) + own * own[0].data["known"]
+        return show_lists(request, found, show_list, arguments) + own * bool(own[0].data["known"])
     if not found and (other := await _what_else_is_listed(request, name)):
         return other
     if found := found or await lists_like(request, name):
