@@ -11,8 +11,18 @@ from core.consistency.entities import Entities
 from core.consistency.index import Visible
 from core.model.amount import Amount
 from core.model.errors import TimeError
-from core.model.items import STATES, EventSort, Item, ItemField, ItemKind, ItemState, Party
-from core.model.records import Claim, DecisionKind, FactRef
+from core.model.items import (
+    FORMERLY,
+    NAME_FIELDS,
+    STATES,
+    EventSort,
+    Item,
+    ItemField,
+    ItemKind,
+    ItemState,
+    Party,
+)
+from core.model.records import Claim, DecisionKind, FactRef, TermKind
 from core.model.text import name_key, name_words
 from core.model.when import When
 
@@ -75,6 +85,37 @@ class Items:
         )
         found = reversed(self._sorted(shared, kind))
         return sorted(found, key=lambda item: -shared[item.id])
+
+    def around(self, entity: str) -> list[Item]:
+        """Those that name an entity, as one of their people or in their title or subject."""
+        if (known := self._entities.get(entity)) is None:
+            return []
+        ids = {claim.item for claim in self._entities.mentions(known.id) if claim.item}
+        names = [words for name in (known.name, *known.aliases) if (words := name_words(name))]
+        for words in names:
+            ids |= set.intersection(
+                *({claim.item for claim in self._visible.claims("item_word", w)} for w in words)
+            )
+
+        def names_it(item: Item) -> bool:
+            said = f" {' '.join(name_words(f'- {item.code} {item.title} - {item.about}'))} "
+            parties = (party.entity for party in (*item.people, item.asked_by) if party)
+            return known.id in parties or any(f" {' '.join(words)} " in said for words in names)
+
+        return list(filter(names_it, self._sorted(ids, None)))
+
+    def replacements(self, message_id: str) -> list[str]:
+        """The later messages that changed what one said of an item, or called the item off."""
+        later = []
+        for item in self.from_message(message_id):
+            own = [claim for claim in item.claims if claim.message_id == message_id]
+            fields = {_FIELDS[claim.relation] for claim in own}.difference(_ADDED_TO)
+            for field in fields | ({ItemField.STATE} if item.is_called_off else set()):
+                now = [claim for claim in item.claims if claim.relation == field][-1]
+                said = [(c.object.text, c.negated) for c in own if c.relation == field]
+                if now.message_id != message_id and (now.object.text, now.negated) not in said:
+                    later.append(now)
+        return list(dict.fromkeys(c.message_id for c in sorted(later, key=lambda c: c.order)))
 
     def with_code(self, code: str) -> list[Item]:
         """PAY-432 is found by "pay 432" and by "432", and never by PAY-43 or OPS-432."""
@@ -143,6 +184,16 @@ class Items:
         return Party(entity.name, guid, entity.people) if entity else Party(claim.object.text, guid)
 
 
+def in_hand(items: Iterable[Item], now: float) -> list[Item]:
+    """Open tasks, events that are not over, and choices that stand. The latest raised is first."""
+    return [
+        item
+        for item in reversed(list(items))
+        if item.is_open and item.kind in (ItemKind.TASK, ItemKind.EVENT, ItemKind.CHOICE)
+        if item.kind is not ItemKind.EVENT or not item.when or any(item.when.occurrences(now))
+    ]
+
+
 def reference_to(item: Item, message_ids: Iterable[str] = ()) -> FactRef:
     """For a decision to forget what some messages said of an item, or else the whole item."""
     return FactRef(_WHOLE_ITEM, item.id, "", tuple(message_ids) or item.message_ids)
@@ -150,6 +201,28 @@ def reference_to(item: Item, message_ids: Iterable[str] = ()) -> FactRef:
 
 def is_about_item(ref: FactRef) -> bool:
     return ref.relation == _WHOLE_ITEM and not ref.value
+
+
+def is_sound(claim: Claim) -> bool:
+    """Whether a claim of an item that came from outside, as in an export, can be folded."""
+    value = claim.object
+    try:
+        kind = ItemKind(claim.subject.text)
+        field = ItemField.TITLE if claim.relation == FORMERLY else ItemField(claim.relation)
+        if claim.negated:
+            return field is not ItemField.TITLE
+        match field:
+            case ItemField.WHEN | ItemField.SKIP:
+                When.parse(value.text)
+            case ItemField.SORT:
+                EventSort(value.text)
+            case ItemField.AMOUNT:
+                Amount.of(value)
+            case ItemField.STATE:
+                return value.text in STATES[kind]
+    except (ValueError, ArithmeticError, TimeError):
+        return False
+    return (value.kind is TermKind.ENTITY) == (field in NAME_FIELDS)
 
 
 def code_parts(code: str) -> tuple[str, str]:

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from core.consistency.item_ids import kept_through_edit
 from core.conversation.worded_presses import worded_answer
-from core.learning.item_ids import kept_through_edit
 from core.memory.exchanges import FRESH_S, last_exchange
 from core.memory.recent_turns import turns_before
 from core.model import limits

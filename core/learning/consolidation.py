@@ -8,12 +8,12 @@ import structlog
 
 from core.cards.questions import cards_touched_by
 from core.consistency.index import RecordIndex
+from core.consistency.item_ids import raises
 from core.learning.claims import resolve
 from core.learning.context import build_request
 from core.learning.corrections import read_correction
 from core.learning.gathering import wait_for_more
 from core.learning.item_claims import resolve_items
-from core.learning.item_ids import raises
 from core.learning.reactions import stage_reaction
 from core.learning.reporting import report, report_left_out
 from core.learning.sealed_facts import read_sealed

@@ -9,7 +9,7 @@ from core.consistency.view import View
 from core.consistency.wording import value_of
 from core.model.records import Message, Statement, Term, TermKind
 from core.reasoners.english.amounts import amount_in
-from core.reasoners.english.corrections import bare_value, corrected_value
+from core.reasoners.english.corrections import bare_value, corrected_value, named_person
 from core.reasoners.english.times import day_in
 
 
@@ -52,7 +52,7 @@ def read_correction(view: View, message: Message, zone: str) -> list[Statement]:
     ]
     kind = relation.value or (held[0].value.kind if held else TermKind.ENTITY)
     if inverted or kind not in (TermKind.DATE, TermKind.AMOUNT):
-        name = message.author_name if text.casefold() in ("me", "mine") else text
+        name = named_person(text, message.author_name)
         value = Term(re.sub(r"(?i)^the ", "", name), TermKind.ENTITY if inverted else kind)
     elif literal := _literal(kind, text, message, zone):
         # A birthday has no year.

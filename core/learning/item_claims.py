@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from core.consistency.index import RecordIndex
+from core.consistency.item_ids import earlier_ids, is_ticket, new_id, raises
 from core.consistency.view import View
 from core.learning.claims import claim_of
 from core.learning.entity_resolution import Linker
-from core.learning.item_ids import earlier_ids, is_ticket, new_id, raises
 from core.learning.validation import is_provisional
 from core.model.items import ItemField, ItemKind
 from core.model.records import NO_LOOKALIKE, Claim, DecisionKind, Message, Statement, Term, TermKind

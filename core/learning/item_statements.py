@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from core.model import limits
-from core.model.items import ItemField, ItemFields, ItemKind, ItemState, state_for
+from core.model.items import NAME_FIELDS, ItemField, ItemFields, ItemKind, ItemState, state_for
 from core.model.records import Statement, Term, TermKind
 from core.model.text import storable
-
-_NAMES = (ItemField.PEOPLE, ItemField.ASKED_BY)
 
 
 def item_statements(
@@ -61,7 +59,7 @@ def _terms(field: ItemField, fields: ItemFields) -> Iterator[Term]:
     value = getattr(fields, field.value)
     for each in value if isinstance(value, tuple) else [value or ""]:
         text = " ".join(storable(str(each)).split())
-        if field not in _NAMES and text:
+        if field not in NAME_FIELDS and text:
             yield Term(text, TermKind.TEXT)
         elif any(character.isalnum() for character in text):
             yield Term(text, TermKind.ENTITY, "person")

@@ -15,13 +15,15 @@ from core.model.audience import Directory
 from core.model.clock import local_time, show_day
 from core.model.items import ItemField
 from core.model.records import Claim, Decision, DecisionKind, Message, Term, TermKind, derived_id
-from core.model.replies import Reply, Span, line, say
+from core.model.replies import Button, Reply, Span, line, say
 from core.model.text import shorten
 from core.store.changes import Changes
 from core.store.messages import Stored
 from core.store.outbox import Destination, Outgoing
 from core.store.sending import send
 from core.workspace import Workspace
+
+_MOST_ECHOED = 12
 
 
 def report(
@@ -125,7 +127,7 @@ def _review_question(message: Message) -> Decision:
 
 def _confirmation(view: View, message: Message, reading: Reading, zone: str) -> Reply | None:
     if not reading.claims and not reading.item_claims:
-        return say("Noted. I found no fact in that, but I can find it again when you ask.")
+        return say("I found nothing in that to keep track of, but I can find it again if you ask.")
     replaced = {
         (conflict.fact.slot, conflict.fact.key): conflict.against
         for conflict in view.conflicts_from(message.id)
@@ -142,7 +144,8 @@ def _confirmation(view: View, message: Message, reading: Reading, zone: str) -> 
             learned.append(shorten(f"{past}{sentence(view, fact)}{when}{was}", 200))
     told = said_of_items(view, reading.item_claims, zone)
     learned += [shorten(words, 400) for words in told]
-    return say(*bulleted("Noted", learned)) if learned else None
+    undo = Button("undo", "Undo", f"/undo {message.id}")
+    return say(*bulleted("Noted", learned, _MOST_ECHOED), buttons=(undo,)) if learned else None
 
 
 def _with_offers(

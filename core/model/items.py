@@ -86,6 +86,11 @@ class ItemField(StrEnum):
     AMOUNT = "amount"
 
 
+# The relation of a claim that holds an item's id from an edit until the new text is read.
+FORMERLY = "formerly"
+NAME_FIELDS = (ItemField.PEOPLE, ItemField.ASKED_BY)
+# Their values are Cairn's own notation, and hold nobody's words.
+CODED_FIELDS = (ItemField.STATE, ItemField.SORT, ItemField.WHEN, ItemField.SKIP, ItemField.AMOUNT)
 # The fields by whose words an item is found.
 WORDED_FIELDS = frozenset(
     {ItemField.TITLE, ItemField.CODE, ItemField.ABOUT, ItemField.LIST_NAME, ItemField.PASSED_OVER}

@@ -17,6 +17,7 @@ from core.model.records import (
     platform_of,
 )
 from core.model.text import name_key
+from core.privacy.item_erasure import without
 from core.privacy.name_uses import Sign, Use, uses_in
 from core.privacy.subjects import Subject
 from core.privacy.suppression import erased_until, mark
@@ -103,14 +104,15 @@ class ErasedNames:
         if message.author in self._workspace.directory.people:
             vouched.setdefault(name_key(message.author_name), message.author)
         said_at = message.at if at is None else at
-        return [
+        erased = {
             statement
             for statement, uses in read
-            if not any(
+            if any(
                 self._is_erased(use, vouched.get(use.key, ""), message.channel, said_at)
                 for use in uses
             )
-        ]
+        }
+        return without([statement for statement, _ in read], erased)
 
     def rules_out(self, message: Message, statement: Statement) -> bool:
         """For a row of a file of facts, whose time says little and whose author is only a name."""

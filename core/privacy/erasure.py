@@ -28,6 +28,7 @@ from core.privacy.accounts import LinkCode
 from core.privacy.admission import Admission, PairingCode
 from core.privacy.deletion import stage_deletion
 from core.privacy.erased_names import ErasedName, name_marks
+from core.privacy.item_erasure import without
 from core.privacy.name_uses import Sign
 from core.privacy.personal import holdings_of
 from core.privacy.subjects import NAMELESS
@@ -202,7 +203,7 @@ def stage_facts(
     index = workspace.ledger.index
     for message_id in {claim.message_id for claim in about}:
         claims = index.claims("message", message_id)
-        changes.claims[message_id] = [claim for claim in claims if claim not in about]
+        changes.claims[message_id] = without(claims, about)
     changes.stale_cards |= cards_touched_by(workspace, about)
     terms = [term for found in about.values() for term in found]
     named = {guid for term in terms for guid in (term.entity, term.joined) if guid}

@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 from core.consistency.ontology import ASSESSMENT, RESPONSIBILITY, Ontology, Relation
 from core.consistency.spelling import PERSON
+from core.model.items import CODED_FIELDS
 from core.model.records import Statement, Term, TermKind
 from core.model.text import name_key
 
 _LONGEST_NAME_WORDS = 4
 _POSSESSIVE = re.compile(r"['’]s\b")
 _WORD = re.compile(r"\w+(?:['’]s\b)?")
+# After a plain word, with no capital next. After "in" or "by", May and June are months.
+_LONE_CAPITAL = re.compile(r"(?<=[a-z] )(?<!\bin )(?<!\bby )([A-Z]\w+)\b(?! [A-Z\d])")
 _HELD_BY_PEOPLE = frozenset({"likes", "dislikes", "allergic to"})
 _HELD_BY_THINGS = frozenset({"deadline", "date", "budget", "price", "version", "comes after"})
 _MOSTLY_HELD_BY_THINGS = frozenset(
@@ -48,6 +51,9 @@ class Use(NamedTuple):
 
 
 def uses_in(ontology: Ontology, statement: Statement) -> Iterator[Use]:
+    if statement.item:
+        yield from _in_item(statement)
+        return
     relation, inverted = ontology.find(statement.relation) or (Relation(name=""), False)
     holder, value = statement.subject, statement.object
     if inverted:
@@ -63,6 +69,19 @@ def uses_in(ontology: Ontology, statement: Statement) -> Iterator[Use]:
         # "Ana Maria Souza" is not Ana Maria, but "Ana Maria's sister" tells of her.
         if term.type != PERSON or _POSSESSIVE.search(term.text):
             yield from _names_within(term)
+
+
+def _in_item(statement: Statement) -> Iterator[Use]:
+    term = statement.object
+    if term.kind is TermKind.ENTITY:
+        yield Use(term, name_key(term.text), Sign.PERSON, whole=True)
+        yield from _names_within(term) if _POSSESSIVE.search(term.text) else ()
+    elif term.text and statement.relation not in CODED_FIELDS:
+        yield Use(term, name_key(term.text), Sign.THING if term.text.islower() else Sign.UNKNOWN)
+        # A title is a phrase, so "call Priya" is no longer name of something else.
+        lone = {name_key(word) for word in _LONE_CAPITAL.findall(term.text)}
+        for use in _names_within(term):
+            yield use._replace(sign=Sign.UNKNOWN) if use.key in lone else use
 
 
 def is_one_persons_name(use: Use) -> bool:

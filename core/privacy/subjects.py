@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from core.consistency import spelling
 from core.consistency.index import named_terms
+from core.consistency.ontology import NAMING
 from core.consistency.spelling import PERSON, Likeness
 from core.model.audience import Audience
 from core.model.records import (
@@ -226,9 +227,22 @@ class Subject:
             for decision in self._index.decisions("kind", kind)
             if decision.answer in ("same", "yes") and decision.answered_by not in self.accounts
         ]
+        told = [
+            c for name in NAMING for c in self._index.claims("relation", name) if c.object.joined
+        ]
+
+        def given() -> list[_Name]:
+            return [*(name for d in decisions for name in self._given_by(d)), *self._told(told)]
+
         # One given name may lead to another.
-        while sum(map(self._keep, [name for d in decisions for name in self._given_by(d)])):
+        while sum(map(self._keep, given())):
             pass
+
+    def _told(self, claims: list[Claim]) -> Iterator[_Name]:
+        """A nickname that they gave themselves only resembles them, or it could take anything."""
+        for claim in (claim for claim in claims if claim.subject in self.terms_in(claim)):
+            is_own = claim.author in self.accounts
+            yield _Name(name_key(claim.object.text), only_resembles=is_own, given_in=claim.channel)
 
     def _given_by(self, decision: Decision) -> Iterator[_Name]:
         around = self._around(decision.channel)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from core.consistency.index import RecordIndex
+from core.consistency.item_ids import new_id
+from core.consistency.view import View
 from core.learning.item_claims import linked_claims
-from core.learning.item_ids import new_id
 from core.learning.item_statements import item_statements, limit_passed
 from core.model import limits
 from core.model.errors import InputError
@@ -52,10 +53,14 @@ async def stage_items(
         answered_at=request.now,
     )
     changes.audit(request.person.id, "decided", undo_id(request))
-    draft = RecordIndex(workspace.ledger.index)
-    draft.set_claims(message.id, changes.claims[message.id])
-    items = request.view.over(draft).items
+    items = view_with_writes(request).items
     return [item for id_, _ in written if (item := items.get(id_))]
+
+
+def view_with_writes(request: Request) -> View:
+    draft = RecordIndex(request.workspace.ledger.index)
+    draft.set_claims(request.message.id, request.changes.claims[request.message.id])
+    return request.view.over(draft)
 
 
 def undo_id(request: Request) -> str:

@@ -8,11 +8,15 @@ from functools import partial
 from core.consistency.confidence import confidence
 from core.consistency.entities import Entity
 from core.consistency.facts import Fact, State
+from core.consistency.item_wording import label, whole
+from core.consistency.items import in_hand
 from core.consistency.ontology import RESPONSIBILITY, Policy
 from core.consistency.wording import sentence, source, sourced, value_of
 from core.model.clock import short_day
+from core.model.items import Item
 from core.model.records import Role
 from core.model.replies import Button, Line, Reply, bold, line, say
+from core.model.text import shorten
 from core.tools import lines
 from core.tools.arguments import Named, find_entity
 from core.tools.definition import Group, tool
@@ -56,6 +60,8 @@ async def about(request: Request, arguments: Named) -> list[Reply]:
     unsettled = [fact for fact in everything if fact.state(request.now) in _UNSETTLED]
     changes = [e for e in events_about(request.view, entity.id) if e.replaced or e.ended]
 
+    items = in_hand(request.view.items.around(entity.id), request.now)
+
     section = partial(lines.section, most=_MOST_IN_A_SECTION)
     event_line = partial(lines.event_line, projects, request.workspace.directory)
     body = [
@@ -69,6 +75,7 @@ async def about(request: Request, arguments: Named) -> list[Reply]:
         ),
         *section("Needed by", needed_by, lambda f: _link_line(projects, f.slot.holder, f)),
         *section("Answers for", owned, lambda f: _link_line(projects, f.slot.holder, f)),
+        *section("Tasks, plans and decisions", items, partial(_item_line, request)),
         *section("Also", others, partial(_fact_line, projects)),
         *section("Views", views, partial(_fact_line, projects)),
         *section("Not settled or still to come", unsettled, partial(_unsettled_line, projects)),
@@ -86,7 +93,7 @@ async def about(request: Request, arguments: Named) -> list[Reply]:
         else projects.name(f.slot.holder)
         for f in facts
     ]
-    return shown(request, reply, facts, values, [entity.id])
+    return shown(request, reply, facts, [*values, *map(label, items)], [entity.id])
 
 
 def _identity(fact: Fact) -> tuple[object, ...]:
@@ -120,6 +127,11 @@ def _link_line(projects: Projects, thing: str, fact: Fact) -> Line:
     return lines.work_line(projects, thing, fact, with_owner=fact.slot.relation == DEPENDS_ON)
 
 
+def _item_line(request: Request, item: Item) -> Line:
+    words = whole(item, request.now, request.zone)
+    return line(f"• {shorten(words, 200)} — ", source(item.claims[-1], request.zone))
+
+
 def _fact_line(projects: Projects, fact: Fact) -> Line:
     return line(*sourced(projects.view, fact, projects.zone), _mark(projects, fact))
 
@@ -145,10 +157,10 @@ def _buttons(request: Request, entity: Entity, facts: list[Fact]) -> tuple[Butto
         relations = [fact.slot.relation for fact in facts]
         for number, fact in enumerate(facts[:_MOST_CORRECTIONS], 1):
             plain = _rank(projects, fact) and relations.count(fact.slot.relation) == 1
-            label = f"Wrong: {sentence(request.view, fact)}"
+            words = f"Wrong: {sentence(request.view, fact)}"
             if plain and fact.slot.holder == entity.id:
-                label = f"Wrong {fact.slot.relation}"
-            buttons.append(wrong_button(f"wrong-{number}", label, fact))
+                words = f"Wrong {fact.slot.relation}"
+            buttons.append(wrong_button(f"wrong-{number}", words, fact))
     return tuple(buttons)
 
 

@@ -1,10 +1,12 @@
 """Taking facts back: "that's wrong", `forget` and `delete that`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import Field
 
 from core.consistency.facts import Fact
+from core.consistency.item_wording import label, whole
 from core.consistency.view import View
 from core.consistency.wording import bulleted, sentence
 from core.learning.corrections import aim
@@ -12,9 +14,10 @@ from core.memory.exchanges import Exchange, last_exchange
 from core.memory.recent_turns import turns_before
 from core.model.arguments import Arguments
 from core.model.errors import InputError, NotUnderstoodError
+from core.model.items import Item
 from core.model.records import Message, Role, derived_id
 from core.model.replies import Button, Reply, say
-from core.model.text import name_words, shorten
+from core.model.text import listed, name_words, shorten
 from core.privacy.deletion import stage_deletion, stage_files_deletion
 from core.privacy.suppression import tombstones_of
 from core.reasoners.english.corrections import content_words, is_about_oneself
@@ -22,10 +25,11 @@ from core.store.messages import Lane, Progress
 from core.store.unhandled import Unhandled
 from core.tools.arguments import find_entity
 from core.tools.definition import Effect, Group, tool
+from core.tools.item_corrections import correct_item
 from core.tools.referents import find_referent, last_own_statement
 from core.tools.request import Request
 from core.tools.undo import undoable
-from core.tools.verdicts import scope_note, take_back, view_after
+from core.tools.verdicts import items_in_words, scope_note, take_back, view_after
 
 _MOST_CHOICES = 8
 _UNSURE = "I can't tell what you mean by “that”. Reply to the message, or say `forget NAME`."
@@ -55,6 +59,11 @@ async def wrong(request: Request, _: Arguments) -> list[Reply]:
     referent = await find_referent(request)
     if referent is None:
         raise InputError(_UNSURE)
+    if referent.items and not referent.facts:
+        if referent.message is None:
+            return [say(f"What is right for “{label(referent.items[0])}”? Say “no, it's …”.")]
+        lines = _retract(request, [], referent.message, referent.items)
+        return [undoable(request, *lines, "If you know what is right, tell me.")]
     if not referent.facts:
         return [say("I hold no fact from that to take back. Tell me what is right.")]
     if len(referent.facts) > 1:
@@ -76,6 +85,10 @@ async def correct(request: Request, arguments: Correction) -> list[Reply]:
         message = exchange.answered_by(message)
         request.changes.put(replace(exchange, topic=None, topic_relation=None))
     elif referent := await find_referent(request):
+        if len(referent.items) == 1 and not referent.facts:
+            answered = exchange.values if exchange and not referent.message else ()
+            if reply := await correct_item(request, referent.items[0], arguments.value, answered):
+                return [reply]
         backwards = referent.asked_backwards
         message = aim(request.view, message, referent.facts, request.zone, backwards=backwards)
         if not message.topic and exchange and exchange.cites and not referent.message:
@@ -105,9 +118,9 @@ async def wrong_fact(request: Request, arguments: StatedFact) -> list[Reply]:
     raise InputError("I no longer hold that fact.")
 
 
-def wrong_button(option: str, label: str, fact: Fact) -> Button:
+def wrong_button(option: str, words: str, fact: Fact) -> Button:
     """A button that takes a fact back and asks what is right."""
-    return wrong_fact.button(option, label, message=fact.message_ids[0], fact=_token(fact))
+    return wrong_fact.button(option, words, message=fact.message_ids[0], fact=_token(fact))
 
 
 def _token(fact: Fact) -> str:
@@ -144,19 +157,24 @@ async def forget(request: Request, arguments: Forget) -> list[Reply]:
         referent = await find_referent(request)
         if referent is None:
             raise InputError(_UNSURE)
-        facts, message = referent.facts, referent.message
-        if not facts and message and message.sender == request.person.id:
+        facts, message, items = referent.facts, referent.message, referent.items
+        if not (facts or items) and message and message.sender == request.person.id:
             return [await _delete(request, message)]
     else:
-        facts = _facts_named(request, arguments.what)
-    if not facts:
+        facts, items = _named(request, arguments.what)
+    if not (facts or items):
         return [say("I hold no fact from that, so there is nothing to forget.")]
-    return [undoable(request, *_retract(request, facts, message), "`undo` brings it back.")]
+    return [undoable(request, *_retract(request, facts, message, items), "`undo` brings it back.")]
 
 
-def _retract(request: Request, facts: list[Fact], message: Message | None) -> list[str]:
+def _retract(
+    request: Request, facts: list[Fact], message: Message | None, items: Sequence[Item] = ()
+) -> list[str]:
     view = request.view
-    facts = take_back(request, facts, message)
+    facts = take_back(request, facts, message, items)
+    said = [sentence(view, fact) for fact in facts] + items_in_words(request, list(items), message)
+    sources = [claim for fact in facts for claim in fact.sources]
+    sources += (c for i in items for c in i.claims if not message or c.message_id == message.id)
     after = view_after(request)
     slots = dict.fromkeys(fact.slot for fact in facts)
     gone = {(fact.slot, fact.key) for fact in facts}
@@ -168,10 +186,31 @@ def _retract(request: Request, facts: list[Fact], message: Message | None) -> li
         if fact.key not in held or (slot, fact.key) in gone
     ]
     return [
-        *bulleted("Forgotten", [sentence(view, fact) for fact in facts]),
+        *bulleted("Forgotten", said),
         *bulleted("From earlier messages I have", standing),
-        *scope_note(request, (claim for fact in facts for claim in fact.sources)),
+        *scope_note(request, sources),
     ]
+
+
+def _named(request: Request, text: str) -> tuple[list[Fact], list[Item]]:
+    """Facts, or else the one item that has all the words."""
+    wanted = set(content_words(text))
+    items = [
+        item
+        for item in request.view.items.with_words(text)
+        if wanted
+        and wanted <= set(name_words(f"{whole(item, request.now, request.zone)} {item.kind}"))
+    ]
+    try:
+        if (facts := _facts_named(request, text)) or not items:
+            return facts, []
+    except NotUnderstoodError:
+        if not items:
+            raise
+    if len(items) > 1:
+        told = (f"“{whole(item, request.now, request.zone)}”" for item in items[:_MOST_CHOICES])
+        raise InputError(f"Which do you mean: {listed(told, 'or')}? I have forgotten nothing.")
+    return [], items
 
 
 def _facts_named(request: Request, text: str) -> list[Fact]:

@@ -9,7 +9,7 @@ from core.consistency.wording import bulleted, sentence
 from core.memory.exchanges import FRESH_S
 from core.model.arguments import Arguments
 from core.model.errors import InputError
-from core.model.records import Decision, DecisionKind, Role
+from core.model.records import Decision, DecisionKind, Message, Role, platform_of
 from core.model.replies import Reply, say
 from core.model.text import shorten
 from core.tools.arguments import find_entity
@@ -17,7 +17,7 @@ from core.tools.definition import Effect, Group, tool
 from core.tools.referents import last_own_statement
 from core.tools.reminder_undo import Edit, ReminderEdit, last_edit, undo_reminder
 from core.tools.request import Request
-from core.tools.verdicts import take_back
+from core.tools.verdicts import items_in_words, take_back
 
 _KINDS = {
     "merge": (DecisionKind.IDENTITY, "same"),
@@ -36,6 +36,10 @@ async def undo(request: Request, arguments: Undo) -> list[Reply]:
     """Reverse your last decision, or the last one about a name."""
     if by_id := request.view.records.decisions("id", arguments.name):
         found = [decision for decision in by_id if decision.answer is not None]
+    elif arguments.name.startswith(f"{platform_of(request.channel.id)}:"):
+        told = await _own_message(request, arguments.name)
+        reply = await _take_back(request, told) if told else None
+        return [reply or say("There is nothing left of that to undo.")]
     elif arguments.name:
         found = answered(request, arguments.name)
     else:
@@ -89,14 +93,25 @@ async def _take_back_statement(request: Request, last: Decision | None) -> Reply
     told = await last_own_statement(request)
     if told is None or not told.addressed or (last and (last.answered_at or 0) >= told.at):
         return None
+    return await _take_back(request, told)
+
+
+async def _own_message(request: Request, message_id: str) -> Message | None:
+    """The button under an echo names the message that was read."""
+    found = await request.workspace.messages.get(request.audience, [message_id])
+    return next((message for message in found if message.sender == request.person.id), None)
+
+
+async def _take_back(request: Request, told: Message) -> Reply | None:
     view = request.view
-    facts = view.facts_from(told.id)
-    if not facts:
+    facts, items = view.facts_from(told.id), view.items.from_message(told.id)
+    if not (facts or items):
         stored = await request.workspace.messages.stored([told.id])
         unread = any(each.waits_to_be_read for each in stored.values())
         return say("I am still reading that. Say `undo` again in a moment.") if unread else None
-    facts = take_back(request, facts, told)
-    return say(*bulleted("Taken back", [shorten(sentence(view, fact), 200) for fact in facts]))
+    said = [sentence(view, fact) for fact in take_back(request, facts, told, items)]
+    said += items_in_words(request, items, told)
+    return say(*bulleted("Taken back", [shorten(words, 200) for words in said]))
 
 
 def answered(request: Request, name: str) -> list[Decision]:

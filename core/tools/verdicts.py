@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from core.cards.verdicts import record
 from core.consistency.facts import Fact
 from core.consistency.index import RecordIndex
+from core.consistency.item_wording import said_of_items, whole
+from core.consistency.items import reference_to
 from core.consistency.view import View
+from core.model.items import Item
 from core.model.records import (
     ChannelKind,
     Claim,
@@ -44,15 +47,26 @@ def decide(
     record(request.workspace, request.changes, decision)
 
 
-def take_back(request: Request, facts: list[Fact], message: Message | None) -> list[Fact]:
+def take_back(
+    request: Request, facts: list[Fact], message: Message | None, items: Iterable[Item] = ()
+) -> list[Fact]:
     """Gives what was taken back. With a `message`, other messages' word for a fact stands."""
     if message:
         facts = [
             fact._replace(sources=tuple(c for c in fact.sources if c.message_id == message.id))
             for fact in facts
         ]
-    decide(request, DecisionKind.FORGET, facts=tuple(fact.ref for fact in facts))
+    of_items = (reference_to(item, [message.id] if message else ()) for item in items)
+    decide(request, DecisionKind.FORGET, facts=(*(fact.ref for fact in facts), *of_items))
     return facts
+
+
+def items_in_words(request: Request, items: list[Item], message: Message | None) -> list[str]:
+    """What a message said of them, or else all that they are."""
+    if message is None:
+        return [whole(item, request.now, request.zone) for item in items]
+    said = (claim for item in items for claim in item.claims if claim.message_id == message.id)
+    return said_of_items(request.view, said, request.zone)
 
 
 def view_after(request: Request) -> View:

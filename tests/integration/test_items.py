@@ -1,11 +1,20 @@
 """Items that are read from messages, and items that tools write."""
 
+import pytest
+
 from core import upkeep
 from core.conversation import intake
+from core.model.errors import InputError
 from core.model.items import ItemFields, ItemKind, ItemState
 from core.store.messages import Progress
 from core.tools.item_writes import stage_items
+from core.tools.maps.neighbourhood import neighbourhood
+from core.tools.maps.page import map_page
+from core.tools.projects import Projects
 from core.tools.request import Request
+from core.transfer.exporting import Format, export
+from tests.exports import imported, read_all, write
+from tests.team import Team
 
 
 def items(team, kind, where="#general"):
@@ -58,7 +67,152 @@ async def test_what_a_tool_wrote_outlasts_rereading_until_it_is_undone(team):
     written = await by_tool(team, "Ana", (items(team, "entry")[0], ticked), (ItemKind.ENTRY, tea))
     assert [item.state for item in written] == ["ticked", "open"]
     await upkeep.reextract(team.workspace)
-    await team.settle()
+    await read_all(team.workspace)
     assert states(team, "entry") == {"milk": "ticked", "eggs": "open", "tea": "open"}
     assert "ticked off milk on the shopping list" in (await team.ask("Ana", "undo")).text
     assert states(team, "entry") == {"milk": "open", "eggs": "open"}
+
+
+async def test_an_echo_says_what_was_stored_and_its_button_takes_all_of_it_back(team):
+    await team.say("Ana", "+task print the menus | people=I")
+    [noted] = await team.tell(
+        "Ana", "Bo | owns | Kelp ;; +event dentist | when=2026-03-10T14:30 ;; ~menus | state=done"
+    )
+    assert noted.text.splitlines() == [
+        "Noted:",
+        "• Bo owns Kelp",
+        "• dentist, Tue 10 Mar at 14:30",
+        "• “print the menus” is done",
+    ]
+    await team.say("Ana", "+entry milk | list_name=shopping")
+    await team.press("Ana", noted, "undo")
+    await upkeep.reextract(team.workspace)
+    await read_all(team.workspace)
+    assert (team.values("Kelp", "owner"), items(team, "event")) == ([], [])
+    assert states(team, "task") | states(team, "entry") == {
+        "print the menus": "open",
+        "milk": "open",
+    }
+    assert "Noted" not in (await team.ask("Ana", "lovely weather for it")).text
+
+
+async def test_an_item_is_forgotten_by_that_or_by_its_words(team):
+    await team.say("Ana", "+event dentist | when=2026-03-10 ;; +event dentist | when=2026-03-24")
+    await team.say("Ana", "+task print the menus")
+    assert "print the menus" in (await team.ask("Ana", "forget that")).text
+    assert "Which do you mean" in (await team.ask("Ana", "forget the dentist")).text
+    await team.ask("Ana", "forget the dentist on 24 Mar")
+    assert ([item.when.day.day for item in items(team, "event")], items(team, "task")) == ([10], [])
+    await team.ask("Ana", "undo")
+    assert len(items(team, "event")) == 2
+
+
+@pytest.mark.parametrize(
+    ("told", "correction", "echo"),
+    [
+        ("+task print menus | people=Bo", "no, me", "“print menus” is now with Ana"),
+        ("+event vet | when=2026-03-04T14:30", "no, Thursday", "is now Thu 5 Mar at 14:30"),
+        ("+event vet | when=2026-03-04T14:30", "actually it's 4pm", "is now Wed 4 Mar at 16:00"),
+        ("+measure petrol | amount=40 GBP", "no, 45", "“petrol” is now £45"),
+    ],
+)
+async def test_a_bare_value_corrects_the_item_just_told(team, reasoner, told, correction, echo):
+    await team.tell("Ana", told)
+    value = correction.removeprefix("no, ").removeprefix("actually it's ")
+    reasoner.turns[correction] = ("correct", {"value": value})
+    assert echo in (await team.ask("Ana", correction)).text
+
+
+async def test_an_item_keeps_what_others_did_to_it_through_an_edit(team):
+    await team.say("Ana", "+task send the dekc | people=I ;; +task book a room")
+    raised, [before, _] = team.last, items(team, "task")
+    await team.say("Bo", "~dekc | state=done")
+    await team.edit(raised, "+task order lunch ;; +task send Priya the deck | people=I")
+    assert states(team, "task") == {"order lunch": "open", "send Priya the deck": "done"}
+    assert items(team, "task")[1].id == before.id
+
+
+async def test_a_deleted_item_leaves_no_trace_in_what_changed_it(team, reasoner):
+    await team.say("Ana", "+event clinic | when=2026-03-10T09:00")
+    raised = team.last
+    await team.say("Ana", "~clinic | when=2026-03-11T09:00")
+    await by_tool(team, "Ana", (ItemKind.TASK, ItemFields(title="pay the gas")))
+    for message in (raised, team.last):
+        await team.delete(message)
+    assert team.workspace.ledger.index.claimed("message") == set()
+    assert "nothing to undo" in (await team.ask("Ana", "undo")).text
+
+
+async def test_what_is_done_in_private_is_done_there_alone(team, reasoner):
+    await team.say("Ana", "+task send the deck | people=I")
+    await team.tell("Ana", "~deck | state=done ;; +task look for a new job", "@Ana")
+    await team.say("Ana", "the deck and the job")
+    assert [item.fields.state for item in reasoner.requests[-1].items] == ["open"]
+    assert states(team, "task") == {"send the deck": "open"}
+    assert states(team, "task", "@Ana") == {"send the deck": "done", "look for a new job": "open"}
+
+
+async def test_an_erasure_takes_what_items_tell_of_a_person_and_leaves_the_work(team, tmp_path):
+    await team.say("Priya Nair", "+task fix the boiler | people=I")
+    await team.say("Bo", "+event sick leave | sort=absence | people=Priya | when=2026-03-03")
+    await team.say("Bo", "+event review | people=Priya Nair,I ;; +task get a card for Priya")
+    await team.say("Bo", "+task print the menus | people=I")
+    await team.say("Bo", "~menus | people=Priya Nair")
+    await team.say("Bo", "Priya Nair:person | also called | Pree")
+    await team.say("Bo", "+measure taxi | people=Pree | amount=9 EUR")
+    before = write(tmp_path / "before.json", await exported(team.workspace))
+    await team.tell("Priya Nair", "forget me for good", "@Priya Nair")
+    for _ in range(2):
+        left = [item for kind in ItemKind for item in items(team, kind)]
+        assert {item.title: [party.name for party in item.people] for item in left} == {
+            "print the menus": [],
+            "review": ["Bo"],
+        }
+        await imported(team.workspace, before)
+        await upkeep.reextract(team.workspace)
+        await read_all(team.workspace)
+
+
+async def test_items_expire_with_their_messages(team):
+    await team.say("Ana", "+task print the menus")
+    await by_tool(team, "Ana", (ItemKind.TASK, ItemFields(title="pay the gas")))
+    team.workspace.services.settings = team.workspace.settings.model_copy(
+        update={"retention_days": 30}
+    )
+    await team.tick("2026-03-20T09:00")
+    assert len(items(team, "task")) == 2
+    await team.tick("2026-04-20T09:00")
+    assert items(team, "task") == []
+
+
+async def exported(workspace):
+    return "".join([piece async for piece in export(workspace, Format.JSON)])
+
+
+async def test_items_come_whole_through_an_export(team, services, tmp_path):
+    await team.say("Ana", "+task menus | people=I | when=2026-03-06 ;; +measure ink | amount=4 EUR")
+    await team.say("Ana", "+event yoga | when=2026-03-03T18:00 FREQ=WEEKLY")
+    await team.say("Bo", "~yoga | skip=2026-03-10 ;; ~menus | people=")
+    await by_tool(team, "Ana", (items(team, "task")[0], ItemFields(state=ItemState.DONE)))
+    text, copy = await exported(team.workspace), Team(await services.workspace("copy"))
+    await imported(copy.workspace, write(tmp_path / "all.json", text))
+    for kind in ItemKind:
+        assert items(copy, kind) == items(team, kind)
+    for good, bad in (('"done"', '"ticked"'), ("FREQ=WEEKLY;", "FREQ=ODD;"), ('"menus"', "4")):
+        with pytest.raises(InputError, match="has a fault in messages"):
+            await imported(copy.workspace, write(tmp_path / "bad.json", text.replace(good, bad)))
+
+
+async def test_a_profile_and_the_maps_show_what_is_in_hand(team):
+    await team.say("Ana", "Ana | owns | Kelp ;; +task fix the login | about=Kelp | people=Bo")
+    await team.say("Ana", "+task retire Kelp | state=dropped ;; +task water the kelpie")
+    await team.tell("Ana", "+task sell Kelp", "@Ana")
+    about, view = (await team.ask("Ana", "about Kelp")).text, team.view()
+    projects = Projects(view, team.now, "UTC")
+    drawn = neighbourhood(projects, view.entities.named("Kelp")[0].id).others
+    page = await map_page(team.workspace, team.workspace.directory.public(), team.now, "UTC")
+    assert "a task for Bo: fix the login" in about
+    assert not any(word in about for word in ("retire", "kelpie", "sell"))
+    assert [(box.name, box.details) for box in drawn] == [("fix the login", ("Bo",))]
+    assert "a task for Bo: fix the login" in page
+    assert "sell" not in page

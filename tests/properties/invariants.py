@@ -3,6 +3,7 @@
 import networkx as nx
 
 from core.consistency.ontology import Policy
+from core.model.items import ItemKind
 from core.model.records import TermKind
 
 
@@ -20,7 +21,15 @@ def snapshot(view):
         for e in view.entities.all()
     ]
     relations = [(relation.name, relation.policy) for relation in view.relations.all()]
-    return sorted(map(repr, facts)), sorted(entities), sorted(relations)
+    items = [
+        (i.id, i.title, i.state, [party.name for party in i.people], i.when, i.message_ids)
+        for i in all_items(view)
+    ]
+    return sorted(map(repr, facts)), sorted(entities), sorted(relations), items
+
+
+def all_items(view):
+    return [item for kind in ItemKind for item in view.items.of_kind(kind)]
 
 
 def moments(facts):
@@ -49,3 +58,5 @@ def check_sources(view, live_message_ids):
     for fact in view.all_facts():
         assert fact.sources, "rule 5: a fact with no source"
         assert set(fact.message_ids) <= set(live_message_ids), "rule 5: a source that is gone"
+    for item in all_items(view):
+        assert set(item.message_ids) <= set(live_message_ids), "rule 5: an item's source is gone"

@@ -16,23 +16,33 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from core import upkeep
 from core.cards.drawing import build_card
 from core.cards.waiting import open_decisions
 from core.model.audience import Directory
 from core.services import open_services
 from core.workspace import Workspace
+from tests.exports import read_all
 from tests.properties import invariants
 from tests.team import Team
 from workers.running import workers_running
 
 names = st.sampled_from(["Kelp", "Reef", "Project Alpha", "Alpha Initiative", "Alpha"])
-texts = st.builds(
+facts = st.builds(
     "{} | {} | {} | {}".format,
     names,
     st.sampled_from(["owner", "owner", "depends on", "sponsor"]),
     names,
     st.sampled_from(["", "", "change", "negated", "policy=single"]),
 )
+titles = st.sampled_from(["deck", "menus", "PAY-7"])
+details = st.sampled_from(["people=I", "people=Alpha", "people=", "state=done", "when=2026-03-06"])
+items = st.one_of(
+    st.builds("+task {} | {}".format, titles, details),
+    st.builds("+task refund | code=PAY-7 | {}".format, details),
+    st.builds("~{} | {}".format, titles, details),
+)
+texts = st.one_of(facts, items, st.builds("{} ;; {}".format, facts, items))
 picks = st.integers(0, 100)
 
 
@@ -97,6 +107,18 @@ class Worlds(RuleBasedStateMachine):
     @rule()
     def undo(self):
         self.both(lambda team: team.tell("Ana", "undo", id=f"test:u{self.clock}"))
+
+    @precondition(lambda self: self.said)
+    @rule()
+    def read_again(self):
+        async def read(team):
+            await upkeep.reextract(team.workspace)
+            await read_all(team.workspace)
+
+        self.both(read)
+        settled = invariants.snapshot(self.full.view("#leads"))[-1]
+        self.both(read)
+        assert invariants.snapshot(self.full.view("#leads"))[-1] == settled, "items keep their ids"
 
     @rule(name=names)
     def ask(self, name):

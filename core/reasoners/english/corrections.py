@@ -65,3 +65,7 @@ def content_words(fact: str) -> list[str]:
 
 def is_about_oneself(fact: str) -> bool:
     return bool(re.match(r"(?i)my\b", fact))
+
+
+def named_person(value: str, speaker: str) -> str:
+    return speaker if value.casefold() in ("me", "mine", "i") else value

@@ -7,15 +7,21 @@ from enum import StrEnum
 import networkx as nx
 
 from core.consistency.facts import Fact
+from core.consistency.item_wording import label
+from core.consistency.items import in_hand
 from core.consistency.ontology import RESPONSIBILITY
 from core.consistency.wording import sentence
+from core.model.items import Item, ItemKind, ItemState
 from core.model.records import TermKind
+from core.model.text import listed
+from core.model.when_wording import describe
 from core.tools import lines
 from core.tools.projects import DEPENDS_ON, Projects
 
 _REACH = 2
 _MOST_EACH_SIDE = 8
 _MOST_OTHERS = 12
+_USUAL = (ItemState.OPEN, ItemState.PLANNED)
 
 
 class Health(StrEnum):
@@ -69,14 +75,17 @@ def neighbourhood(projects: Projects, centre: str) -> Neighbourhood:
         # Its own box names its owners.
         if fact.slot.holder != centre or projects.family(fact) != RESPONSIBILITY
     ]
+    items = in_hand(projects.view.items.around(centre), projects.now)
+    others = [_other(projects, centre, link) for link in links[:_MOST_OTHERS]]
+    others += (item_box(projects, item) for item in items[: _MOST_OTHERS - len(others)])
     columns = _columns(graph, centre)
     unplaced = len(things) - sum(map(len, columns))
     return Neighbourhood(
         boxes[centre],
         tuple(tuple(boxes[thing] for thing in column) for column in columns),
         tuple(graph.subgraph(thing for column in columns for thing in column).edges),
-        tuple(_other(projects, centre, link) for link in links[:_MOST_OTHERS]),
-        more_before + more_after + unplaced + len(links[_MOST_OTHERS:]),
+        tuple(others),
+        more_before + more_after + unplaced + len(links) + len(items) - len(others),
         _summary(projects, centre),
     )
 
@@ -127,6 +136,15 @@ def _other(projects: Projects, centre: str, link: Fact) -> Box:
     return Box(
         thing, projects.name(thing), tuple(filter(None, details)), health_of(projects, thing)
     )
+
+
+def item_box(projects: Projects, item: Item) -> Box:
+    when = describe(item.when, projects.now, projects.zone) if item.when else ""
+    is_task, state = item.kind is ItemKind.TASK, "" if item.state in _USUAL else item.state
+    is_late = is_task and item.when is not None and not any(item.when.occurrences(projects.now))
+    details = (listed(party.name for party in item.people), when and "due " * is_task + when, state)
+    health = Health.TROUBLE if is_late or item.state is ItemState.BLOCKED else Health.FINE
+    return Box(item.id, label(item), tuple(filter(None, details)), health)
 
 
 def health_of(projects: Projects, thing: str) -> Health:

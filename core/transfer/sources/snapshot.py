@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from core.consistency.index import named_terms
+from core.consistency.items import is_sound
 from core.consistency.ontology import Policy
 from core.learning.estimate import Estimate
 from core.model import limits
@@ -294,9 +295,10 @@ def _check_message(record: MessageRecord) -> None:
     for claim in record.claims:
         if (claim.message_id, claim.channel, claim.at) != (message.id, message.channel, message.at):
             raise InputError("a claim belongs to another message")
-        if claim.subject.kind is not TermKind.ENTITY or not all(
-            t.entity for t in named_terms(claim)
-        ):
+        if claim.item and not is_sound(claim):
+            raise InputError("a claim is no sound field of an item")
+        has_subject = claim.item or claim.subject.kind is TermKind.ENTITY
+        if not (has_subject and all(term.entity for term in named_terms(claim))):
             raise InputError("a claim's name has no entity")
 
 

@@ -11,12 +11,10 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from core.consistency.items import code_parts
-from core.model.items import ItemField, ItemKind
+from core.model.items import FORMERLY, ItemField, ItemKind
 from core.model.records import Claim, Statement, Term, TermKind, derived_id
 from core.model.text import name_key, name_words
 
-# The relation of a claim that holds an item's id from an edit until the new text is read.
-_FORMERLY = "formerly"
 _TICKET = re.compile(r"[^\W\d_]{2,}\w{0,8}[- ]\d+")
 _LEAST_OVERLAP = 0.5
 
@@ -37,7 +35,7 @@ def is_ticket(kind: ItemKind, code: str) -> bool:
 
 
 def raises(statement: Statement) -> bool:
-    is_title = statement.relation in (ItemField.TITLE, _FORMERLY)
+    is_title = statement.relation in (ItemField.TITLE, FORMERLY)
     return bool(statement.item) and is_title and not statement.change
 
 
@@ -59,7 +57,7 @@ def kept_through_edit(claims: list[Claim], new_text: str) -> list[Claim]:
             left = [word for word in map(surviving, old) if word]
             text = " ".join(left) if len(left) >= len(old) * _LEAST_OVERLAP else ""
             title = Term(text, TermKind.TEXT)
-            kept.append(replace(claim, relation=_FORMERLY, object=title, context_ids=()))
+            kept.append(replace(claim, relation=FORMERLY, object=title, context_ids=()))
     return kept
 
 
