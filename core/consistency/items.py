@@ -86,16 +86,22 @@ class Items:
         found = reversed(self._sorted(shared, kind))
         return sorted(found, key=lambda item: -shared[item.id])
 
+    def ids_with(self, text: str) -> list[str]:
+        """Of those that have all its words, the latest spoken of first."""
+        filed = [self._visible.claims("item_word", word) for word in name_words(text)]
+        if not filed:
+            return []
+        ids = set.intersection(*({claim.item for claim in claims} for claims in filed))
+        latest = sorted(filed[0], key=lambda claim: claim.order, reverse=True)
+        return list(dict.fromkeys(claim.item for claim in latest if claim.item in ids))
+
     def around(self, entity: str) -> list[Item]:
         """Those that name an entity, as one of their people or in their title or subject."""
         if (known := self._entities.get(entity)) is None:
             return []
         ids = {claim.item for claim in self._entities.mentions(known.id) if claim.item}
         names = [words for name in (known.name, *known.aliases) if (words := name_words(name))]
-        for words in names:
-            ids |= set.intersection(
-                *({claim.item for claim in self._visible.claims("item_word", w)} for w in words)
-            )
+        ids.update(*map(self.ids_with, (known.name, *known.aliases)))
 
         def names_it(item: Item) -> bool:
             said = f" {' '.join(name_words(f'- {item.code} {item.title} - {item.about}'))} "

@@ -6,8 +6,10 @@ from core.consistency.confidence import confidence
 from core.consistency.facts import Fact, Slot, State
 from core.consistency.ontology import Policy
 from core.consistency.wording import sentence, source, sourced
+from core.conversation.item_evidence import source_line
 from core.memory.follow_ups import with_name
 from core.model.clock import DAY_S
+from core.model.items import Item
 from core.model.records import DecisionKind, Message
 from core.model.replies import Button, Line, Reply, Span, line, say
 from core.model.text import listed, name_key
@@ -22,8 +24,13 @@ _MOST_DOUBTS = 4
 _MOST_BUTTONS = 5
 
 
-def answered(request: Request, text: str, facts: list[Fact], messages: list[Message]) -> Reply:
+def answered(
+    request: Request, text: str, facts: list[Fact], messages: list[Message], items: list[Item]
+) -> Reply:
+    told = {id_ for item in items for id_ in item.message_ids}
+    messages = [message for message in messages if message.id not in told]
     lines = [*map(line, text.splitlines()), *_sources(request, text, facts, messages)]
+    lines += (source_line(item, request.now, request.zone) for item in items)
     doubts = list(dict.fromkeys(_doubts(request, facts, messages)))
     return say(*lines, *doubts[:_MOST_DOUBTS])
 

@@ -12,6 +12,7 @@ from core.memory.evidence import MOST_EVIDENCE, Gathered, Gathering
 from core.memory.exchanges import Exchange
 from core.memory.question_links import LONGEST_QUESTION
 from core.memory.strategy import HYBRID, Strategy
+from core.model.items import Item
 from core.model.records import Message
 from core.model.replies import Reply
 from core.reasoners.interface import AnswerRequest, Composition, Question
@@ -28,7 +29,13 @@ class _Attempt:
 
     @property
     def facts(self) -> list[Fact]:
-        return [self.pack.facts[position] for position in self.composition.facts]
+        facts = self.pack.facts
+        return [facts[position] for position in self.composition.facts if position < len(facts)]
+
+    @property
+    def items(self) -> list[Item]:
+        first = len(self.pack.facts)
+        return [self.pack.items[at - first] for at in self.composition.facts if at >= first]
 
     @property
     def messages(self) -> list[Message]:
@@ -85,7 +92,9 @@ class Enquiry:
         may_store = not (request.channel.opted_out or request.person.opted_out)
         will_learn = may_store and not refusal(request.workspace, request.message)
         if composition.known:
-            reply = answer_text.answered(request, composition.text, attempt.facts, attempt.messages)
+            reply = answer_text.answered(
+                request, composition.text, attempt.facts, attempt.messages, attempt.items
+            )
         elif attempt.candidates:
             reply = answer_text.which_one(request, composition.ambiguous_name, attempt.candidates)
         else:
@@ -121,7 +130,8 @@ def _topic(request: Request, attempt: _Attempt) -> str:
 def _cites(attempt: _Attempt) -> list[str]:
     """The messages that give the answer come first."""
     stated = (id_ for fact in reversed(attempt.facts) for id_ in fact.message_ids[:_CITES_A_FACT])
-    return list(dict.fromkeys([*stated, *(message.id for message in attempt.messages)]))
+    of_items = (id_ for item in attempt.items for id_ in item.message_ids[::-1][:_CITES_A_FACT])
+    return list(dict.fromkeys([*stated, *of_items, *(message.id for message in attempt.messages)]))
 
 
 def _evidence(attempt: _Attempt, cites: list[str]) -> list[str]:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from core.consistency.entities import Entity
 from core.consistency.facts import Fact, State
 from core.consistency.view import View
+from core.conversation.item_evidence import as_fact, items_for
 from core.memory.budget import most_rows, row_tokens
 from core.memory.evidence import Gathered
+from core.model.items import Item
 from core.model.records import Message, TermKind
 from core.model.text import name_key
 from core.reasoners.interface import AnswerRequest, Find, KnownEntity, KnownFact, Question
@@ -16,6 +18,7 @@ from core.reasoners.shown import known_fact
 
 # What facts may take before messages have had their turn.
 _FACT_SHARE = 0.55
+_ITEM_SHARE = 0.2
 _LONGEST_MESSAGE = 1200
 
 
@@ -26,9 +29,16 @@ class Pack:
     facts: tuple[Fact, ...]
     # Entity ids, by the names that the reasoner is shown.
     entities: dict[str, str]
+    # The items behind the rest of `request.facts`.
+    items: tuple[Item, ...] = ()
 
 
 def pack(view: View, question: Question, gathered: Gathered, budget: int, *, final: bool) -> Pack:
+    items = items_for(view, question, gathered.messages)
+    of_items = [as_fact(item, question) for item in items]
+    item_sizes = [row_tokens(f"{fact.holder} {fact.value.text}") for fact in of_items]
+    fit = _fitting(item_sizes, int(budget * _ITEM_SHARE))
+    budget -= sum(item_sizes[:fit])
     facts = list(gathered.facts[: most_rows(budget)])
     shown = [known_fact(view, fact, question.now) for fact in facts]
     sizes = [row_tokens(f"{fact.holder} {fact.relation} {fact.value.text}") for fact in shown]
@@ -44,14 +54,16 @@ def pack(view: View, question: Question, gathered: Gathered, budget: int, *, fin
     request = AnswerRequest(
         question,
         tuple(KnownEntity(labels[e.id], e.type, e.aliases) for e in named),
-        tuple(_labelled(view, *pair, labels) for pair in zip(facts, shown, strict=True)),
+        (*(_labelled(view, *p, labels) for p in zip(facts, shown, strict=True)), *of_items[:fit]),
         tuple(messages),
-        tuple(map(view.relations.get, dict.fromkeys(fact.slot.relation for fact in facts))),
+        tuple(map(view.relations.get, dict.fromkeys(f.relation for f in shown + of_items[:fit]))),
         gathered.superseded & {message.id for message in messages},
         final,
         _finds(gathered, messages),
     )
-    return Pack(request, tuple(facts), {label: id_ for id_, label in labels.items()})
+    return Pack(
+        request, tuple(facts), {label: id_ for id_, label in labels.items()}, tuple(items[:fit])
+    )
 
 
 def _finds(gathered: Gathered, messages: list[Message]) -> tuple[Find, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from core.learning.item_ids import raises
+from core.consistency.item_ids import raises
 from core.model.items import ItemKind
 from core.model.records import Claim, Message
 from core.model.replies import Reaction, Reply

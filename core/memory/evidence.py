@@ -227,7 +227,7 @@ class Gathering:
     def _replacements(self, ids: list[str]) -> dict[str, list[str]]:
         """Each superseded message, with the messages that stand in its place."""
         view, now = self._memory.view, self._now
-        return {
+        replaced = {
             id_: [
                 standing
                 for fact in view.facts_from(id_)
@@ -241,6 +241,10 @@ class Gathering:
             for id_ in ids
             if view.is_superseded(id_, now)
         }
+        for id_ in ids:
+            if later := view.items.replacements(id_):
+                replaced.setdefault(id_, []).extend(later)
+        return replaced
 
     async def _usable(self, ids: list[str]) -> list[Message]:
         request, view = self._request, self._memory.view

@@ -108,7 +108,8 @@ class AnswerRequest:
     question: Question
     # The entities that the question names.
     entities: tuple[KnownEntity, ...]
-    # Evidence, best first. Facts include history, views, guesses and pending values.
+    # Evidence, best first. Facts include history, views, guesses and pending values. Items come
+    # last among them: the relation is an `ItemKind`, and the value says how the item stands.
     facts: tuple[KnownFact, ...]
     messages: tuple[Message, ...]
     # The relations that those facts use.

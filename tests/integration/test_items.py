@@ -216,3 +216,19 @@ async def test_a_profile_and_the_maps_show_what_is_in_hand(team):
     assert [(box.name, box.details) for box in drawn] == [("fix the login", ("Bo",))]
     assert "a task for Bo: fix the login" in page
     assert "sell" not in page
+
+
+async def test_a_question_is_shown_how_items_stand_and_what_they_replaced(team, reasoner):
+    await team.say("Ana", "+event dentist | when=2026-03-10T14:30")
+    first = team.last
+    await team.say("Ana", "~dentist | when=2026-03-12T09:00")
+    moved = team.last
+    await by_tool(team, "Ana", (ItemKind.TASK, ItemFields(title="pay the dentist")))
+    await team.tell("Ana", "+task complain about the dentist", "@Ana")
+    shown, compose = [], reasoner.compose
+    reasoner.compose = lambda request: shown.append(request) or compose(request)
+    answer = await team.ask("Bo", "dentist | event?")
+    assert "• dentist, Thu 12 Mar at 09:00 — Ana, 2 Mar 2026" in answer.text
+    assert answer.data["cites"] == [moved.id, first.id]
+    assert {fact.holder for fact in shown[0].facts} == {"dentist", "pay the dentist"}
+    assert shown[0].superseded == {first.id}

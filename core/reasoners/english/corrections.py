@@ -19,7 +19,9 @@ _CORRECTION = re.compile(
     r"(?P<value>[^,;?\n]{1,80}?)(?:,? (?:actually|now))?(?:,? not [^,;?\n]{1,40}?)?[.! ]*",
     re.IGNORECASE,
 )
-_FILLER = frozenset({"that", "about", "the", "a", "an", "is", "was", "of", "for", "fact", "my"})
+_FILLER = frozenset(
+    {"that", "about", "the", "a", "an", "is", "was", "of", "for", "on", "at", "fact", "my"}
+)
 _MOST_WORDS = 5
 # "No, it's not", "no, that's fine" and "sorry, it's just that..." offer no value.
 _NOT_VALUES = re.compile(
