@@ -1,6 +1,6 @@
 """How far a fact can be relied on: by its sources, their agreement, and its age.
 
-docs/tracking.md gives the formula. It marks answers and raises questions; it never settles a
+docs/consistency.md gives the formula. It marks answers and raises questions; it never settles a
 conflict.
 """
 
