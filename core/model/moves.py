@@ -7,6 +7,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from core.model.arguments import Arguments, Time
+from core.model.errors import TimeError
 from core.model.precision import Precision
 from core.model.when import When
 
@@ -35,7 +36,10 @@ class Move(Arguments):
             new = self.to.when(zone)
             if when.rule and not new.rule and new.day != new.last_day:
                 # "Next week" moves a repeat on, and doesn't end it.
-                return when.on_day(new.day)
+                first = next(when.occurrences(new.starts_at, new.ends_at), None)
+                if first is None or first.start == when.start:
+                    raise TimeError("That is a repeat. Say the day that it is to move to.")
+                return replace(when, start=first.start, end=first.end)
             keeps_clock = is_timed and new.rule and new.precision is Precision.DAY
             return new.at_time(when.start.time()) if keeps_clock else new
         moved = when.on_day(self.day) if self.day else when

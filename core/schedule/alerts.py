@@ -9,11 +9,14 @@ from dateutil.relativedelta import relativedelta
 
 from core.consistency.facts import Fact
 from core.consistency.wording import source
-from core.model.clock import HOUR_S, local_time, near_day
+from core.memory.memory import Memory
+from core.memory.stretches import message_ids
+from core.model.clock import DAY_S, HOUR_S, local_time, near_day
 from core.model.records import Claim, derived_id
 from core.model.replies import Line, line, say
 from core.schedule.turns import take_turns, turn_of
 from core.store.sending import send
+from core.store.stretches import Stretch
 from core.store.subscriptions import Alerts
 from core.tools import lines
 from core.tools.digest_text import spoken_of_in
@@ -23,12 +26,13 @@ from core.tools.request import entity_of
 from core.workspace import Workspace
 
 _MOST_SLIPS = 5
+_READ_LATE_S = 3 * DAY_S
 
 
 async def send_due(workspace: Workspace, now: float) -> None:
     """Each morning everything is looked at. In between, only slips that new facts cause."""
     subscriptions = await workspace.documents.find(Alerts)
-    news = await _new_claims(workspace) if subscriptions else []
+    news = await _new_claims(workspace, now) if subscriptions else []
 
     async def turn(alerts: Alerts) -> None:
         if alerts.next_at(workspace) <= now or not alerts.begun:
@@ -39,19 +43,21 @@ async def send_due(workspace: Workspace, now: float) -> None:
     await take_turns((a for a in subscriptions if a.channel in workspace.directory.channels), turn)
 
 
-async def _new_claims(workspace: Workspace) -> list[Claim]:
+async def _new_claims(workspace: Workspace, now: float) -> list[Claim]:
     """The last hour's dates and dependencies, unless nothing was written since the last look."""
     ledger = workspace.ledger
     if await workspace.coordination.count(f"slips:{ledger.epoch}:{ledger.version}", HOUR_S) > 1:
         return []
-    relations = workspace.view(workspace.directory.everything()).relations
-    since = time.time() - HOUR_S
+    memory = Memory(workspace, workspace.directory.everything())
+    # What an edit does to an older message is told in the morning.
+    ids = await message_ids(memory, Stretch(now - _READ_LATE_S, stating=True))
+    view, since = memory.view, time.time() - HOUR_S
     return [
         claim
-        for wording in ledger.index.claimed("relation")
-        if relations.get(wording).name in (*DATED, DEPENDS_ON)
-        for claim in ledger.index.claims("relation", wording)
+        for id_ in ids
+        for claim in view.claims_from(id_)
         if claim.learned_at > since and not claim.imported
+        if view.relations.get(claim.relation).name in (*DATED, DEPENDS_ON)
     ]
 
 

@@ -1,10 +1,9 @@
 """Questions that Cairn raises by itself: "still true?", and links that seem to be missing."""
 
-import asyncio
 import calendar
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
 
 from core.cards import questions
@@ -13,13 +12,16 @@ from core.consistency.confidence import confidence
 from core.consistency.facts import Fact
 from core.consistency.ontology import RESPONSIBILITY
 from core.memory.exchanges import Exchange, exchange_id
+from core.memory.memory import Memory
+from core.memory.stretches import message_ids
 from core.model.audience import Audience, is_confirmed
 from core.model.clock import DAY_S, HOUR_S, local_time
 from core.model.records import Claim, Decision, DecisionKind, Document, Person, derived_id
+from core.schedule.turns import take_turns
 from core.store.changes import Changes
+from core.store.stretches import Stretch
 from core.store.subscriptions import each_morning, muted_people
 from core.tools.digest_text import CHECK_INS
-from core.tools.folding import fold_ahead
 from core.tools.gaps import Patterns
 from core.tools.projects import STATUS, Projects, day_of
 from core.workspace import Workspace
@@ -32,6 +34,10 @@ _GRACE_S = DAY_S
 _LIVELY_S = 30 * DAY_S
 # After a question that got no answer, the next waits this long.
 _PATIENCE_S = 7 * DAY_S
+_HANDFUL = 50
+# Patterns are looked for among the things in this many messages, of this long ago at most.
+_MOST_PEER_MESSAGES = 300
+_PEERS_S = 180 * DAY_S
 _REPLY_WAIT_S = 3 * DAY_S
 # Just under a day, since rounds don't start on the second.
 _PASS_ON_S = 23 * HOUR_S
@@ -44,10 +50,27 @@ class Round(Document):
     KIND = "check-in-round"
 
 
+@dataclass(frozen=True)
+class _PatternCache:
+    workspace: Workspace
+    now: float
+    zone: str
+    _known: dict[Audience, Patterns] = field(default_factory=dict)
+
+    async def seen_from(self, channel: str) -> Patterns:
+        """Among the things that its audience last heard of."""
+        memory = Memory(self.workspace, self.workspace.directory.of_channel(channel))
+        if memory.audience not in self._known:
+            ids = await message_ids(memory, Stretch(self.now - _PEERS_S, stating=True))
+            view = memory.view
+            said = (claim for id_ in ids[:_MOST_PEER_MESSAGES] for claim in view.claims_from(id_))
+            things = frozenset(view.entry(claim).slot.holder for claim in said)
+            self._known[memory.audience] = Patterns(Projects(view, self.now, self.zone), things)
+        return self._known[memory.audience]
+
+
 async def ask_due(workspace: Workspace, now: float) -> None:
     """Once each working day, a person may be asked one thing."""
-    if not workspace.ledger.index.claimed("relation"):
-        return
     rounds = {each.id: each.due_at or 0 for each in await workspace.documents.find(Round)}
     for zone in sorted(set(map(workspace.zone_of, workspace.directory.people))):
         if rounds.get(zone, 0) <= now and is_working_time(now, zone):
@@ -68,33 +91,30 @@ def is_working_time(now: float, zone: str) -> bool:
 
 
 async def _go_round(workspace: Workspace, zone: str, now: float) -> None:
-    muted = await muted_people(workspace)
-    patterns: dict[frozenset[str], Patterns] = {}
-    folded: set[Audience] = set()
-    for person in list(workspace.directory.people.values()):
-        if workspace.zone_of(person.id) != zone or person.id in muted:
-            continue
-        if _has_had_enough(workspace, person, now):
-            continue
-        lately = {claim.channel for claim in _lately(_said_by(workspace, person), now)}
-        for audience in set(map(workspace.directory.of_channel, lately)) - folded:
-            await fold_ahead(workspace, audience)
-            folded.add(audience)
-        said = _said_by(workspace, person)
+    muted, patterns = await muted_people(workspace), _PatternCache(workspace, now, zone)
+    people = [p for p in workspace.directory.people.values() if workspace.zone_of(p.id) == zone]
+
+    async def turn(person: Person) -> None:
+        if person.id in muted or _has_had_enough(workspace, person, now):
+            return
+        said = await _said_by(workspace, person, now)
         weakest = min(_still_true(workspace, person, said, now), key=itemgetter(0), default=None)
-        gaps = _missing(workspace, person, said, patterns, now)
-        question = _passed_on(workspace, person, now) or (
-            weakest[1] if weakest else next(gaps, None)
-        )
+        question = _passed_on(workspace, person, now) or (weakest[1] if weakest else None)
+        question = question or await anext(_missing(workspace, person, said, patterns, now), None)
         if question:
             await _ask(workspace, question, person, now)
-        # Replies go on while a large team is gone through.
-        await asyncio.sleep(0)
+
+    # One at a time, so that two are not asked about one thing.
+    await take_turns(people, turn, at_once=1)
+
+
+def _decisions(workspace: Workspace, kind: str, name: str) -> list[Decision]:
+    return workspace.view(workspace.directory.everything()).records.decisions(kind, name)
 
 
 def _has_had_enough(workspace: Workspace, person: Person, now: float) -> bool:
     for account in workspace.directory.accounts(person.id):
-        for decision in workspace.ledger.index.decisions("askee", account.id):
+        for decision in _decisions(workspace, "askee", account.id):
             waited_s = now - dict(decision.carded)[account.id]
             if decision.kind in CHECK_INS and waited_s < _PATIENCE_S:
                 ignored = is_open(workspace.view_from(decision.channel), decision)
@@ -107,17 +127,24 @@ def _passed_on(workspace: Workspace, person: Person, now: float) -> Decision | N
     """A "still true?" about something of theirs, which whoever said it has left unanswered."""
     waiting = (
         decision
-        for decision in workspace.ledger.index.decisions("open", DecisionKind.CONFIRM)
+        for decision in _decisions(workspace, "open", DecisionKind.CONFIRM)
         if person.id in decision.askees and now - decision.asked_at >= _PASS_ON_S
         if questions.next_askee(workspace, decision) == person.id
     )
     return min(waiting, key=lambda decision: (decision.asked_at, decision.id), default=None)
 
 
-def _said_by(workspace: Workspace, person: Person) -> list[Claim]:
-    """Imports are left out, or years of old chat would each raise their questions."""
-    claims = workspace.ledger.index.claims("author", person.id)
-    claims = [claim for claim in claims if not claim.imported]
+async def _said_by(workspace: Workspace, person: Person, now: float) -> list[Claim]:
+    """Their latest messages, and another handful of their older ones each day.
+
+    Imports are left out, or years of old chat would each raise their questions.
+    """
+    memory = Memory(workspace, workspace.directory.everything())
+    ids = await message_ids(memory, Stretch(authors=frozenset({person.id}), stating=True))
+    older = ids[_HANDFUL:]
+    handfuls = len(older) // _HANDFUL + 1
+    view, chosen = memory.view, ids[:_HANDFUL] + older[_working_day(now) % handfuls :: handfuls]
+    claims = [claim for id_ in chosen for claim in view.claims_from(id_) if not claim.imported]
     open_to = {
         id_
         for id_ in {claim.channel for claim in claims}
@@ -125,6 +152,12 @@ def _said_by(workspace: Workspace, person: Person) -> list[Claim]:
         if questions.can_be_asked(workspace, id_, person.id)
     }
     return sorted((c for c in claims if c.channel in open_to), key=lambda claim: claim.order)
+
+
+def _working_day(now: float) -> int:
+    """Counted without weekends, so that no handful's turn always falls on one."""
+    weeks, day = divmod(int(now // DAY_S) + calendar.THURSDAY, 7)
+    return 5 * weeks + day
 
 
 def _by_channel(
@@ -176,13 +209,13 @@ def _lately(said: list[Claim], now: float) -> list[Claim]:
     return [claim for claim in reversed(said) if _GRACE_S <= now - claim.at < _LIVELY_S]
 
 
-def _missing(
+async def _missing(
     workspace: Workspace,
     person: Person,
     said: list[Claim],
-    patterns: dict[frozenset[str], Patterns],
+    patterns: _PatternCache,
     now: float,
-) -> Iterator[Decision]:
+) -> AsyncIterator[Decision]:
     """Whoever last spoke of the thing is asked, where they did."""
     lately = _lately(said, now)
     for projects, claim in _by_channel(workspace, lately, now, workspace.zone_of(person.id)):
@@ -199,7 +232,7 @@ def _missing(
             for decision in view.records.decisions("entity", guid)
             if decision.kind is DecisionKind.MISSING
         }
-        for gap in patterns.setdefault(view.records.channels, Patterns(projects)).gaps(thing):
+        for gap in (await patterns.seen_from(claim.channel)).gaps(thing):
             question = Decision(
                 id=derived_id(DecisionKind.MISSING, claim.channel, thing, gap.relation),
                 kind=DecisionKind.MISSING,
@@ -218,7 +251,7 @@ def _missing(
 async def _ask(workspace: Workspace, question: Decision, person: Person, now: float) -> None:
     async with workspace.writing() as changes:
         view = workspace.view_from(question.channel)
-        if question.carded and workspace.ledger.index.decisions("id", question.id) != [question]:
+        if question.carded and _decisions(workspace, "id", question.id) != [question]:
             # It was answered a moment ago.
             return
         if questions.cards_left(workspace, changes, person.id, now) < 1 or not is_open(

@@ -8,20 +8,21 @@ from typing import TypeVar
 import structlog
 
 from core.model.errors import StoreError
-from core.model.records import Document
+from core.model.records import Document, Person
 from core.store.changes import Changes
 from core.workspace import Workspace
 
 log = structlog.get_logger()
 
-D = TypeVar("D", bound=Document)
+D = TypeVar("D", bound=Document | Person)
 
-_AT_ONCE = 4
 # A turn that runs over is tried again at the next tick, with what it has folded still cached.
 LONGEST_TURN_S = 40.0
 
 
-async def take_turns(documents: Iterable[D], turn: Callable[[D], Awaitable[None]]) -> None:
+async def take_turns(
+    documents: Iterable[D], turn: Callable[[D], Awaitable[None]], at_once: int = 4
+) -> None:
     """One that fails or is slow holds up no other, and stays due."""
     waiting = iter(documents)
 
@@ -34,11 +35,14 @@ async def take_turns(documents: Iterable[D], turn: Callable[[D], Awaitable[None]
                 raise
             except Exception as error:
                 log.error(
-                    "scheduled work failed", kind=document.KIND, id=document.id, exc_info=error
+                    "scheduled work failed",
+                    kind=type(document).__name__,
+                    id=document.id,
+                    exc_info=error,
                 )
             await asyncio.sleep(0)
 
-    await all_of(take() for _ in range(_AT_ONCE))
+    await all_of(take() for _ in range(at_once))
 
 
 async def all_of(work: Iterable[Awaitable[None]]) -> None:

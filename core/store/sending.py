@@ -42,7 +42,7 @@ def with_menu(
     if reply.prompt_id or not commands:
         return reply
     menu = Menu(
-        id=derived_id("menu", key),
+        id=menu_id(key),
         person=to.person or "",
         channel="" if to.direct else to.channel,
         expires_at=time.time() + lifetime_s,
@@ -52,6 +52,10 @@ def with_menu(
     )
     changes.put(menu)
     return replace(reply, prompt_id=menu.id)
+
+
+def menu_id(key: str) -> str:
+    return derived_id("menu", key)
 
 
 def card_of(decision_id: str) -> Reply:

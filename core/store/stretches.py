@@ -38,9 +38,13 @@ async def ids_in(graph: Graph, audience: Audience, stretch: Stretch) -> list[str
     """The evidence, and the requests whose tools wrote claims, the newest first."""
     channels = audience.channels & (stretch.channels or audience.channels)
     wanted = "outdegree(m, 'STATES') > 0" + ("" if stretch.stating else " OR m.learnable")
-    starts = ["m.thread = $thread", "m.id = $thread"] if stretch.thread else []
+    starts = ["m.at >= $start AND m.at < $end"]
+    if stretch.thread:
+        starts = ["m.thread = $thread", "m.id = $thread"]
+    elif stretch.authors:
+        starts = ["m.author IN $authors"]
     found = []
-    for start in starts or ["m.at >= $start AND m.at < $end"]:
+    for start in starts:
         [[rows]] = await graph.read(
             f"MATCH (m:Message) WHERE {start} WITH m WHERE m.at >= $start AND m.at < $end "
             "AND m.channel IN $channels AND (size($authors) = 0 OR m.author IN $authors) "

@@ -78,11 +78,10 @@ def lead_words(anchor: Anchor) -> str:
     """Such as "20 minutes before"."""
     minutes = abs(anchor.ahead_minutes)
     if not minutes:
-        return f"at {anchor.clock:%H:%M} on the day of" if anchor.clock else "for"
+        return "on the day of" if anchor.clock else "for"
     unit, count = next((name, minutes // size) for name, size in _UNITS if not minutes % size)
     side = "before" if anchor.ahead_minutes > 0 else "after"
-    clock = f"at {anchor.clock:%H:%M}, " if anchor.clock else ""
-    return f"{clock}{count} {unit}{'s' * (count > 1)} {side}"
+    return f"{count} {unit}{'s' * (count > 1)} {side}"
 
 
 async def find_occasion(

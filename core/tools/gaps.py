@@ -30,13 +30,15 @@ class Patterns:
     """What things of one kind have in common, as far as one audience can see."""
 
     projects: Projects
+    # The things to compare with.
+    among: frozenset[str]
 
     def gaps(self, thing: str) -> Iterator[Gap]:
         kind = self._kind(thing)
         if not kind or self.projects.is_finished(thing):
             return
-        peers = [links for other, links in self._links[kind].items() if other != thing]
-        own = self._links[kind].get(thing, {})
+        peers = [links for other, links in self._links.get(kind, {}).items() if other != thing]
+        own = self._links_of(thing)
         having = Counter(group for links in peers for group in links)
         for group, count in sorted(having.items(), key=lambda item: (-item[1], item[0])):
             common = count >= max(_LEAST_PEERS, _LEAST_SHARE * len(peers))
@@ -48,11 +50,12 @@ class Patterns:
     def _links(self) -> dict[str, dict[str, dict[str, str]]]:
         """By kind, then by thing: its relations, each under its family if it has one."""
         kinds: dict[str, dict[str, dict[str, str]]] = {}
-        for entity in self.projects.view.entities.all():
-            held = self.projects.held_by(entity.id)
-            links = {self._group(fact): fact.slot.relation for fact in held}
-            kinds.setdefault(self._kind(entity.id), {})[entity.id] = links
+        for thing in self.among:
+            kinds.setdefault(self._kind(thing), {})[thing] = self._links_of(thing)
         return kinds
+
+    def _links_of(self, thing: str) -> dict[str, str]:
+        return {self._group(fact): fact.slot.relation for fact in self.projects.held_by(thing)}
 
     def _kind(self, thing: str) -> str:
         """What it was said to be; or else work, if it has an owner, a deadline or a status."""

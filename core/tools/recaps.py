@@ -135,7 +135,7 @@ async def _told(
         *reading.subject.lead * (not arguments.skip),
         *_sections(list(listed.rows)),
         *listed.lines[len(listed.rows) :],
-        *[_coverage(found)] * (not arguments.with_asides),
+        *[_coverage(found)] * (found.read > 0 and not arguments.with_asides),
         buttons=buttons,
     )
     values = [point.value for point in listed.rows]

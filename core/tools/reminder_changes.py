@@ -46,6 +46,7 @@ class ChangeReminder(Arguments):
 
 class CancelReminder(Arguments):
     which: str = Field("", description=f"{_WHICH} Or `all`.")
+    only_if_last: SkipJsonSchema[bool] = False
 
 
 class Snooze(Arguments):
@@ -59,9 +60,7 @@ async def change_reminder(request: Request, arguments: ChangeReminder) -> list[R
 
     It can also reword one, or have a repeat skip some days.
     """
-    found = await _chosen(request, arguments.which)
-    if arguments.only_if_last and not (len(found) == 1 and await _is_last(request, found[0])):
-        raise NotUnderstoodError("I can't tell what “that” is.")
+    found = await _chosen(request, arguments)
     if len(found) != 1:
         raise InputError(_SAY_WHICH.format("move reminder 2 to 4pm") if found else _NO_SUCH)
     [old] = found
@@ -119,7 +118,7 @@ def _promise(request: Request, kept: Standing) -> str:
 @tool(Group.REMINDERS, "cancel reminder [NUMBER|all]", effect=Effect.WRITES)
 async def cancel_reminder(request: Request, arguments: CancelReminder) -> list[Reply]:
     """Cancel one, by its number or some of its words, or decline one that another set for you."""
-    found = [each.stored for each in await _chosen(request, arguments.which) if each.due_at]
+    found = [each.stored for each in await _chosen(request, arguments) if each.due_at]
     found = found or await _of_this_channel(request, arguments.which)
     if not found or (len(found) > 1 and arguments.which.casefold() != _ALL):
         raise InputError(_SAY_WHICH.format("cancel reminder 2") if found else _NO_SUCH)
@@ -172,12 +171,18 @@ async def snooze(request: Request, arguments: Snooze) -> list[Reply]:
         is_discreet=True,
     )
     kept = await keep(request, again, is_new=True)
-    cancel = undo_button(request, "cancel", "Cancel", added=[again.id])
+    cancel = undo_button(request, "Cancel", added=[again.id])
     return [say(_promise(request, kept), buttons=(cancel,))]
 
 
-async def _chosen(request: Request, which: str) -> list[Standing]:
+async def _chosen(request: Request, asked: ChangeReminder | CancelReminder) -> list[Standing]:
     """Those that fit equally well."""
+    if asked.only_if_last:
+        latest = await _latest(request)
+        if not (latest and await _is_last(request, latest[0])):
+            raise NotUnderstoodError("I can't tell what “that” is.")
+        return latest
+    which = asked.which
     coming, wanted = await waiting(request), which.casefold()
     if not wanted:
         return await _latest(request) or coming
@@ -210,14 +215,15 @@ def _touched_at(request: Request, reminder: Reminder) -> float:
 
 
 async def _is_last(request: Request, found: Standing) -> bool:
+    """A look at the list, an undo and a refusal don't change the subject."""
     at = _touched_at(request, found.stored)
-    since = [
-        turn for turn in await turns_before(request.workspace, request.message) if turn.at > at
-    ]
-    only_these = all(
-        turn.calls and all("remind" in name for name, _ in turn.calls) for turn in since
+    return all(
+        all(name in ("reminders", "undo") for name, _ in turn.calls)
+        and turn.replied
+        and not turn.cites
+        for turn in await turns_before(request.workspace, request.message)
+        if turn.at > at
     )
-    return request.now - at < FRESH_S and only_these
 
 
 def _is_askers(request: Request, reminder: Reminder) -> bool:

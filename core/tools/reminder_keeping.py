@@ -5,6 +5,7 @@ from dataclasses import replace
 from core.model import limits
 from core.model.errors import InputError
 from core.model.records import ChannelKind
+from core.model.recurrence import Frequency
 from core.model.replies import Button, say
 from core.model.when_wording import describe_with_zone
 from core.store.documents import document_key
@@ -43,6 +44,9 @@ async def keep(request: Request, reminder: Reminder, *, is_new: bool = False) ->
         raise InputError(
             f"You have {limits.REMINDERS_PER_PERSON} already. `reminders` can cancel some."
         )
+    rule = reminder.when.rule
+    if rule and rule.frequency is Frequency.MINUTELY and not reminder.is_own:
+        raise InputError("I remind others once an hour at most.")
     reminder = replace(reminder, set_at=now, expires_at=None, due_at=0.0)
     if reminder.anchor:
         reminder = _from_next_ring(request, reminder)

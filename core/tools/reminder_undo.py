@@ -20,7 +20,6 @@ _UNDOABLE_S = 30 * DAY_S
 class ReminderEdit(Document):
     KIND = "reminder-edit"
 
-    at: float
     # The ids of the reminders that it set, and the others that it touched as they were before.
     added: tuple[str, ...]
     before: tuple[Reminder, ...]
@@ -33,7 +32,6 @@ class Edit(Arguments):
 
 def undo_button(
     request: Request,
-    option: str = "undo",
     label: str = "Undo",
     *,
     added: Sequence[str] = (),
@@ -45,20 +43,12 @@ def undo_button(
         person=request.person.id,
         channel=request.channel.id,
         expires_at=time.time() + _UNDOABLE_S,
-        at=request.now,
         added=tuple(added),
         before=tuple(before),
         cancelled=cancelled,
     )
     request.changes.put(edit)
-    return undo_reminder.button(option, label, edit=edit.id)
-
-
-async def last_edit(request: Request) -> ReminderEdit | None:
-    """The asker's, in this chat."""
-    documents, here = request.workspace.documents, request.channel.id
-    edits = await documents.find(ReminderEdit, person=request.person.id, channel=here)
-    return max(edits, key=lambda edit: edit.at, default=None)
+    return undo_reminder.button("undo", label, edit=edit.id)
 
 
 @tool(Group.REMINDERS, effect=Effect.WRITES, offered=False)

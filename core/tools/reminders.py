@@ -1,16 +1,17 @@
 """`remind` and `reminders`: for oneself, a colleague or a channel; at a time or by an event."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import time
+from time import time as wall_time
 
 from pydantic import Field
 
-from core.memory.exchanges import FRESH_S
+from core.memory.exchanges import FRESH_S, exchange_id
+from core.memory.recent_turns import turns_before
 from core.model import limits
 from core.model.arguments import Alarm, Arguments, Period
 from core.model.errors import InputError, NotUnderstoodError
-from core.model.records import ChannelKind, Role, platform_of
-from core.model.recurrence import Frequency
+from core.model.records import ChannelKind, Document, Role, platform_of
 from core.model.replies import Line, Reply, bold, line, say
 from core.model.text import shorten
 from core.model.when import When
@@ -52,11 +53,22 @@ class Remind(Arguments):
         return self.minutes_before is not None or bool(self.event and not self.when)
 
 
+class Timing(Arguments):
+    when: Alarm
+
+
+@dataclass(frozen=True, kw_only=True)
+class UntimedReminder(Document):
+    KIND = "untimed-reminder"
+
+    reminder: Reminder
+
+
 @tool(Group.REMINDERS, "remind WHO WHEN to WHAT", effect=Effect.WRITES, featured=True)
 async def remind(request: Request, arguments: Remind) -> list[Reply]:
     """Remind `me`, a colleague or a #channel: once, by a rule, or an hour before an event."""
     has_subject = arguments.what or arguments.about_this or arguments.is_anchored
-    if not (has_subject and (arguments.when or arguments.is_anchored)):
+    if not has_subject:
         raise InputError(f"Say when and what, {EXAMPLE}.")
     if arguments.when and arguments.is_anchored:
         raise NotUnderstoodError("Give a time or an event for a reminder, and not both.")
@@ -76,10 +88,40 @@ async def remind(request: Request, arguments: Remind) -> list[Reply]:
         reminder = await _anchored(request, reminder, arguments)
     if arguments.about_this:
         reminder = await _about_this(request, reminder)
+    if arguments.when or arguments.is_anchored:
+        return [await _set(request, reminder)]
+    request.changes.put(
+        UntimedReminder(
+            id=exchange_id(request.channel.id, request.person.id),
+            person=request.person.id,
+            channel=request.channel.id,
+            expires_at=wall_time() + FRESH_S,
+            reminder=reminder,
+        )
+    )
+    whom = recipient_name(request.workspace.directory, reminder)
+    return [say(f"When shall I remind {whom}? Nothing is set until you tell me.")]
+
+
+@tool(Group.REMINDERS, effect=Effect.WRITES, offered=False)
+async def time_reminder(request: Request, arguments: Timing) -> list[Reply]:
+    """Set the reminder whose time the bot has just asked for."""
+    key = exchange_id(request.channel.id, request.person.id)
+    asked = await request.workspace.documents.get(UntimedReminder, key)
+    turns = await turns_before(request.workspace, request.message) if asked else ()
+    if not (asked and turns and turns[-1].message_id == asked.reminder.message_id):
+        raise NotUnderstoodError(f"Say when and what, {EXAMPLE}.")
+    request.changes.remove(asked)
+    when = replace(arguments.when.when(request.zone).timed(), end=None)
+    reminder = replace(asked.reminder, when=when, is_fixed=bool(arguments.when.zone))
+    return [await _set(request, reminder)]
+
+
+async def _set(request: Request, reminder: Reminder) -> Reply:
     kept = await keep(request, reminder, is_new=True)
     tell_recipient(request, kept)
-    cancel = undo_button(request, "cancel", "Cancel", added=[reminder.id])
-    return [say(_confirmation(request, kept), buttons=(cancel,))]
+    cancel = undo_button(request, "Cancel", added=[reminder.id])
+    return say(_confirmation(request, kept), buttons=(cancel,))
 
 
 def _confirmation(request: Request, kept: Standing) -> str:
@@ -116,8 +158,6 @@ def _addressed(request: Request, reminder: Reminder, to: str) -> Reminder:
         raise InputError("Your role is read-only, so you can set reminders for yourself alone.")
     if platform_of(id_) != platform_of(here.id):
         raise InputError(f"I can't reach {name} from this app.")
-    if reminder.when.rule and reminder.when.rule.frequency is Frequency.MINUTELY:
-        raise InputError("I remind others once an hour at most.")
     return reminder
 
 

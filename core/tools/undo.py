@@ -6,16 +6,18 @@ from pydantic import Field
 
 from core.cards.verdicts import describe, may_answer, withdraw
 from core.consistency.wording import bulleted, sentence
-from core.memory.exchanges import FRESH_S
+from core.memory.recent_turns import turns_before
 from core.model.arguments import Arguments
 from core.model.errors import InputError
 from core.model.records import Decision, DecisionKind, Message, Role, platform_of
 from core.model.replies import Reply, say
 from core.model.text import shorten
+from core.store.sending import Menu, menu_id
+from core.tools import registry
 from core.tools.arguments import find_entity
 from core.tools.definition import Effect, Group, tool
 from core.tools.referents import last_own_statement
-from core.tools.reminder_undo import Edit, ReminderEdit, last_edit, undo_reminder
+from core.tools.registry import Command
 from core.tools.request import Request
 from core.tools.verdicts import items_in_words, take_back
 
@@ -47,8 +49,9 @@ async def undo(request: Request, arguments: Undo) -> list[Reply]:
         found = [d for d in answered(request, "") if d.answered_by in accounts]
         if arguments.kind:
             found = [d for d in found if (d.kind, d.answer) == _KINDS[arguments.kind]]
-        elif edit := await _last_reminder_edit(request, found[0] if found else None):
-            return await undo_reminder.run(request, Edit(edit=edit.id))
+        elif button := await _last_undo_button(request, found[0] if found else None):
+            given = button.tool.parse(next(button.readings(request.now, request.zone)))
+            return await button.tool.run(request, given)
         elif reply := await _take_back_statement(request, found[0] if found else None):
             return [reply]
     if not found:
@@ -80,12 +83,19 @@ def _one_command(one: Decision, other: Decision) -> bool:
     return alike and not one.askees and not other.askees
 
 
-async def _last_reminder_edit(request: Request, last: Decision | None) -> ReminderEdit | None:
-    """Right after setting or changing a reminder, `undo` means that."""
-    edit, told = await last_edit(request), await last_own_statement(request)
-    decided_at = (last.answered_at or 0) if last else 0
-    told_at = told.at if told and told.addressed else 0
-    return edit if edit and edit.at >= max(request.now - FRESH_S, decided_at, told_at) else None
+async def _last_undo_button(request: Request, last: Decision | None) -> Command | None:
+    """What was just changed with no decision, such as a reminder, is undone by its button."""
+    tools = registry.all_tools()
+    for turn in reversed(await turns_before(request.workspace, request.message)):
+        if turn.calls and all(tools[name].effect is Effect.READS for name, _ in turn.calls):
+            continue
+        if any(name == undo.name for name, _ in turn.calls):
+            break
+        menu = await request.workspace.documents.get(Menu, menu_id(f"reply:{turn.message_id}:0"))
+        is_last = last is None or (last.answered_at or 0) < turn.at
+        found = registry.parse(menu.commands.get("undo", "")) if menu and is_last else []
+        return found[0] if found and found[0].tool is not undo else None
+    return None
 
 
 async def _take_back_statement(request: Request, last: Decision | None) -> Reply | None:

@@ -189,3 +189,38 @@ async def test_a_failing_or_slow_digest_holds_up_nothing_else(team, monkeypatch)
     assert sorted(post.to.place for post in sent) == ["test:#general", "test:#slow", "test:Ana"]
     monkeypatch.setattr(digests, "compose", compose)
     assert [post.to.place for post in await team.tick("2026-03-03T09:01")] == ["test:#broken"]
+
+
+async def test_a_missing_time_is_asked_for_and_taken_from_the_next_message_alone(team):
+    assert "When shall I" in (await team.ask("Ben", "remind me to call the bank", "@Ben")).text
+    reply = await team.ask("Ben", "tomorrow at 10", "@Ben")
+    assert reply.text == "I will remind you tomorrow at 10:00 (UTC): call the bank."
+    await team.tell("Ben", "remind me later to call mum", "@Ben")
+    await team.tell("Ben", "lunch | date | 2026-03-04", "@Ben")
+    await team.tell("Ben", "tomorrow at 11", "@Ben")
+    assert len(await team.workspace.documents.find(Reminder)) == 1
+
+
+async def test_undo_takes_back_the_last_change_and_no_earlier_one(team):
+    await team.tell("Ben", "remind me tomorrow to call Bo", "@Ben")
+    await team.tell("Ben", "alerts on", "@Ben")
+    assert (await team.ask("Ben", "undo", "@Ben")).text == "Alerts are off here."
+    assert "nothing to undo" in (await team.ask("Ben", "undo", "@Ben")).text
+    assert len(await team.workspace.documents.find(Reminder)) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "promised"),
+    [
+        ("20 minutes ahead of that call remind me to export", "Thu 19 Mar at 10:25"),
+        ("remind me to export at 8pm the night before the call", "Wed 18 Mar at 20:00"),
+        ("remind me to export after 5pm", "today at 17:00"),
+        ("remind me two days before 20 March to export", "Wed 18 Mar at 09:00"),
+        ("every second monday from today, 16.30, nag me to export", "every 2 weeks on Monday"),
+        ("remind me every mon wed fri at 7am to export", "every Monday, Wednesday and Friday"),
+    ],
+)
+async def test_when_and_what_may_come_in_any_order(team, text, promised):
+    await call(team, "Ben", "add_event", "@Ben", title="call", when={"start": "2026-03-19T10:45"})
+    reply = await team.ask("Ben", text, "@Ben")
+    assert reply.text.startswith(f"I will remind you {promised}") and ": export." in reply.text

@@ -177,7 +177,6 @@ async def test_reminders_repeat_and_are_listed_and_cancelled_in_private(team):
 
 
 async def test_a_reminder_that_cannot_be_kept_is_refused(team, monkeypatch):
-    assert "Say when and what" in (await team.ask("Ben", "remind me to call mum")).text
     assert "Say when and what" in (await team.ask("Ben", "remind me tomorrow")).text
     assert "has passed" in (await team.ask("Ben", "remind me yesterday to call")).text
     assert (await team.ask("Ben", "remind me what is due on Friday?")).kind == "answer"

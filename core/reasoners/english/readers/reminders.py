@@ -32,6 +32,8 @@ _DIGEST_USAGE = (
     "Say `digest daily`, `digest weekdays at 8:30`, `digest weekly on Friday` or `digest off`."
 )
 _DAY_MINUTES = 24 * 60
+_USUAL_LENGTH_MINUTES = 60
+_SOMETIME = re.compile(r"(?i)^(?:later(?: on)?|in a (?:bit|while)|soon|sometime) (?=to )")
 _ASKS = re.compile(r"(?i)(?:again,? )?(?:who|what|when|where|which|why|how|whether|if)\b")
 _EVERYONE = re.compile(
     r"(?i)us(?: all)?|every(?:one|body)(?: here)?|(?:th(?:e|is) )?(?:team|channel|group)|@?here"
@@ -55,7 +57,7 @@ _LEAD = re.compile(
     r"(?: |,|$)"
 )
 # "The trip to Leeds" goes on, and "the dentist to bring the forms" doesn't.
-_SUBJECT = re.compile(r"(?:^|,? )(?:to (?![A-Z]|the |my |our )|that (?=\S+ \S+ \S)|about )|[,:] ")
+_SUBJECT = re.compile(r"(?:^|,? )(?:to (?![A-Z]|the |my |our )|about )| that (?=\S+ \S+ \S)|[,:] ")
 
 
 def remind(slots: Slots, now: float, zone: str) -> Readings:
@@ -63,6 +65,7 @@ def remind(slots: Slots, now: float, zone: str) -> Readings:
     found: dict[str, object] = {"to": "here" if _EVERYONE.fullmatch(to) else to}
     opening, what = slots.get("when", ""), _OPENER.sub("", slots.get("what", ""))
     text = " ".join(filter(None, [opening, slots.get("text"), what and f"to {what}"]))
+    text = _SOMETIME.sub("", text)
     if _ASKS.match(text):
         raise NotUnderstoodError(f"Ask me that directly, or set a reminder {_EXAMPLE}.")
     if opening and what and "text" not in slots:
@@ -74,18 +77,29 @@ def remind(slots: Slots, now: float, zone: str) -> Readings:
     elif taken := take_appointment(text, now, zone):
         # "The bins are weekly, remind me at 7".
         yield found | _timed(taken, re.sub(r"(?i) (?:is|are)$", "", taken.subject))
+    elif text.lower().startswith("to ") or _THIS.fullmatch(_OPENER.sub("", text)):
+        yield found | _subject(_OPENER.sub("", text))
     else:
         # "Remind me of the budget" is a question.
-        is_task = (
-            not text or re.search(r"(?i)\bto\b", text) or _THIS.fullmatch(_OPENER.sub("", text))
-        )
+        is_task = not text or re.search(r"(?i)\bto\b", text)
         raise (InputError if is_task else NotUnderstoodError)(f"Say when and what, {_EXAMPLE}.")
 
 
+def time_alone(slots: Slots, now: float, zone: str) -> Readings:
+    """A reply to "When shall I remind you?", if it is a time and no more."""
+    try:
+        yield {"when": _alarm(read_appointment(slots["when"], now, zone))}
+    except TimeError as error:
+        raise NotUnderstoodError(str(error)) from None
+
+
 def _timed(wanted: Appointment, what: str) -> dict[str, object]:
+    return {"when": _alarm(wanted)} | _subject(what)
+
+
+def _subject(what: str) -> dict[str, object]:
     is_this = bool(_THIS.fullmatch(what))
     return {
-        "when": _alarm(wanted),
         "what": "" if is_this else what,
         "about_this": is_this or bool(_POINTS_HERE.search(what)),
     }
@@ -101,12 +115,13 @@ def _anchored(text: str, now: float, zone: str) -> dict[str, object] | None:
     lead = next(
         (each for each in leads if each["length"] or each["part"]), leads[0] if leads else None
     )
-    if lead is None:
+    # "To look after the cat tomorrow" has a time of its own.
+    if lead is None or (not (lead["length"] or lead["part"]) and _is_timed(text, now, zone)):
         return None
     what, event = text[: lead.start()], text[lead.end() :].strip()
     if not _OPENER.match(what) and (cut := _SUBJECT.search(event)):
         what, event = f"{what} {event[cut.end() :]}".strip(), event[: cut.start()]
-    if (lead.start() and _has_a_time(text[: lead.start()], now, zone)) or _is_a_time(
+    if (lead.start() and _speaks_of_a_time(text[: lead.start()], now, zone)) or _is_a_time(
         event, now, zone
     ):
         return None
@@ -128,13 +143,13 @@ def _anchored(text: str, now: float, zone: str) -> dict[str, object] | None:
 
 def _lead_of(lead: re.Match[str], clock: str, now: float, zone: str) -> dict[str, object]:
     way, part = lead["way"].lower(), (lead["part"] or "").lower()
-    minutes = None if way != "after" else 0
+    minutes = None
     if lead["length"]:
         minutes = read_duration(lead["length"]) // timedelta(minutes=1)
     elif part:
         minutes = _DAY_MINUTES * (0 if way == "of" else 7 if part == "week" else 1)
     if way == "after":
-        minutes = -(minutes or 1)
+        minutes = -(minutes or _USUAL_LENGTH_MINUTES)
     found: dict[str, object] = {"minutes_before": minutes, "clock": _PARTS.get(part, "")}
     if way == "of" and part == "day":
         found["clock"] = _PARTS["morning"]
@@ -149,15 +164,21 @@ def _lead_of(lead: re.Match[str], clock: str, now: float, zone: str) -> dict[str
     return found
 
 
-def _has_a_time(text: str, now: float, zone: str) -> bool:
+def _speaks_of_a_time(text: str, now: float, zone: str) -> bool:
     with suppress(TimeError):
         return take_appointment(text, now, zone) is not None
     return True
 
 
+def _is_timed(text: str, now: float, zone: str) -> bool:
+    with suppress(TimeError):
+        return take_appointment(text, now, zone) is not None
+    return False
+
+
 def _is_a_time(text: str, now: float, zone: str) -> bool:
     with suppress(TimeError):
-        return not re.fullmatch(_CLOCK, text) and bool(read_time(text, now, zone))
+        return not re.fullmatch(rf"(?=at ){_CLOCK}", text) and bool(read_time(text, now, zone))
     return False
 
 
@@ -165,7 +186,7 @@ def change(slots: Slots, now: float, zone: str) -> Readings:
     """`move` is the new time's words. `that` marks "make that 4pm", which may be about anything."""
     found: dict[str, object] = {name: slots[name] for name in ("what", "skip") if name in slots}
     found |= {"which": _which(slots), "only_if_last": "that" in slots}
-    words = re.sub(r"(?i),? instead$", "", slots.get("move", ""))
+    words = re.sub(r"(?i),? instead$", "", slots.get("move") or slots.get("that", ""))
     try:
         if lead := _LEAD.fullmatch(words):
             found["minutes_before"] = _lead_of(lead, "", now, zone)["minutes_before"]
@@ -177,7 +198,7 @@ def change(slots: Slots, now: float, zone: str) -> Readings:
 
 
 def cancel(slots: Slots, *_: object) -> Readings:
-    yield {"which": _which(slots)}
+    yield {"which": _which(slots), "only_if_last": "that" in slots}
 
 
 def _which(slots: Slots) -> str:

@@ -76,6 +76,10 @@ class Company:
             return True
         if isinstance(self._before, Day | Offset) and self.links and previous != "the":
             return not (previous == "," and words.has_noun(piece.end))
+        is_after_one = isinstance(self._before, Day) and self._before.weekdays and not self.links
+        if day.weekdays and (is_after_one or words.match(WEEKDAY, piece.end)):
+            # "Mon wed fri".
+            return True
         is_listed = words.match(rf"(?:{_TO}|/|,) (?:{WEEKDAY}|{MONTH}|{ORDINAL})", piece.end)
         is_timed = words.match(rf"(?:at )?\d\S*|{PART}|noon", piece.end)
         return bool(is_listed or (is_timed and not day.months))
