@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from core.model.errors import TimeError
 from core.model.precision import Precision
 from core.model.when import Days, When
 
@@ -50,6 +51,10 @@ class Period(Arguments):
     first: str = Field("", description="2026-06-15T16:30, 2026-06-15, 2026-W25 or 2026-06.")
     last: str = Field("", description="The same forms, inclusive. An empty side is open.")
 
+    def __bool__(self) -> bool:
+        """With both sides open it is no period at all."""
+        return bool(self.first or self.last)
+
     def bounds(self, zone: str) -> tuple[float, float]:
         """In epoch seconds, the end excluded. An open side is infinite."""
         first, last = self._sides(zone)
@@ -67,6 +72,12 @@ class Period(Arguments):
         first, last = (
             When.from_iso(side, zone=zone) if side else None for side in (self.first, self.last)
         )
+        if (
+            first
+            and last
+            and last.ends_at < first.starts_at + (last.precision is not Precision.TIME)
+        ):
+            raise TimeError("That period ends before it starts.")
         return first, last
 
 

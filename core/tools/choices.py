@@ -18,7 +18,7 @@ from core.tools.definition import Group, tool
 from core.tools.finding import Candidate
 from core.tools.item_lines import capitalised, names, sourced, title
 from core.tools.item_replies import answer
-from core.tools.item_search import candidate, loosely
+from core.tools.item_search import candidate, loosely, only_points, spoken_of
 from core.tools.paging import Paged, page
 from core.tools.request import Request
 from core.tools.undo import answered, undo
@@ -78,7 +78,10 @@ async def _about(request: Request, words: str, choices: Sequence[Item]) -> list[
         Candidate(choice, own.name, f"{own.context} {choice.reason}")
         for choice, own in zip(choices, map(candidate, choices), strict=True)
     ]
-    found = await loosely(request, words, candidates, [c.raised.message_id for c in choices])
+    if only_points(words):
+        found = await spoken_of(request, choices)
+    else:
+        found = await loosely(request, words, candidates, [c.raised.message_id for c in choices])
     questions = {name_key(choice.about) for choice in found if choice.about}
     settling = {_said(choice).message_id for choice in found if choice.is_called_off}
     settled = {_said(choice).message_id for choice in found}

@@ -209,7 +209,9 @@ def period_words(start: float, end: float, now: float, zone: str) -> str:
     last = local_time(max(start, end - 1), zone).date() if math.isfinite(end) else date.max
     if first == last:
         near = describe(When.days(first, last, zone), now)
-        return near if abs((first - today).days) <= 1 else f"on {near}"
+        clocks = [f"{local_time(at, zone):%H:%M}" for at in (start, end)]
+        hours = f" from {clocks[0]} to {clocks[1]}" * (clocks[0] != clocks[1] and start != now)
+        return (near if abs((first - today).days) <= 1 else f"on {near}") + hours
     is_month = last < date.max and last.replace(day=1) == first and (last + timedelta(1)).day == 1
     if is_month:
         return f"in {first:%B}" + f" {first.year}" * (first.year != today.year)

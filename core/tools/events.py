@@ -19,7 +19,7 @@ from core.tools.diary import Plan, Sort
 from core.tools.finding import Candidate
 from core.tools.item_lines import capitalised, iso, sourced
 from core.tools.item_replies import answer
-from core.tools.item_search import candidate, last_spoken_of, loosely, spoken_of
+from core.tools.item_search import candidate, last_spoken_of, loosely, only_points, spoken_of
 from core.tools.paging import Paged, page
 from core.tools.request import Request
 from core.tools.showing import projects_of
@@ -90,7 +90,7 @@ async def _about_one(
     request: Request, plans: list[Plan], arguments: AgendaArguments
 ) -> list[Reply]:
     now, words = request.now, arguments.about
-    if words:
+    if not only_points(words):
         found = await plans_like(request, words, plans)
     else:
         events = [plan.item for plan in plans if plan.item and plan.sort is Sort.EVENT]

@@ -9,6 +9,7 @@ from core.consistency.items import same_code
 from core.memory.exchanges import FRESH_S, last_exchange
 from core.model.items import Item, ItemField
 from core.model.text import name_key, name_words
+from core.search.terms import terms_of
 from core.tools.finding import Candidate, best, closest
 from core.tools.request import Request
 
@@ -77,7 +78,14 @@ async def loosely(
     )
 
 
+def only_points(words: str) -> bool:
+    """As "it" and "that" do, which have no word to search by."""
+    return not terms_of(words)
+
+
 async def find_items(request: Request, words: str, items: Sequence[Item]) -> list[Item]:
+    if only_points(words):
+        return await spoken_of(request, items)
     items = _without_other_codes(words, items)
     raised = [item.raised.message_id for item in items]
     return _exactly(words, items) or await loosely(

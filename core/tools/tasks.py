@@ -83,6 +83,9 @@ def _one(request: Request, task: Item) -> list[Reply]:
     said = item_lines.last_word(task)
     values = item_lines.names(task) or [item_lines.title(task)]
     shown = [item_lines.sourced(words, said, request.zone)]
+    if task.asked_by:
+        asked = f"For {task.asked_by.name}"
+        shown.append(item_lines.sourced(asked, task.source(ItemField.ASKED_BY), request.zone))
     return answer(request, shown, [said, task.raised], values, task_buttons(request, [task]))
 
 

@@ -29,6 +29,10 @@ async def test_a_day_holds_its_events_and_what_is_due(team):
         "• Tomorrow at 15:45: dentist (Nell) — Ana, 2 Mar 2026",
     ]
     assert (await team.ask("Ana", "agenda 14 March", "@Ana")).data["values"] == ["swimming"]
+    morning = await team.ask("Ana", "agenda Thursday 9 to 11am", "@Ana")
+    assert morning.text.startswith("I have nothing noted on Thu 5 Mar from 09:00 to 11:00.")
+    backwards = await call(team, "agenda", period={"first": "2026-03-04", "last": "2026-03-03"})
+    assert backwards.text == "That period ends before it starts."
     assert (await team.ask("Ana", "agenda Thursday", "@Ana")).data["known"] is False
 
 

@@ -48,6 +48,7 @@ async def test_one_task_is_found_by_loose_words_and_never_by_another_code(team):
             in (await call(team, "tasks", about=words)).text
         )
     assert "blocked (a new queue)" in (await call(team, "tasks", about="423", state="done")).text
+    assert values(await call(team, "tasks", about="it")) == ["Cy"]
     for words in ("PAY-433", "OPS-432", "the office move"):
         assert values(await call(team, "tasks", about=words)) == []
 

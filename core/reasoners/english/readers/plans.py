@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from core.model.errors import NotUnderstoodError, TimeError
+from core.reasoners.english.slots import period_of
 from core.reasoners.english.times import Lean, find_times, read_time
 
 Slots = Mapping[str, str]
@@ -40,6 +41,16 @@ def due(slots: Slots, now: float, zone: str) -> Readings:
 
 def state(slots: Slots, *_: object) -> Readings:
     yield _with_state(slots)
+
+
+def tasks(slots: Slots, now: float, zone: str) -> Readings:
+    """What was done "on Friday" was done last Friday."""
+    lean = Lean.PAST if _with_state(slots).get("state") == "done" else Lean.NEAR
+    parted = _parted(_with_state(slots), "about", "period", now, zone, lean)
+    if "period" in parted and lean is Lean.PAST:
+        yield {**parted, "period": period_of(read_time(parted["period"], now, zone, lean), zone)}
+    else:
+        yield parted
 
 
 def task(slots: Slots, now: float, zone: str) -> Readings:
