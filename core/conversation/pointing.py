@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from core.consistency.item_ids import raises
 from core.conversation import intake
-from core.learning.item_ids import raises
 from core.model.items import ItemKind
 from core.model.records import ChannelKind, Message, Role
 from core.model.replies import Reply, say

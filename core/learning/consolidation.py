@@ -9,6 +9,7 @@ import structlog
 from core.cards.questions import cards_touched_by
 from core.consistency.index import RecordIndex
 from core.consistency.item_ids import raises
+from core.learning.checkboxes import add_checkboxes, is_for_a_reasoner
 from core.learning.claims import resolve
 from core.learning.context import build_request
 from core.learning.corrections import read_correction
@@ -19,7 +20,7 @@ from core.learning.reporting import report, report_left_out
 from core.learning.sealed_facts import read_sealed
 from core.learning.validation import Validated, is_provisional, validate
 from core.model.errors import CairnError, RateLimitedError, SetupError, StoreError
-from core.model.items import ItemReading
+from core.model.items import ItemReading, ItemState
 from core.model.placeholders import has_stand_in
 from core.model.records import Message, Statement
 from core.model.text import is_chatter
@@ -102,6 +103,7 @@ async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
     ]
     statements += read_sealed(view, [stored.message for stored in batch])
     sound = validate(statements, request, view)
+    add_checkboxes(sound, request, view, workspace.directory)
     await commit_statements(workspace, batch, sound, request.context, quiet=lane is Lane.IMPORT)
     log.info("consolidated", messages=len(batch), claims=sum(map(len, sound.statements.values())))
 
@@ -114,22 +116,32 @@ async def _extract(
     settled = {statement.message_id for statement in statements}
     said = sorted([*request.context, *request.messages], key=lambda message: message.order)
     previous = {message.id: earlier for earlier, message in pairwise(said)}
+    # What a message of this batch raises is not known yet, but its call is made anyway.
+    undecided = {m.id for m in request.messages if not is_chatter(m.text)} | {
+        id_
+        for item in request.items
+        if item.fields.state is ItemState.PROPOSED
+        for id_ in item.message_ids
+    }
     worthwhile = tuple(
         message
         for message in request.messages
-        if message.id not in settled and _may_state_something(message, previous.get(message.id))
+        if message.id not in settled
+        and _may_state_something(message, previous.get(message.id), undecided)
     )
     if not worthwhile:
         return statements
     return [*statements, *await workspace.reasoner.extract(replace(request, messages=worthwhile))]
 
 
-def _may_state_something(message: Message, previous: Message | None) -> bool:
+def _may_state_something(message: Message, previous: Message | None, undecided: set[str]) -> bool:
     if not is_chatter(message.text):
-        return True
-    # "Sure" takes on a task when it answers a request.
-    asked = previous is not None and previous.author != message.author and "?" in previous.text
-    return asked and any(character.isalpha() for character in message.text)
+        return is_for_a_reasoner(message)
+    # "Sure" takes on a task when it answers a request, and "+1" settles a proposal.
+    if previous is None or previous.author == message.author:
+        return False
+    is_worded = any(character.isalpha() for character in message.text)
+    return previous.id in undecided or (is_worded and "?" in previous.text)
 
 
 async def commit_statements(

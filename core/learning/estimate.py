@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from core.learning.checkboxes import is_for_a_reasoner
 from core.learning.consolidation import BATCH_CHARACTERS, BATCH_MESSAGES
 from core.model.records import Message
 from core.model.text import is_chatter
@@ -38,7 +39,7 @@ class Estimate:
             batch = self._batches[message.channel] = _Batch()
         batch.messages += 1
         batch.characters += len(message.text)
-        if not is_chatter(message.text):
+        if is_for_a_reasoner(message) and not is_chatter(message.text):
             self.cost += self._reasoner.cost_of(message, opens_call=not batch.called)
             batch.called = True
 

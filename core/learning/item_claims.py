@@ -103,7 +103,7 @@ def _identified(
     earlier: list[Claim],
     ids: dict[str, str],
 ) -> list[Statement]:
-    titles = [statement for statement in statements if raises(statement)]
+    titles = [s for s in statements if raises(s) and is_provisional(s.item)]
     codes = {s.item: s.object.text for s in statements if s.relation == ItemField.CODE}
     kept, taken = earlier_ids(titles, earlier), {claim.item for claim in earlier}
     for title in titles:

@@ -67,7 +67,7 @@ def report(
     if (
         speaks
         and message.addressed
-        and (confirmation := _confirmation(view, message, reading, zone))
+        and (confirmation := _confirmation(view, workspace.directory, message, reading, zone))
     ):
         tell(_with_offers(workspace.directory, view, message, reading, confirmation))
     if any(claim.held for claim in (*reading.claims, *reading.item_claims)):
@@ -125,7 +125,9 @@ def _review_question(message: Message) -> Decision:
     )
 
 
-def _confirmation(view: View, message: Message, reading: Reading, zone: str) -> Reply | None:
+def _confirmation(
+    view: View, directory: Directory, message: Message, reading: Reading, zone: str
+) -> Reply | None:
     if not reading.claims and not reading.item_claims:
         return say("I found nothing in that to keep track of, but I can find it again if you ask.")
     replaced = {
@@ -145,7 +147,11 @@ def _confirmation(view: View, message: Message, reading: Reading, zone: str) -> 
     told = said_of_items(view, reading.item_claims, zone)
     learned += [shorten(words, 400) for words in told]
     undo = Button("undo", "Undo", f"/undo {message.id}")
-    return say(*bulleted("Noted", learned, _MOST_ECHOED), buttons=(undo,)) if learned else None
+    changed = view.items.from_message(message.id)
+    offers = offers_to_tell(directory, directory.channels[message.channel], changed)
+    note = ["That holds in this chat alone, unless you pass it on."] * bool(offers)
+    lines = bulleted("Noted", learned, _MOST_ECHOED)
+    return say(*lines, *note, buttons=(undo, *offers)) if learned else None
 
 
 def _with_offers(

@@ -25,7 +25,7 @@ from core.model.text import shorten
 # A first and a last day.
 Days = tuple[date, date]
 
-_MOST_EXCEPTIONS = 50
+MOST_EXCEPTIONS = 50
 _SECOND = timedelta(seconds=1)
 _WITHIN_A_DAY = (Precision.TIME, Precision.PART_OF_DAY)
 _UP_TO_A_DAY = (*_WITHIN_A_DAY, Precision.DAY)
@@ -65,8 +65,8 @@ class When:
             end = end.replace(microsecond=0, fold=0)
             if precision is Precision.PART_OF_DAY or end == precision.end_of(start):
                 end = None
-        if len(self.exceptions) > _MOST_EXCEPTIONS:
-            raise TimeError(f"A repeat may have {_MOST_EXCEPTIONS} exceptions at most.")
+        if len(self.exceptions) > MOST_EXCEPTIONS:
+            raise TimeError(f"A repeat may have {MOST_EXCEPTIONS} exceptions at most.")
         if any(
             not FIRST_YEAR <= a.year <= b.year <= LAST_YEAR or b < a for a, b in self.exceptions
         ):
@@ -128,7 +128,7 @@ class When:
         repeat = Rule.parse(rule, zone) if rule else None
         if repeat and precision is Precision.DAY and _sets_the_time(repeat) and not end:
             precision = Precision.TIME
-        skipped = (_read_days(text, zone) for text in islice(exceptions, _MOST_EXCEPTIONS + 1))
+        skipped = (_read_days(text, zone) for text in islice(exceptions, MOST_EXCEPTIONS + 1))
         return cls(first, zone, precision, last, repeat, tuple(skipped))
 
     @classmethod

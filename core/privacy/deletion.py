@@ -8,10 +8,19 @@ from core.store.messages import Lane, Progress
 from core.workspace import Workspace
 
 
-def stage_deletion(workspace: Workspace, changes: Changes, message_id: str, channel: str) -> None:
+def stage_deletion(
+    workspace: Workspace,
+    changes: Changes,
+    message_id: str,
+    channel: str,
+    *,
+    is_replaced: bool = False,
+) -> None:
+    """`is_replaced` says that a new edition of its file may raise its items again."""
     changes.deleted_messages[message_id] = channel
     withdraw_claims(workspace, changes, message_id)
-    _reread_updates(workspace, changes, message_id)
+    if not is_replaced:
+        _reread_updates(workspace, changes, message_id)
     for decision in workspace.ledger.index.decisions("message", message_id):
         if decision.kind is DecisionKind.ITEM:
             changes.decisions[decision.id] = None

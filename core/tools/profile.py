@@ -93,7 +93,13 @@ async def about(request: Request, arguments: Named) -> list[Reply]:
         else projects.name(f.slot.holder)
         for f in facts
     ]
-    return shown(request, reply, facts, [*values, *map(label, items)], [entity.id])
+    return shown(
+        request,
+        reply,
+        [*facts, *(i.raised for i in items)],
+        [*values, *map(label, items)],
+        [entity.id],
+    )
 
 
 def _identity(fact: Fact) -> tuple[object, ...]:

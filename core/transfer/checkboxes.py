@@ -8,6 +8,6 @@ _LABELS = {Checkbox.OPEN: "To do: ", Checkbox.TICKED: "Done: ", Checkbox.DROPPED
 
 
 def as_checkbox(message: Message, state: Checkbox) -> Message:
-    """Its text says its state. "Kelp is launched" is not so until it is ticked, so is not read."""
+    """Its text says its state."""
     text = _LABELS[state] + message.text
-    return replace(message, text=text, checkbox=state, verbatim=state is not Checkbox.TICKED)
+    return replace(message, text=text, checkbox=state, verbatim=False)

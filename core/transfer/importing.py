@@ -10,21 +10,27 @@ from core.model.records import OPERATOR
 from core.store.changes import Changes
 from core.transfer.exports.snapshot import BACKUP_MANIFEST, FORMAT_NAME
 from core.transfer.loading.history import History
+from core.transfer.loading.item_files import ItemFile, ItemImport
 from core.transfer.loading.knowledge import FactsFile
 from core.transfer.loading.named_chats import NamedChats
 from core.transfer.loading.source import IMPORTED, REMOVED, Advance, Source, Together
 from core.transfer.options import Options
 from core.transfer.reading.archives import Listing, open_files
+from core.transfer.reading.csv_rows import possible_headers
 from core.transfer.reading.files import InputFile
 from core.transfer.reading.json_stream import open_json
+from core.transfer.sources.calendar.components import is_calendar
+from core.transfer.sources.calendar.events import Calendar
 from core.transfer.sources.foreign import foreign_kind
 from core.transfer.sources.notes.folder import Notes
 from core.transfer.sources.notes.note import is_note
 from core.transfer.sources.slack import SlackExport, is_slack_export
 from core.transfer.sources.snapshot import Snapshot
-from core.transfer.sources.tables import read_csv
+from core.transfer.sources.tables import header_of_facts, read_csv
 from core.transfer.sources.telegram import html_export
 from core.transfer.sources.telegram.json_export import TelegramExport
+from core.transfer.sources.tracker.columns import Columns
+from core.transfer.sources.tracker.sheet import Sheet
 from core.transfer.sources.turtle import read_turtle
 from core.transfer.sources.whatsapp import chat as whatsapp
 from core.workspace import Workspace
@@ -33,7 +39,7 @@ _READERS = {".csv": read_csv, ".tsv": read_csv, ".ttl": read_turtle}
 _OTHER_FILE = "other_file"
 _KNOWN = (
     "Cairn imports the exports of Slack, Telegram Desktop, WhatsApp and Notion, its own JSON "
-    "export, notes (.txt, .md) and facts (.csv, .ttl)."
+    "export, notes (.txt, .md), tasks (.csv), calendars (.ics) and facts (.csv, .ttl)."
 )
 
 
@@ -47,7 +53,9 @@ def open_source(path: Path, options: Options | None = None) -> Iterator[Source]:
         if options.chats and not source:
             raise InputError("--chat chooses chats of a Telegram export, and this is not one.")
         source = source or _data(listing, options) or _texts(listing, options)
-        if options.into and not any(isinstance(p, Notes | NamedChats) for p in source.parts):
+        if options.into and not any(
+            isinstance(p, Notes | NamedChats | ItemImport) for p in source.parts
+        ):
             raise InputError(
                 f"--into doesn't apply to {source.description}, which says who reads it."
             )
@@ -99,8 +107,21 @@ def _data(listing: Listing, options: Options) -> Together | None:
             )
         export = History("a Slack export", SlackExport(files).entries)
         return Together([export], Counter({_OTHER_FILE: sum(map(is_note, files))}))
+    found = [] if any(map(is_note, files)) else [_item_file(file, options) for file in files]
+    if parts := [ItemImport(each, options) for each in found if each]:
+        return Together([*parts], Counter({_OTHER_FILE: listing.others + found.count(None)}))
     if len(files) == 1 and (reader := _READERS.get(files[0].suffix)):
         return Together([FactsFile(files[0], listing.origin(files[0]), reader, options)])
+    return None
+
+
+def _item_file(file: InputFile, options: Options) -> ItemFile | None:
+    if is_calendar(file):
+        return Calendar(file, options)
+    if _READERS.get(file.suffix) is read_csv and not header_of_facts(file):
+        for header in possible_headers(file):
+            if columns := Columns.of(header.cells):
+                return Sheet(file, header, columns, options)
     return None
 
 

@@ -18,7 +18,10 @@ JSON_RECORD_VALUES = 500_000
 # Chats in text or HTML are streamed too.
 LINE_CHARACTERS = 1_000_000
 
-# Notes, CSV and Turtle are read whole.
+# So are calendars and tables of tasks. An event may be as long as a line.
+CALENDAR_DEPTH = 8
+
+# Notes, and facts in CSV and Turtle, are read whole.
 DOCUMENT_BYTES = 10 * MB
 FRONT_MATTER_CHARACTERS = 100_000
 # A list and its item count one each.

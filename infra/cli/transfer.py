@@ -55,8 +55,8 @@ def import_(
         typer.Option(
             "--into",
             metavar="CHANNEL",
-            help="The channel or direct chat that notes, a WhatsApp export or a Telegram export "
-            "in HTML belong to. Its readers then read them.",
+            help="The channel or direct chat that notes, tasks, a calendar, a WhatsApp export "
+            "or a Telegram export in HTML belong to. Its readers then read them.",
         ),
     ] = None,
     date_order: Annotated[
@@ -68,9 +68,9 @@ def import_(
     yes: YesOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Import a Slack, Telegram, WhatsApp or Cairn export, notes, or facts in CSV or Turtle.
+    """Import a Slack, Telegram, WhatsApp or Cairn export, notes, tasks, a calendar, or facts.
 
-    It is safe to stop and to repeat: a second run adds what is missing, and updates edited notes.
+    It is safe to stop and to repeat: a second run adds what is missing, and updates what changed.
     """
     # A bot on the same machine has three seconds to acknowledge; an import can wait.
     os.nice(_IMPORT_NICENESS)

@@ -92,7 +92,9 @@ async def delete_messages(workspace: Workspace, ids: Iterable[str]) -> int:
     while page := list(islice(ids, _PAGE)):
         async with workspace.writing() as changes:
             for stored in (await workspace.messages.stored(page)).values():
-                stage_deletion(workspace, changes, stored.message.id, stored.message.channel)
+                stage_deletion(
+                    workspace, changes, stored.message.id, stored.message.channel, is_replaced=True
+                )
                 removed += 1
     return removed
 

@@ -231,7 +231,9 @@ async def load_stated(
     kept = Validated({})
     for message, stated in pairs:
         request = ExtractionRequest(workspace.name, (message,))
-        sound = validate(stated, request, workspace.view_from(message.channel))
+        sound = Validated({message.id: stated})
+        if not any(statement.item for statement in stated):
+            sound = validate(stated, request, workspace.view_from(message.channel))
         unsound = "too_long" if sound.past_limits else "malformed"
         reason = refusal(workspace, message) if sound.statements[message.id] else unsound
         if reason or message.id in messages:

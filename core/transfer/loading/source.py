@@ -49,7 +49,7 @@ class Together:
 
     @property
     def description(self) -> str:
-        return " and ".join(part.description for part in self.parts)
+        return " and ".join(dict.fromkeys(part.description for part in self.parts))
 
     async def survey(self, workspace: Workspace) -> Survey:
         whole = Survey(notices=list(self.notices))

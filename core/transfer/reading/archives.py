@@ -18,7 +18,7 @@ from core.transfer.reading.files import ZIP_FAULTS, InputFile, mended_name
 
 _READ_SUFFIXES = (
     *(".json", ".txt", ".text", ".md", ".markdown"),
-    *(".csv", ".tsv", ".ttl", ".html", ".zip"),
+    *(".csv", ".tsv", ".ttl", ".html", ".zip", ".ics"),
 )
 _ENCRYPTED = 0x1
 

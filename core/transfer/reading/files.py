@@ -69,9 +69,13 @@ class InputFile:
         if rest:
             yield rest.removesuffix("\r")
 
-    def read_text(self) -> str:
+    def check_size(self) -> None:
+        """For a file that is held in memory whole."""
         if self.size > limits.DOCUMENT_BYTES:
             raise self.fault(f"is over {limits.DOCUMENT_BYTES // limits.MB} MB. Split it up")
+
+    def read_text(self) -> str:
+        self.check_size()
         text = visible(_TERMINAL_COLOUR.sub("", "".join(self.pieces())))
         return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 

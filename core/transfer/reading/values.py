@@ -19,6 +19,7 @@ _YEARLESS = re.compile(r"(?:--)?(\d\d-\d\d)")
 _MONTH_AND_NUMBER = re.compile(r"[^\W\d]{3,9}\.? ?[-/'’] ?\d\d")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 _NUMBER = re.compile(r"\d(?:[\d.,]|[\s'’](?=\d{3}))*(?<=\d)")
+_ADDRESS = re.compile(r"([^\s@]{1,64})@[\w.-]+")
 _LONGEST_NAME_WORDS = 6
 # Two unlike defaults show which parts of a date the text left out.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
@@ -47,6 +48,13 @@ def read_time(text: str, zone: str, order: DateOrder | None = None) -> float | N
     if not moments or moments[0].date() != moments[1].date() or not 1 < moments[0].year < 9999:
         raise InputError(f"{text!r} is not a date; write it like 2026-03-31")
     return moments[0].replace(tzinfo=moments[0].tzinfo or zone_info(zone)).timestamp()
+
+
+def plain_name(text: str) -> str:
+    """Tomas Reyl, from "Reyl, Tomas" or tomas.reyl@example.com."""
+    if address := _ADDRESS.fullmatch(text):
+        return " ".join(re.split(r"[._]+", address[1])).title()
+    return " ".join(reversed(text.lstrip("@").split(", ", 1)))
 
 
 def _apparent_kind(text: str) -> TermKind:

@@ -1,9 +1,6 @@
 """Read a team's facts or relations from CSV."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from enum import StrEnum
 from typing import Any, TypeVar
@@ -12,10 +9,11 @@ from core.consistency.facts import State
 from core.consistency.ontology import Ontology, Relation
 from core.model.errors import InputError
 from core.model.records import Term, TermKind
-from core.transfer.exports.tables import FORMULA, Visibility
+from core.transfer.exports.tables import Visibility
 from core.transfer.facts import FactRow
 from core.transfer.loading.knowledge import Knowledge, amended, expected_kind
 from core.transfer.options import Options
+from core.transfer.reading.csv_rows import Header, csv_rows, possible_headers
 from core.transfer.reading.files import InputFile
 from core.transfer.reading.values import read_time, read_value
 
@@ -25,15 +23,20 @@ Cells = dict[str, str]
 _FACT_COLUMNS = ("subject", "relation", "object")
 _RELATION_COLUMNS = ("relation", "policy")
 _RELATION_FIELDS = ("policy", "acyclic", "value", "holder_type", "value_type")
-_TITLE_ROWS = 20
 
 
 def read_csv(file: InputFile, ontology: Ontology, options: Options) -> Knowledge:
     """The header tells a table of facts from one of relations."""
-    text, knowledge = file.read_text(), Knowledge()
-    delimiter, header_line, header = _find_header(file, text)
-    for line, values in _rows(file, text, delimiter):
-        if line <= header_line or not any(values) or list(map(_column, values)) == header:
+    file.check_size()
+    if (found := header_of_facts(file)) is None:
+        raise file.fault(
+            f"has no header that Cairn knows. Facts need the columns {', '.join(_FACT_COLUMNS)}; "
+            f"relations need {', '.join(_RELATION_COLUMNS)}; tasks need one called task, and an "
+            "owner, a status or a due date"
+        )
+    knowledge, delimiter, header = Knowledge(), found.delimiter, list(map(_column, found.cells))
+    for line, values in csv_rows(file, found):
+        if not any(values) or list(map(_column, values)) == header:
             continue
         cells = dict(zip(header, values, strict=False))
         try:
@@ -48,35 +51,17 @@ def read_csv(file: InputFile, ontology: Ontology, options: Options) -> Knowledge
     return knowledge
 
 
-def _find_header(file: InputFile, text: str) -> tuple[str, int, list[str]]:
-    top = text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
-    for line, words in enumerate(top, 1):
-        for delimiter in ",;\t|":
-            header = [_column(cell) for cell in words.split(delimiter)]
-            if set(header) >= set(_FACT_COLUMNS) or set(header) >= set(_RELATION_COLUMNS):
-                return delimiter, line, header
-    raise file.fault(
-        f"has no header that Cairn knows. Facts need the columns {', '.join(_FACT_COLUMNS)}; "
-        f"relations need {', '.join(_RELATION_COLUMNS)}"
-    )
+def header_of_facts(file: InputFile) -> Header | None:
+    for header in possible_headers(file):
+        names = set(map(_column, header.cells))
+        if names >= set(_FACT_COLUMNS) or names >= set(_RELATION_COLUMNS):
+            return header
+    return None
 
 
 def _column(cell: str) -> str:
     name = "_".join(re.findall(r"[^\W_]+", cell.casefold()))
     return {"predicate": "relation"}.get(name, name)
-
-
-def _rows(file: InputFile, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for values in reader:
-            yield reader.line_num, [_unguarded(" ".join(value.split())) for value in values]
-    except csv.Error as error:
-        raise file.fault(f"is not valid CSV at line {reader.line_num}: {error}") from None
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
 
 
 def _fact(cells: Cells, ontology: Ontology, options: Options, decimal_comma: bool) -> FactRow:

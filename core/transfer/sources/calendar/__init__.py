@@ -1,0 +1,1 @@
+"""Events and tasks from an iCalendar file."""
