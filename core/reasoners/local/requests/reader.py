@@ -1,0 +1,91 @@
+"""Run the request network on a message, and decode its parts."""
+
+import threading
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from core.reasoners.english.parts import Part, Reading
+from core.reasoners.local.requests.network import SLOTS, WEIGHTS, RequestNetwork
+
+# Both passes of a turn read its message, and a follow-up reads the one before.
+_KEPT_MESSAGES = 32
+_READINGS_A_PART = 3
+_LEAST_CHANCE = 0.03
+_BARRED = -1e9
+
+
+class RequestReader:
+    def __init__(self, network: RequestNetwork) -> None:
+        self._network = network
+        self._acts = list(network.shape.acts)
+        # Fast tokenizers fail when two threads share one.
+        self._lock = threading.Lock()
+        self.read = lru_cache(_KEPT_MESSAGES)(self._read)
+
+    def _read(self, text: str) -> tuple[Part, ...]:
+        network = self._network
+        with self._lock:
+            encoding = network.encode(text)
+        if not encoding.words:
+            return ()
+        with torch.inference_mode():
+            [words] = network.upper([encoding], network.lower([encoding]))
+            cuts = ((network.starts(words)[1:, 0] > 0).nonzero()[:, 0] + 1).tolist()
+            return tuple(
+                self._part(text, encoding.words[first:stop], words[first:stop])
+                for first, stop in pairwise([0, *cuts, len(words)])
+            )
+
+    def _part(self, text: str, places: list[tuple[int, int]], words: Tensor) -> Part:
+        network = self._network
+        chances = (network.act_scores([words])[0] / network.shape.temperature).softmax(-1)
+        likeliest = chances.topk(_READINGS_A_PART).indices
+        readings = []
+        for number in [likeliest[0], *(n for n in likeliest[1:] if chances[n] >= _LEAST_CHANCE)]:
+            act = self._acts[number]
+            tags = _best_tags(network.tag_scores(words, number), network.shape.acts[act])
+            readings.append(Reading(act, float(chances[number]), *_slots(text, places, tags)))
+        return Part(text[places[0][0] : places[-1][1]], tuple(readings))
+
+
+@cache
+def load_reader(weights: Path = WEIGHTS) -> RequestReader:
+    """One for the process. It blocks."""
+    return RequestReader(RequestNetwork.load(weights))
+
+
+def _best_tags(scores: Tensor, allowed: list[str]) -> list[int]:
+    """The likeliest tags in which no slot goes on without having begun."""
+    count = scores.shape[1]
+    steps = torch.zeros(count, count)
+    for number, slot in enumerate(SLOTS):
+        begins, goes_on = 1 + 2 * number, 2 + 2 * number
+        steps[:, begins : goes_on + 1] = _BARRED
+        if slot in allowed:
+            steps[:, begins] = steps[begins, goes_on] = steps[goes_on, goes_on] = 0
+    best, trail = steps[0] + scores[0], []
+    for row in scores[1:]:
+        best, before = (best[:, None] + steps + row).max(0)
+        trail.append(before.tolist())
+    tags = [int(best.argmax())]
+    for before in reversed(trail):
+        tags.append(before[tags[-1]])
+    return tags[::-1]
+
+
+def _slots(
+    text: str, places: list[tuple[int, int]], tags: list[int]
+) -> tuple[dict[str, tuple[str, ...]], str]:
+    """Each slot's runs of words, and the words that are in none."""
+    runs: dict[str, list[list[int]]] = {}
+    for (start, end), tag in zip(places, tags, strict=True):
+        if tag % 2:
+            runs.setdefault(SLOTS[tag // 2], []).append([start, end])
+        elif tag:
+            runs[SLOTS[tag // 2 - 1]][-1][1] = end
+    rest = " ".join(text[a:b] for (a, b), tag in zip(places, tags, strict=True) if not tag)
+    return {slot: tuple(text[a:b] for a, b in found) for slot, found in runs.items()}, rest
