@@ -91,7 +91,7 @@ def examples(lines: list[Line], scale: float, seed: int) -> list[Example]:
 def written(line: Line, rng: random.Random) -> Example:
     pattern = line.pattern if line.act == "several" else f"[{line.act}] {line.pattern}"
     pattern = _SLOT.sub(lambda m: m[0] if m[2] else f"{{{m[1]} ${line.fillers[m[1]]}}}", pattern)
-    text = " ".join(_filled(pattern, rng).split())
+    text = " ".join(_filled(pattern, rng).split()).replace("\\n", "\n")
     pieces = []
     _, *parts = _ACT.split(text)
     for act, part in zip(parts[::2], parts[1::2], strict=True):
