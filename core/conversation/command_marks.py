@@ -5,14 +5,8 @@ from dataclasses import replace
 from functools import cache
 
 from core.model.replies import Line, Span
+from core.reasoners.english.phrasing import ARGUMENT_WORDS
 from core.tools.registry import commands
-
-# What replies quote apart from its command, as in "Say `review` and then `all`".
-_ARGUMENT_WORDS = (
-    *("admin", "member", "read-only", "all", "doubtful", "sensitive", "off", "every"),
-    *("single", "many", "changeable", "opinion", "forbid", "allow"),
-    *("deadlines", "birthdays", "slips"),
-)
 
 
 def marked(spans: Line) -> Line:
@@ -31,5 +25,5 @@ def marked(spans: Line) -> Line:
 
 @cache
 def _quoted_command() -> re.Pattern[str]:
-    words = {"cairn", *_ARGUMENT_WORDS, *(tool.command.split()[0] for tool in commands())}
+    words = {"cairn", *ARGUMENT_WORDS, *(tool.command.split()[0] for tool in commands())}
     return re.compile(rf"`((?:{'|'.join(map(re.escape, sorted(words)))})(?: [^`\n]+)?)`")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from core.conversation.answers import Enquiry
 from core.conversation.desk import Trial, TurnDesk, with_pages
 from core.conversation.intake import refusal
+from core.conversation.notices import first_time
 from core.conversation.worded import worded
 from core.memory.exchanges import last_exchange
 from core.model.replies import Reply, line, say
@@ -38,6 +39,8 @@ class Plan:
     remembers: bool = False
     # Said after an answer.
     note: str = ""
+    # Said last, unless this chat has had it.
+    notice: str = ""
 
     @property
     def needs_lease(self) -> bool:
@@ -45,7 +48,7 @@ class Plan:
 
     def take_reading(self, desk: TurnDesk, outcome: Outcome) -> None:
         """Take in the first pass. Words that draw an objection give way to the plain facts."""
-        self.remembers = outcome.remember
+        self.remembers, self.notice = outcome.remember, outcome.notice
         worked = [trial for trial in desk.trials if not trial.refusal]
         answer, words, show = outcome.answer, outcome.words, outcome.show
         if outcome.is_generated and desk.objections(outcome):
@@ -114,7 +117,7 @@ class Plan:
             replies += made
         if self.remembers and request.message.id not in request.changes.messages:
             replies += await _remember(request, is_all=not (replies or self.said))
-        return [*replies, *self.said]
+        return [*replies, *self.said, *await first_time(request, self.notice)]
 
 
 def _must_be_shown(trial: Trial) -> bool:

@@ -1,34 +1,15 @@
 """A reply in words works as a press."""
 
-import re
-
 from core.cards.drawing import Card, build_card
 from core.cards.waiting import waiting_for
 from core.model.clock import DAY_S
 from core.model.records import ChannelKind, Decision, DecisionKind, Message
-from core.model.text import name_key
+from core.reasoners.english.options import bare, is_yes_or_no, starts_an_option, wordings_of
 from core.workspace import Workspace
 
 _LONGEST_ANSWER = 80
 # Outside its thread, only a prompt answer can be told from other talk.
 _PROMPT_S = 600
-_PADDING = re.compile(
-    r"\b(?:please|thanks|the|its|it is|thats|they re|they are|just|of them"
-    r"|(?:is|are) (?:right|correct))\b"
-)
-# These start nothing but an answer, so they also serve for a card that `pending` showed.
-_OPTION_WORD = re.compile(r"(?:keep|replace|both|same|different|not same)\b")
-_YES = {"yes", "yep", "yeah", "correct", "right"}
-_NO = {"no", "nope"}
-_SYNONYMS = {
-    "both": {"keep both"},
-    "keep": {"keep it", "old one", "first one"},
-    "replace": {"replace it", "new one", "second one"},
-    "same": {"same thing", "same one", "same person", "yes same"} | _YES,
-    "different": {"not same", "different things", "different people", "no different"} | _NO,
-    "yes": _YES,
-    "no": _NO,
-}
 
 
 def worded_answer(workspace: Workspace, message: Message) -> tuple[Decision, str] | None:
@@ -40,13 +21,13 @@ def worded_answer(workspace: Workspace, message: Message) -> tuple[Decision, str
         for decision in workspace.ledger.index.decisions("askee", message.sender)
         if decision.answer is None and _is_beside(workspace, decision, message)
     ]
-    said = _bare(message.text)
+    said = bare(message.text)
     # The card that it replies to comes first, and then the newest.
     waiting.sort(key=lambda d: (d.message_id == message.reply_to, d.carded[-1][1]), reverse=True)
     if answers := _answers(workspace, waiting, said, message):
         return answers[0]
     person = workspace.directory.people.get(message.sender)
-    if person and message.addressed and _OPTION_WORD.match(said):
+    if person and message.addressed and starts_an_option(said):
         audience = workspace.directory.of_channel(message.channel)
         answers = _answers(workspace, waiting_for(workspace, audience, person), said, message)
     return answers[0] if len(answers) == 1 else None
@@ -79,18 +60,12 @@ def _is_beside(workspace: Workspace, decision: Decision, message: Message) -> bo
 def _option(decision: Decision, card: Card, said: str, message: Message) -> str | None:
     # An overheard "yes" outside the card's own thread may be meant for anyone.
     overheard = not message.addressed and message.thread != decision.message_id
-    if overheard and (said in _YES | _NO or said.isdigit()):
+    if overheard and (is_yes_or_no(said) or said.isdigit()):
         return None
     for number, button in enumerate(card.buttons, 1):
-        label = _bare(button.label)
-        wordings = {button.option, label, str(number), *_SYNONYMS.get(button.option, ())}
-        if decision.kind is DecisionKind.CARDINALITY:
-            value = label.removeprefix("keep ").removeprefix("replace with ")
-            wordings |= {f"keep {value}"} if overheard else {f"keep {value}", value}
-        if said in wordings:
+        # Overheard, a value alone may be part of any talk.
+        has_values = decision.kind is DecisionKind.CARDINALITY
+        wordings = wordings_of(button, has_values=has_values, by_value_alone=not overheard)
+        if said == str(number) or said in wordings:
             return button.option
     return None
-
-
-def _bare(text: str) -> str:
-    return " ".join(_PADDING.sub(" ", name_key(text)).split())

@@ -23,9 +23,9 @@ from core.model.errors import CairnError, RateLimitedError, SetupError, StoreErr
 from core.model.items import ItemReading, ItemState
 from core.model.placeholders import has_stand_in
 from core.model.records import Message, Statement
-from core.model.text import is_chatter
 from core.privacy.abridging import restated
 from core.privacy.erased_names import erased_names
+from core.reasoners.english.chatter import is_chatter
 from core.reasoners.interface import ExtractionRequest
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress, Stored

@@ -75,24 +75,6 @@ def listed(names: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
-def is_chatter(text: str) -> bool:
-    """Whether a message is only emoji, punctuation or a bare acknowledgement."""
-    return all(word in _ACKNOWLEDGEMENTS for word in re.findall(r"[^\W_]+", _plain(text)))
-
-
-def _plain(text: str) -> str:
-    without_emoji_codes = re.sub(r":[a-z][a-z0-9_+-]*:|\+1\b", " ", text.casefold())
-    return re.sub(r"([^\W\d])\1{2,}", r"\1", without_emoji_codes)
-
-
-_ACKNOWLEDGEMENTS = frozenset(
-    {"ok", "okay", "k", "kk", "thanks", "thank", "you", "thx", "ty", "ta", "cheers", "np", "lol"}
-    | {"lmao", "haha", "hahaha", "heh", "nice", "cool", "great", "wow", "oof", "hm", "hmm", "oh"}
-    | {"ah", "yay", "hi", "hello", "hey", "morning", "night", "bye", "all", "everyone", "noted"}
-    | {"yes", "yep", "yeah", "no", "nope", "sure"}
-)
-
-
 def name_words(name: str) -> tuple[str, ...]:
     """The words of a name's key, each without a plural or possessive s."""
     words = name_key(name).split()

@@ -234,6 +234,8 @@ class Outcome:
     is_generated: bool = False
     # Numbers from the sources whose sum the text may give.
     terms: tuple[Decimal, ...] = ()
+    # Said besides, the first time that it applies in a direct chat.
+    notice: str = ""
 
 
 class Desk(Protocol):

@@ -16,8 +16,9 @@ from core.memory.stretches import read_stretch
 from core.model.items import Item, ItemField, ItemKind, ItemState
 from core.model.records import Claim, Message
 from core.model.replies import Line, line
-from core.model.text import is_chatter, shorten
+from core.model.text import shorten
 from core.model.when_wording import describe
+from core.reasoners.english.chatter import is_chatter
 from core.reasoners.english.talk import news_judge
 from core.search.embedding import embed
 from core.search.passages import passages_of

@@ -45,6 +45,7 @@ class TasksArguments(Paged):
     state: State | None = Field(None, description="Leave it out to ask how one task stands.")
     about: str = Field("", description="A task's code or words, or a project.")
     period: Period | None = Field(None, description="When they are due, or were done.")
+    detail: Literal["who", "due", "done"] | None = Field(None, description="Of that one task.")
 
 
 @tool(Group.TASKS, "tasks [NAME]")
@@ -67,7 +68,7 @@ async def tasks(request: Request, arguments: TasksArguments) -> list[Reply]:
         return answer(request, [f"I know of no task like “{shorten(about, 80)}”."])
     if len(fitting) == 1 or len(found) == 1 or not (fitting or any(t.is_open for t in found)):
         # "Is it done?" is answered by how it stands, whichever way that is.
-        return _one(request, (fitting or found)[-1])
+        return _one(request, (fitting or found)[-1], arguments.detail)
     if not fitting:
         arguments = arguments.model_copy(update={"state": None, "period": None, "person": ""})
     return _listed(request, found, arguments)
@@ -78,10 +79,15 @@ def _is_a_person(request: Request, name: str, found: Sequence[Item]) -> bool:
     return bool(named.accounts) or any(map(named.takes_part, found))
 
 
-def _one(request: Request, task: Item) -> list[Reply]:
+def _one(request: Request, task: Item, detail: str | None) -> list[Reply]:
     words = item_lines.task_standing(task, request.now, request.zone)
     said = item_lines.last_word(task)
-    values = item_lines.names(task) or [item_lines.title(task)]
+    values = {
+        None: item_lines.names(task) or [item_lines.title(task)],
+        "who": item_lines.names(task),
+        "due": [item_lines.iso(task.when)] if task.when else [],
+        "done": ["yes" if task.state is ItemState.DONE else "no"],
+    }[detail]
     shown = [item_lines.sourced(words, said, request.zone)]
     if task.asked_by:
         asked = f"For {task.asked_by.name}"

@@ -16,7 +16,8 @@ _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 _SLOT = re.compile(r"\{(\w+)(?: ([^{}]*))?\}")
 _ACT = re.compile(r"\[([\w.]+)\] ")
 _LEAST_AN_ACT = 50
-_SOCIAL = ("chatter", "greeting")
+# These get no English preamble, and no other part.
+_SOCIAL = ("chatter", "greeting", "foreign")
 # These lean on the turn before, so they are not joined to other parts.
 _LEANING = {"again", "move", "correct", "wrong", "why", "more", "never_mind", "cancel_that", "undo"}
 _ASKS = re.compile(r"(?i)(?:wh|how|is |are |am |do |does |did |has |have |any|can |could |will )")
@@ -116,7 +117,12 @@ def _filled(pattern: str, rng: random.Random) -> str:
 
 def _joined(first: Example, second: Example, rng: random.Random) -> Example:
     if first[0].act == second[0].act == "tell":
-        return [*first, Piece(rng.choice([". ", ", ", ". also "])), replace(second[0], act=""), *second[1:]]
+        return [
+            *first,
+            Piece(rng.choice([". ", ", ", ". also "])),
+            replace(second[0], act=""),
+            *second[1:],
+        ]
     if rng.random() < 0.25:
         first, second = second, first
     stop = "? " if _ASKS.match(text_of(first)) else rng.choice([". ", ". ", ", "])

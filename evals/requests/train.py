@@ -82,7 +82,9 @@ def prepared(messages: list[Example], network: RequestNetwork, cache: Path | Non
     network.eval()
     with torch.no_grad():
         for batch in batches(new, random.Random(0)):
-            for sample, states in zip(batch, network.lower([s.encoding for s in batch]), strict=True):
+            for sample, states in zip(
+                batch, network.lower([s.encoding for s in batch]), strict=True
+            ):
                 known[sample.text] = states[: len(sample.encoding.pieces)].half()
     if cache and new:
         torch.save(known, cache)

@@ -19,8 +19,9 @@ from decimal import Decimal
 from core.model.amount import Amount
 from core.model.items import EventSort, ItemField, ItemFields, ItemKind, ItemReading, ItemState
 from core.model.records import Modality, Statement, Term, TermKind
-from core.model.text import is_chatter, name_key
+from core.model.text import name_key
 from core.model.when import When
+from core.reasoners.english.chatter import is_chatter
 from core.reasoners.english.turns import by_phrases, from_evidence
 from core.reasoners.interface import Call, Composition, Cost, OpenItem, Outcome
 

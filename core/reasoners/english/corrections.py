@@ -2,7 +2,8 @@
 
 import re
 
-from core.model.text import is_chatter, name_words
+from core.model.text import name_words
+from core.reasoners.english.chatter import is_chatter
 
 _NO = r"(?:(?:no|nope|nah|sorry|oops|actually|hmm?)\W+){0,2}"
 _THATS_WRONG = (

@@ -17,6 +17,12 @@ from pydantic import BaseModel, TypeAdapter
 from core.reasoners.english.slots import typed
 
 LONGEST_COMMAND = 1000
+# What replies quote apart from its command, as in "Say `review` and then `all`".
+ARGUMENT_WORDS = (
+    *("admin", "member", "read-only", "all", "doubtful", "sensitive", "off", "every"),
+    *("single", "many", "changeable", "opinion", "forbid", "allow"),
+    *("deadlines", "birthdays", "slips"),
+)
 _SHORT_ARGUMENT_WORDS = 2
 # "Alerts are broken" is a sentence, however short.
 _VERB = re.compile(r"(?i)(?:is|are|was|were|has|have) ")

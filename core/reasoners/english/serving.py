@@ -110,7 +110,9 @@ def _step(part: Part, turn: Turn) -> _Step:
     call = phrased(reading, turn.question, writes=writes)
     if not writes:
         return _Step(part, reading, call) if call else instead("tell" if may_state else "ask")
-    is_sure = sum(r.chance for r in part.readings if in_context(r, turn).act == act) >= _SURE_TO_WRITE
+    is_sure = (
+        sum(r.chance for r in part.readings if in_context(r, turn).act == act) >= _SURE_TO_WRITE
+    )
     if call and is_sure:
         return _Step(part, reading, call, writes=True)
     if may_state:
@@ -173,7 +175,9 @@ async def _change(turn: Turn, desk: Desk, steps: list[_Step]) -> Outcome:
         return Outcome(words=result.text if result.number is None else "")
     specs, question = {spec.name: spec for spec in turn.changing_tools}, turn.question
     try:
-        readings = (c.readings(specs[c.tool].arguments, question.now, question.timezone) for c in calls)
+        readings = (
+            c.readings(specs[c.tool].arguments, question.now, question.timezone) for c in calls
+        )
         batch = [Call(call.tool, next(ways)) for call, ways in zip(calls, readings, strict=True)]
     except InputError as error:
         return Outcome(words=f"{error}{_NONE_OF_IT}")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from core.model.embedder import Embedder
 from core.model.records import Message, Statement
-from core.model.text import is_chatter
+from core.reasoners.english.chatter import is_chatter
 from core.reasoners.english.turns import by_phrases, from_evidence
 from core.reasoners.interface import (
     AnswerRequest,

@@ -10,7 +10,7 @@ from core.model.clock import DAY_S
 from core.model.errors import PermanentError, RateLimitedError, SetupError, StoreError
 from core.model.items import ItemReading
 from core.model.records import Message, Statement
-from core.model.text import is_chatter
+from core.reasoners.english.chatter import is_chatter
 from core.reasoners.interface import (
     Cost,
     Desk,
