@@ -11,6 +11,14 @@ from pathlib import Path
 CORPUS = Path(__file__).with_name("corpus")
 # Never trained on: it sets the temperature, and gives the figures.
 HELD_OUT = Path(__file__).with_name("held-out.txt")
+_BORROWED = [
+    CORPUS.parents[1] / name
+    for name in (
+        "extraction/corpus/examples-life.txt",
+        "extraction/corpus/examples-work.txt",
+        "recaps/news.txt",
+    )
+]
 
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 _SLOT = re.compile(r"\{(\w+)(?: ([^{}]*))?\}")
@@ -68,6 +76,13 @@ def lines_in(*paths: Path) -> Iterator[Line]:
 
 def training_lines() -> list[Line]:
     return list(lines_in(*(path for path in sorted(CORPUS.iterdir()) if path.stem != "words")))
+
+
+def borrowed_statements() -> list[Example]:
+    """Sentences that were written to train other models, and so are in other voices."""
+    rows = (row.partition(" :: ")[0] for path in _BORROWED for row in _rows(path))
+    plain = (re.sub(r"\[\w+ ([^\]]*)\]", r"\1", row) for row in rows)
+    return [[Piece(text, act="tell")] for text in plain if not re.search(r"[?\[|]", text)]
 
 
 def examples(lines: list[Line], scale: float, seed: int) -> list[Example]:

@@ -20,6 +20,7 @@ from core.search.embedding import REVISIONS
 from evals.requests.corpus import (
     HELD_OUT,
     Example,
+    borrowed_statements,
     examples,
     lines_in,
     text_of,
@@ -179,7 +180,7 @@ def main() -> None:
     deadline = time.monotonic() + 60 * args.minutes
     torch.set_num_threads(1)
     torch.manual_seed(args.seed)
-    messages = examples(training_lines(), args.scale, args.seed)
+    messages = examples(training_lines(), args.scale, args.seed) + borrowed_statements()
     base = _BASE_MODEL, REVISIONS[_BASE_MODEL]
     network = RequestNetwork(Shape(*base, args.layers, args.frozen_layers, acts_of(messages)))
     torch.nn.init.constant_(network.starts.bias, -4)

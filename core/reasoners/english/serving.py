@@ -110,10 +110,8 @@ def _step(part: Part, turn: Turn) -> _Step:
     call = phrased(reading, turn.question, writes=writes)
     if not writes:
         return _Step(part, reading, call) if call else instead("tell" if may_state else "ask")
-    is_sure = (
-        sum(r.chance for r in part.readings if in_context(r, turn).act == act) >= _SURE_TO_WRITE
-    )
-    if call and is_sure:
+    chance = sum(other.chance for other in part.readings if in_context(other, turn).act == act)
+    if call and chance >= _SURE_TO_WRITE:
         return _Step(part, reading, call, writes=True)
     if may_state:
         return instead("tell")
@@ -156,7 +154,7 @@ async def _show(turn: Turn, desk: Desk, step: _Step) -> ToolResult | None:
         if step.act == "again":
             call = asked_again(step.reading, turn)
         else:
-            call = step.call and added_together(step.call, turn)
+            call = added_together(step.call, turn) if step.call else None
     except InputError:
         return None
     if call:
@@ -173,12 +171,10 @@ async def _change(turn: Turn, desk: Desk, steps: list[_Step]) -> Outcome:
             # "My time zone is a mess" only looked like a request.
             return Outcome(remember=True)
         return Outcome(words=result.text if result.number is None else "")
-    specs, question = {spec.name: spec for spec in turn.changing_tools}, turn.question
+    kinds = {spec.name: spec.arguments for spec in turn.changing_tools}
+    now, zone = turn.question.now, turn.question.timezone
     try:
-        readings = (
-            c.readings(specs[c.tool].arguments, question.now, question.timezone) for c in calls
-        )
-        batch = [Call(call.tool, next(ways)) for call, ways in zip(calls, readings, strict=True)]
+        batch = [Call(c.tool, next(c.readings(kinds[c.tool], now, zone))) for c in calls]
     except InputError as error:
         return Outcome(words=f"{error}{_NONE_OF_IT}")
     await desk.call(batch)
