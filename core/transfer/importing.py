@@ -107,7 +107,7 @@ def _data(listing: Listing, options: Options) -> Together | None:
             )
         export = History("a Slack export", SlackExport(files).entries)
         return Together([export], Counter({_OTHER_FILE: sum(map(is_note, files))}))
-    found = [] if any(map(is_note, files)) else [_item_file(file, options) for file in files]
+    found = [] if any(map(is_note, files)) else [item_file(file, options) for file in files]
     if parts := [ItemImport(each, options) for each in found if each]:
         return Together([*parts], Counter({_OTHER_FILE: listing.others + found.count(None)}))
     if len(files) == 1 and (reader := _READERS.get(files[0].suffix)):
@@ -115,7 +115,7 @@ def _data(listing: Listing, options: Options) -> Together | None:
     return None
 
 
-def _item_file(file: InputFile, options: Options) -> ItemFile | None:
+def item_file(file: InputFile, options: Options) -> ItemFile | None:
     if is_calendar(file):
         return Calendar(file, options)
     if _READERS.get(file.suffix) is read_csv and not header_of_facts(file):

@@ -6,6 +6,7 @@ follows, at the reasoner's own pace.
 
 import argparse
 import asyncio
+import csv
 import html
 import json
 import re
@@ -109,12 +110,35 @@ def write_notes(path: Path, texts: Sequence[str], numbers: range) -> Path:
     return path
 
 
+def write_tracker(path: Path, texts: Sequence[str], numbers: range) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(["Issue key", "Summary", "Assignee", "Status", "Due date"])
+        for n, when, name, text in _spoken(texts, numbers):
+            rows.writerow([f"PAY-{n}", text[:80], name, "To Do", f"{when:%d/%b/%y}"])
+    return path
+
+
+def write_calendar(path: Path, texts: Sequence[str], numbers: range) -> Path:
+    with path.open("w", encoding="utf-8") as file:
+        file.write("BEGIN:VCALENDAR\n")
+        for n, when, _, text in _spoken(texts, numbers):
+            title, start = " ".join(re.findall(r"\w+", text)[:8]), f"{when:%Y%m%dT%H%M%SZ}"
+            file.write(
+                f"BEGIN:VEVENT\nUID:event-{n:08}\nSUMMARY:{title}\nDTSTART:{start}\nEND:VEVENT\n"
+            )
+        file.write("END:VCALENDAR\n")
+    return path
+
+
 _WRITERS: dict[str, Callable[[Path, Sequence[str], range], Path]] = {
     "slack.zip": write_slack,
     "telegram.json": write_telegram,
     "telegram-html.zip": write_telegram_html,
     "whatsapp.txt": write_whatsapp,
     "notes.zip": write_notes,
+    "tracker.csv": write_tracker,
+    "calendar.ics": write_calendar,
 }
 
 
@@ -144,10 +168,14 @@ async def measure_rate(
     }
 
 
-def measure_memory(folder: Path, texts: Sequence[str], messages: int) -> dict[str, object]:
+def measure_memory(
+    folder: Path, texts: Sequence[str], messages: int, kinds: Sequence[str] = ()
+) -> dict[str, object]:
     """The peak of a fresh process that stores an export. It loads no model, which would mask it."""
     results: dict[str, object] = {}
     for name, write in _WRITERS.items():
+        if kinds and name.partition(".")[0] not in kinds:
+            continue
         runs = []
         for size in (messages // 10, messages):
             path = write(folder / name, texts, range(size))
@@ -159,11 +187,15 @@ def measure_memory(folder: Path, texts: Sequence[str], messages: int) -> dict[st
     return results
 
 
-async def measure(messages: int = 100_000, searchable: int = 2000) -> dict[str, object]:
+async def measure(
+    messages: int = 100_000, searchable: int = 2000, kinds: Sequence[str] = ()
+) -> dict[str, object]:
     texts = [turn.text for corpus in team_chat() for turn in corpus.turns]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        memory = await asyncio.to_thread(measure_memory, folder, texts, messages)
+        memory = await asyncio.to_thread(measure_memory, folder, texts, messages, kinds)
+        if not searchable:
+            return {"memory": memory, "machine": machine()}
         async with services_in(folder / "home") as services:
             rate = await measure_rate(services, folder, texts, searchable)
     return {"rate": rate, "memory": memory, "machine": machine()}
@@ -197,10 +229,13 @@ def _peak_mb() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=100_000, help="the larger export's size")
-    parser.add_argument("--searchable", type=int, default=2000, help="messages for the rate")
+    parser.add_argument("--searchable", type=int, default=2000, help="messages for the rate, or 0")
+    parser.add_argument("--kinds", nargs="+", default=(), help="such as slack or tracker")
     parser.add_argument("--save", action="store_true", help=f"also write {RESULTS.name}")
     arguments = parser.parse_args()
-    text = json.dumps(asyncio.run(measure(arguments.messages, arguments.searchable)), indent=2)
+    text = json.dumps(
+        asyncio.run(measure(arguments.messages, arguments.searchable, arguments.kinds)), indent=2
+    )
     print(text)
     if arguments.save:
         RESULTS.write_text(text + "\n")

@@ -19,6 +19,7 @@ from core.store.subscriptions import Alerts, Digest
 from infra.backups import restore_workspace
 from tests.exports import imported, write
 from tests.fakes.reasoner import epoch
+from tests.team import Team
 
 # Written by release 0.1.0 on 2 March 2026, with Ana in Tokyo.
 EXPORT = Path(__file__).parents[1] / "fixtures/format-1/schedule-export.json"
@@ -101,3 +102,25 @@ async def test_an_export_with_an_unusable_time_is_refused(workspace, tmp_path):
     next(d for d in export["documents"] if d["kind"] == "digest")["data"]["clock"] = "soon"
     with pytest.raises(InputError, match="the digest has no usable time"):
         await imported(workspace, write(tmp_path / "export.json", export))
+
+
+@pytest.mark.parametrize("name", ["tracking-export.json", "tracking-backup.zip"])
+async def test_what_format_1_tracked_is_still_shown_beside_new_tasks(services, workers, name):
+    path = EXPORT.with_name(name)
+    if path.suffix == ".zip":
+        await restore_workspace(services, path, "default")
+    else:
+        await imported(await services.workspace("default"), path)
+    team = Team(await services.workspace("default"))
+    team.now = epoch("2026-03-02T10:00")
+    await team.say("Marek", "+task print the menus | people=I | when=2026-03-04")
+    for asked, shown in (
+        ("mine", ["invoice screen", "menus"]),
+        ("due", ["invoice screen", "Marek", "Fri 6 Mar", "menus"]),
+        ("overdue", ["audit", "Ilan"]),
+        ("blocked", ["tax API"]),
+        ("agenda next week", ["offsite"]),
+    ):
+        text = (await team.ask("Marek", asked)).text
+        assert [words for words in shown if words not in text] == [], text
+    assert await team.workspace.graph.read("MATCH (w:Workspace) RETURN w.format") == [[2]]

@@ -4,7 +4,8 @@ import re
 import time
 import warnings
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
+from contextlib import suppress
+from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +36,10 @@ _STATES = {
 }
 _TIMES = ("DTSTART", "DTEND", "DUE", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
 _MOST_EXTRA_DATES = 500
+_MOST_ZONES, _MOST_ZONE_RULES = 1000, 100
+_YEARLY = re.compile(
+    r"RRULE:FREQ=YEARLY(?:;(?:INTERVAL=1|UNTIL=\w+|BYMONTH=\d+|BYDAY=-?[1-4]\w\w|WKST=\w\w))*"
+)
 # What `icalendar` raises for text that is not as the standard has it.
 _FAULTS = (
     ValueError,
@@ -56,7 +61,7 @@ class Calendar:
         self._notices = Notices(file.name)
         self._method = ""
         # The zones that the file defines under names of its own.
-        self._zones: dict[str, Block] = {}
+        self._zones: dict[str, tzinfo] = {}
 
     @property
     def lists_all(self) -> bool:
@@ -93,17 +98,15 @@ class Calendar:
                 self._method = value.strip().upper()
             elif name.upper() == "X-WR-TIMEZONE":
                 self._zone = times.known_zone(value.strip()) or self._zone
-            elif block.name == "VTIMEZONE":
-                named = (line[5:].strip() for line in block.lines if line.startswith("TZID:"))
-                self._zones[next(named, "").replace("\\", "")] = block
+            elif block.name == "VTIMEZONE" and len(self._zones) < _MOST_ZONES:
+                with suppress(*_FAULTS):
+                    self._zones |= _defined_zone(block)
         for block in blocks_of(self.file):
             if block.has("RECURRENCE-ID"):
-                try:
+                with suppress(*_FAULTS):
                     entry = _parsed(block)
                     replaced = self._moment(block, entry["RECURRENCE-ID"])
                     moved.setdefault(_words(entry, "UID"), []).append(replaced)
-                except _FAULTS:
-                    continue
         return moved
 
     def _read(self, block: Block, moved: dict[str, list[date]]) -> list[Record]:
@@ -122,7 +125,9 @@ class Calendar:
             if not all_fit:
                 self._notices.add(block.line, "a repeat has too many exceptions; the nearest stay")
         record = self._record(entry, kind, key, when)
-        extra = self._dates(block, entry, "RDATE")[:_MOST_EXTRA_DATES] if when else []
+        extra = self._dates(block, entry, "RDATE")
+        if len(extra) > _MOST_EXTRA_DATES:
+            raise TimeError(f"It lists over {_MOST_EXTRA_DATES} dates.")
         return [record] + [
             self._record(entry, kind, f"{key} {other.day}", other)
             for other in (_at(when, start) for start in extra if when)
@@ -200,8 +205,8 @@ class Calendar:
             return moment
         if zone := times.known_zone(name):
             return moment.replace(tzinfo=zone_info(zone))
-        if name in self._zones and isinstance(defined := _parsed(self._zones[name]), Timezone):
-            return moment.replace(tzinfo=defined.to_tz(lookup_tzid=False))
+        if name in self._zones:
+            return moment.replace(tzinfo=self._zones[name])
         unknown = f"the zone “{shorten(name, 60)}” is unknown, so its times are in {self._zone}"
         self._notices.add(block.line, unknown)
         return moment.replace(tzinfo=None)
@@ -210,6 +215,15 @@ class Calendar:
 def _parsed(block: Block) -> Component:
     with warnings.catch_warnings(action="ignore"):
         return Component.from_ical(storable("\r\n".join(block.lines)) + "\r\n")
+
+
+def _defined_zone(block: Block) -> dict[str, tzinfo]:
+    """None with a rule that no clock follows, which could take for ever to work out."""
+    rules = [line.upper() for line in block.lines if line.upper().startswith("RRULE")]
+    if len(rules) > _MOST_ZONE_RULES or not all(map(_YEARLY.fullmatch, rules)):
+        return {}
+    zone = _parsed(block)
+    return {zone.tz_name: zone.to_tz(lookup_tzid=False)} if isinstance(zone, Timezone) else {}
 
 
 def _all(entry: Component, name: str) -> list[Any]:
