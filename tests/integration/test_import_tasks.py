@@ -108,6 +108,7 @@ async def test_it_says_how_the_columns_were_read_and_what_it_could_not(workspace
         ("Task,Owner\nA,Bo\nB, and C,Cy\n", "line 3: it has more cells"),
         ('Task,Owner\nA,Bo\n"B,Cy\n', "not valid CSV at line 3"),
         ("Name,Email,Status\nAna,a@example.com,active\n", "no header that Cairn knows"),
+        ("Key,Type,Stage\nPAY,Task,Done\n", "no header that Cairn knows"),
         ("Date,Description,Amount\n2026-03-01,Rent,900\n", "no header that Cairn knows"),
     ],
 )

@@ -114,7 +114,7 @@ class ItemImport:
             notices.append(
                 f"Everyone who reads public channels will read {self._own.name}"
                 + f", but for the {private:,} marked private, which are left out" * bool(private)
-                + ". To keep it to one channel or direct chat, import it with --into CHANNEL."
+                + ". --into CHANNEL keeps a file to one channel or direct chat."
             )
         return Survey(total, notices=notices)
 

@@ -1,15 +1,15 @@
 """The rows of a CSV file of any size, below whatever title stands over its header."""
 
 import csv
-import unicodedata
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from core.model.text import storable, visible
+from core.model.text import storable
 from core.transfer.exports.tables import FORMULA
-from core.transfer.reading.files import InputFile
+from core.transfer.reading.files import InputFile, as_seen
 
 _TITLE_ROWS = 20
 _DELIMITERS = ",;\t|"
@@ -28,9 +28,14 @@ def possible_headers(file: InputFile) -> list[Header]:
     top, found = [f"{line}\n" for line in islice(file.lines(), _TITLE_ROWS)], []
     for delimiter in _DELIMITERS:
         reader = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
+        widest = 1
         with suppress(csv.Error):
-            for cells in reader:
-                found += [Header(reader.line_num, delimiter, _cleaned(cells))] * (len(cells) > 1)
+            for cells in map(_cleaned, reader):
+                # A row with no more names than one above it is data, whatever its words.
+                if (names := len(set(cells) - {""})) > widest:
+                    found.append(Header(reader.line_num, delimiter, cells))
+                    is_detail = names == 2 or any(re.search(r"\d\d", cell) for cell in cells)
+                    widest = widest if is_detail else names
     return sorted(found, key=lambda header: (header.line, -len(header.cells)))
 
 
@@ -48,7 +53,7 @@ def csv_rows(file: InputFile, header: Header) -> Iterator[tuple[int, list[str]]]
 
 
 def _cleaned(cells: list[str]) -> list[str]:
-    plain = (" ".join(unicodedata.normalize("NFC", visible(storable(c))).split()) for c in cells)
+    plain = (" ".join(as_seen(storable(c)).split()) for c in cells)
     return [
         cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell for cell in plain
     ]

@@ -76,11 +76,15 @@ class InputFile:
 
     def read_text(self) -> str:
         self.check_size()
-        text = visible(_TERMINAL_COLOUR.sub("", "".join(self.pieces())))
-        return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+        return as_seen("".join(self.pieces())).replace("\r\n", "\n").replace("\r", "\n")
 
     def fault(self, problem: str) -> InputError:
         return InputError(f"{self.name} {problem}.")
+
+
+def as_seen(text: str) -> str:
+    """Without what nobody sees, and with each accent joined to its letter."""
+    return unicodedata.normalize("NFC", visible(_TERMINAL_COLOUR.sub("", text)))
 
 
 def mended_name(name: str) -> str:

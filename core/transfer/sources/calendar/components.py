@@ -64,7 +64,7 @@ def _unfolded(file: InputFile) -> Iterator[tuple[int, str]]:
             parts += [line[1:]] * (size <= 2 * limits.LINE_CHARACTERS)
         elif line.strip():
             if parts:
-                yield start, "".join(parts)
+                yield start, "".join(parts).rstrip()
             start, size, parts = number, len(line), [line.lstrip()]
     if parts:
-        yield start, "".join(parts)
+        yield start, "".join(parts).rstrip()

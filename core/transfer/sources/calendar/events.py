@@ -14,14 +14,14 @@ from icalendar import Component, Timezone
 from core.model.clock import zone_info
 from core.model.errors import TimeError
 from core.model.items import ItemFields, ItemKind, ItemState
-from core.model.text import shorten, storable, visible
+from core.model.text import shorten, storable
 from core.model.when import When
 from core.model.when_wording import describe
 from core.transfer.loading.history import Skipped
 from core.transfer.loading.item_files import Record
 from core.transfer.notices import Notices
 from core.transfer.options import Options
-from core.transfer.reading.files import InputFile
+from core.transfer.reading.files import InputFile, as_seen
 from core.transfer.reading.values import plain_name
 from core.transfer.sources.calendar import times
 from core.transfer.sources.calendar.components import PROPERTY, Block, blocks_of
@@ -236,7 +236,7 @@ def _is_time(value: Any) -> bool:
 
 
 def _words(entry: Component, name: str) -> str:
-    return visible(" ".join(map(str, _all(entry, name)))).strip()
+    return as_seen(" ".join(map(str, _all(entry, name)))).strip()
 
 
 def _at(when: When, start: date) -> When:
