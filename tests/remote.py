@@ -5,8 +5,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from core.learning import consolidation
-from core.reasoners.choice import chosen_reasoner, model_server
-from core.reasoners.remote.reasoner import RemoteReasoner
+from core.reasoners.choice import chosen_reasoner, model_server, remote_reasoner
 from core.reasoners.remote.settings import RemoteSettings
 from core.runtime.settings import Settings
 from tests.fakes.anthropic import FakeAnthropic
@@ -35,7 +34,7 @@ async def use_model(fake, services, monkeypatch):
             remote = RemoteSettings.load().model_copy(update={"gathering_s": 0} | changed)
             server = model_server(chosen_reasoner(Settings()), remote)
             servers.push_async_callback(server.aclose)
-            services.reasoner = RemoteReasoner(server, remote, services.usage)
+            services.reasoner = remote_reasoner(server, remote, services.usage)
 
         use()
         yield use

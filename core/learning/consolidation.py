@@ -1,18 +1,15 @@
 """Read a channel's waiting messages in order, and commit what they state."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
-
 import structlog
 
 from core.cards.questions import cards_touched_by
 from core.consistency.index import RecordIndex
 from core.consistency.item_ids import raises
-from core.learning.checkboxes import add_checkboxes, is_for_a_reasoner
+from core.learning import read_ahead
+from core.learning.batches import BATCH_MESSAGES, take_batch, to_be_read
+from core.learning.checkboxes import add_checkboxes
 from core.learning.claims import resolve
 from core.learning.context import build_request
-from core.learning.corrections import read_correction
 from core.learning.gathering import wait_for_more
 from core.learning.item_claims import resolve_items
 from core.learning.reactions import stage_reaction
@@ -20,23 +17,19 @@ from core.learning.reporting import report, report_left_out
 from core.learning.sealed_facts import read_sealed
 from core.learning.validation import Validated, is_provisional, validate
 from core.model.errors import CairnError, RateLimitedError, SetupError, StoreError
-from core.model.items import ItemReading, ItemState
+from core.model.items import ItemReading
 from core.model.placeholders import has_stand_in
 from core.model.records import Message, Statement
 from core.privacy.abridging import restated
 from core.privacy.erased_names import erased_names
-from core.reasoners.english.chatter import is_chatter
-from core.reasoners.interface import ExtractionRequest
 from core.store.changes import Changes
 from core.store.messages import Lane, Progress, Stored
 from core.workspace import Workspace
 
 log = structlog.get_logger()
 
-BATCH_MESSAGES = 20
 # The name of the pause that holds all extraction, as when the daily budget is spent.
 EXTRACTION = "extraction"
-BATCH_CHARACTERS = 12_000
 # The waits before a failing message's further tries. After the last it is parked.
 _BACKOFF_S = (0.5, 2.0, 8.0)
 _SETUP_PAUSE_S = 60.0
@@ -49,13 +42,16 @@ async def consolidate(workspace: Workspace, lane: Lane, channel: str) -> float |
     async with coordination.lease(name) as granted:
         if not granted or await is_held_back(workspace, lane, channel):
             return None
-        batch = _take(await workspace.messages.unread(lane, channel, BATCH_MESSAGES))
+        batch = take_batch(await workspace.messages.unread(lane, channel, BATCH_MESSAGES))
         has_room = lane is Lane.LIVE and 0 < len(batch) < BATCH_MESSAGES
         if wait_s := await wait_for_more(workspace, name, batch, has_room=has_room):
             return wait_s
         try:
             if batch:
                 await _read(workspace, lane, batch)
+        except read_ahead.NotReadyError:
+            await coordination.pause(name, read_ahead.POLL_S)
+            return read_ahead.POLL_S + 0.05
         except StoreError:
             raise
         except (RateLimitedError, SetupError) as error:
@@ -77,22 +73,17 @@ async def is_held_back(workspace: Workspace, lane: Lane, channel: str) -> bool:
     return pauses != [None, None]
 
 
-def _take(waiting: list[Stored]) -> list[Stored]:
-    """After a failure the first message goes alone, so that one bad message parks no others."""
-    batch, size = waiting[:1], sum(len(stored.message.text) for stored in waiting[:1])
-    for stored in waiting[1:]:
-        size += len(stored.message.text)
-        if batch[0].attempts or size > BATCH_CHARACTERS:
-            break
-        batch.append(stored)
-    return batch
-
-
 async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
     await workspace.sync()
+    sent = await read_ahead.sent_for(workspace, batch[0]) if lane is Lane.IMPORT else None
+    batch = [stored for stored in batch if not sent or stored.message.id in sent.message_ids]
     messages = [stored.message.without_sealed() for stored in batch]
-    request = await build_request(workspace, messages)
-    read = await _extract(workspace, request)
+    answered = await read_ahead.answer_to(workspace, sent, messages) if sent else None
+    request, replied = answered or (await build_request(workspace, messages), None)
+    by_code, asked = to_be_read(workspace, request)
+    if replied is None:
+        replied = await workspace.reasoner.extract(asked) if asked.messages else ()
+    read = [*by_code, *replied]
     view = workspace.view_from(messages[0].channel)
     # What a reasoner makes of a placeholder is a guess.
     statements = [
@@ -105,43 +96,9 @@ async def _read(workspace: Workspace, lane: Lane, batch: list[Stored]) -> None:
     sound = validate(statements, request, view)
     add_checkboxes(sound, request, view, workspace.directory)
     await commit_statements(workspace, batch, sound, request.context, quiet=lane is Lane.IMPORT)
+    if sent:
+        await read_ahead.strike_off(workspace, sent)
     log.info("consolidated", messages=len(batch), claims=sum(map(len, sound.statements.values())))
-
-
-async def _extract(
-    workspace: Workspace, request: ExtractionRequest
-) -> Sequence[Statement | ItemReading]:
-    view = workspace.view_from(request.messages[0].channel)
-    statements = [s for m in request.messages for s in read_correction(view, m, request.zone_of(m))]
-    settled = {statement.message_id for statement in statements}
-    said = sorted([*request.context, *request.messages], key=lambda message: message.order)
-    previous = {message.id: earlier for earlier, message in pairwise(said)}
-    # What a message of this batch raises is not known yet, but its call is made anyway.
-    undecided = {m.id for m in request.messages if not is_chatter(m.text)} | {
-        id_
-        for item in request.items
-        if item.fields.state is ItemState.PROPOSED
-        for id_ in item.message_ids
-    }
-    worthwhile = tuple(
-        message
-        for message in request.messages
-        if message.id not in settled
-        and _may_state_something(message, previous.get(message.id), undecided)
-    )
-    if not worthwhile:
-        return statements
-    return [*statements, *await workspace.reasoner.extract(replace(request, messages=worthwhile))]
-
-
-def _may_state_something(message: Message, previous: Message | None, undecided: set[str]) -> bool:
-    if not is_chatter(message.text):
-        return is_for_a_reasoner(message)
-    # "Sure" takes on a task when it answers a request, and "+1" settles a proposal.
-    if previous is None or previous.author == message.author:
-        return False
-    is_worded = any(character.isalpha() for character in message.text)
-    return previous.id in undecided or (is_worded and "?" in previous.text)
 
 
 async def commit_statements(

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from core.learning.batches import BATCH_CHARACTERS, BATCH_MESSAGES
 from core.learning.checkboxes import is_for_a_reasoner
-from core.learning.consolidation import BATCH_CHARACTERS, BATCH_MESSAGES
 from core.model.records import Message
 from core.reasoners.english.chatter import is_chatter
 from core.reasoners.interface import Cost, Reasoner

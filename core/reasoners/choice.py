@@ -6,8 +6,9 @@ from typing import Literal
 
 from core.model.embedder import Embedder
 from core.reasoners.interface import Reasoner
+from core.reasoners.remote.deferring import DeferringReasoner
 from core.reasoners.remote.reasoner import RemoteReasoner
-from core.reasoners.remote.server import ModelServer
+from core.reasoners.remote.server import BatchServer, ModelServer
 from core.reasoners.remote.settings import RemoteSettings
 from core.runtime.settings import Settings
 from core.store.usage import UsageStore
@@ -29,6 +30,12 @@ def model_server(kind: Literal["claude", "openai"], remote: RemoteSettings) -> M
     return OpenAICompatible(remote)
 
 
+def remote_reasoner(server: ModelServer, remote: RemoteSettings, usage: UsageStore) -> Reasoner:
+    if remote.import_batches and isinstance(server, BatchServer):
+        return DeferringReasoner(server, remote, usage)
+    return RemoteReasoner(server, remote, usage)
+
+
 @asynccontextmanager
 async def open_reasoner(
     settings: Settings, embedder: Embedder, usage: UsageStore
@@ -43,4 +50,4 @@ async def open_reasoner(
         return
     remote = RemoteSettings.load()
     async with aclosing(model_server(kind, remote)) as server:
-        yield RemoteReasoner(server, remote, usage), local
+        yield remote_reasoner(server, remote, usage), local

@@ -274,6 +274,25 @@ class OntologyProposal:
 
 
 @runtime_checkable
+class Deferring(Protocol):
+    """What a reasoner has besides, if it reads for less when the reply can wait."""
+
+    async def send(self, requests: Mapping[str, ExtractionRequest]) -> str:
+        """Gives the id of the lot. A key has at most 64 letters, digits and hyphens."""
+
+    async def collect(
+        self, lot: str, key: str, request: ExtractionRequest
+    ) -> Sequence[Statement | ItemReading] | None:
+        """What `extract` would give, or None while it is not ready.
+
+        It raises `PermanentError` if that request will never be answered.
+        """
+
+    async def discard(self, lot: str) -> None:
+        """Have the service delete what it keeps of the lot."""
+
+
+@runtime_checkable
 class Seeing(Protocol):
     """What a reasoner has besides, if it can be shown a picture."""
 

@@ -109,7 +109,8 @@ _STEPS = {
     "documents": _upsert("Document", "key"),
     "old_documents": _delete("Document", "key"),
     "quoting": """
-        MATCH (d:Document {kind: 'recent-turns'}) WITH d, row WHERE d.data CONTAINS row DELETE d""",
+        UNWIND ['recent-turns', 'sent-reading'] AS kind MATCH (d:Document {kind: kind})
+        WITH d, row WHERE d.data CONTAINS row DELETE d""",
     "stale_cards": """
         MATCH (o:Outgoing {decision: row})
         SET o.waiting = o.platform, o.revision = o.revision + 1""",

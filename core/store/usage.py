@@ -31,7 +31,7 @@ class Usage:
 
 
 class UsageStore:
-    """Counts by task: extract, turn, change and review. Days are UTC days."""
+    """Counts by task: extract, batch, turn, change and review. Days are UTC days."""
 
     def __init__(self, redis: Redis, namespace: str) -> None:
         self._namespace = namespace

@@ -11,7 +11,8 @@ import time
 
 from core import upkeep
 from core.conversation import intake
-from core.learning.consolidation import BATCH_MESSAGES, EXTRACTION
+from core.learning.batches import BATCH_MESSAGES
+from core.learning.consolidation import EXTRACTION
 from core.model.records import Channel, ChannelKind, Message, Person
 from core.store.directory import update_directory
 from core.workspace import Workspace

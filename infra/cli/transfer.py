@@ -34,6 +34,10 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _HANDOVER_S = 30.0
+_IN_BATCHES = (
+    "They go in Message Batches, at half price, which can take hours. Once they are stored you can "
+    "stop this: `cairn run` collects what was sent and goes on."
+)
 _IMPORT_NICENESS = 10
 
 
@@ -159,6 +163,7 @@ async def _store(workspace: "Workspace", source: "Source", *, yes: bool) -> Coun
     from rich.progress import MofNCompleteColumn, Progress
 
     from core.learning.estimate import describe_cost
+    from core.reasoners.interface import Deferring
     from core.transfer.importing import run_import
 
     console = Console(stderr=True)
@@ -168,6 +173,8 @@ async def _store(workspace: "Workspace", source: "Source", *, yes: bool) -> Coun
         typer.echo(notice, err=True)
     if survey.cost:
         typer.echo(describe_cost(survey.cost), err=True)
+        if isinstance(workspace.reasoner, Deferring):
+            typer.echo(_IN_BATCHES, err=True)
         confirm("Import them?", yes)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:

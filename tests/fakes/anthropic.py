@@ -6,6 +6,7 @@ Run it alone with `python -m tests.fakes.anthropic [PORT]`. `model_server` descr
 import json
 import sys
 
+from tests.fakes.anthropic_batches import BATCHES, FakeBatches
 from tests.fakes.model_server import KEY, Asked, FakeModelServer, RefusedError, check_tools, require
 
 MODELS = {
@@ -49,6 +50,13 @@ class FakeAnthropic(FakeModelServer):
         self.workspace = None
         self._cached = set()
         self._said = []
+        self.batches = FakeBatches(self)
+
+    def other_route(self, method, path, headers, body):
+        if not path.startswith(BATCHES):
+            return None
+        self._check_workspace(headers)
+        return 200, self.batches.handle(method, path.removeprefix(BATCHES), headers, body)
 
     def get(self, path, headers):
         self._check_workspace(headers)

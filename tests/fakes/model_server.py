@@ -123,6 +123,8 @@ class FakeModelServer:
             return 200, {"requests": len(self.requests), "violations": self.violations}
         try:
             require(headers.get("Authorization") == f"Bearer {KEY}", "invalid key", 401)
+            if (outcome := self.other_route(method, path, headers, body)) is not None:
+                return outcome
             if method == "GET":
                 return 200, self.get(path, headers)
             require(path == self.COMPLETIONS, "no such route", 404)
@@ -132,10 +134,16 @@ class FakeModelServer:
             if refusal.violation:
                 self.violations.append(str(refusal))
             return refusal.status, self.error(refusal.status, str(refusal))
+        return self.answer(request, asked)
+
+    def answer(self, request, asked):
         self.requests.append(request)
         self.asked.append(asked)
         step = self.script.popleft() if self.script else self.always
         return self._play(step(asked) if callable(step) else step, request, asked)
+
+    def other_route(self, method, path, headers, body):
+        return None
 
     def _play(self, step, request, asked):
         if isinstance(step, int):
@@ -165,7 +173,11 @@ class _Handler(BaseHTTPRequestHandler):
             return
         status, reply = outcome
         is_page = isinstance(reply, str)
-        content = (reply if is_page else json.dumps(reply)).encode()
+        content = (
+            reply
+            if isinstance(reply, bytes)
+            else (reply if is_page else json.dumps(reply)).encode()
+        )
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("Content-Type", "text/html" if is_page else "application/json")
@@ -176,7 +188,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(content)
 
-    do_GET = do_POST
+    do_GET = do_DELETE = do_POST
 
     def log_message(self, *_):
         pass

@@ -1,18 +1,21 @@
 """Claude, through Anthropic's Messages API."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import anthropic
 from anthropic.types import (
     ImageBlockParam,
+    Message,
     MessageParam,
     ModelInfo,
     OutputConfigParam,
     ToolParam,
     ToolResultBlockParam,
 )
+from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+from anthropic.types.messages.batch_create_params import Request as BatchRequest
 
 from core.model.errors import CairnError, SetupError
 from core.reasoners.remote.server import (
@@ -35,6 +38,7 @@ from core.store.usage import Usage
 
 _FAULTS = Faults("Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
 _LOOK_UP_S = 3.0
+_NO_BATCHES = "ANTHROPIC_BASE_URL has no Message Batches. Unset CAIRN_IMPORT_BATCHES."
 # After any other stop, JSON or a call's arguments may be incomplete.
 _STOP_FAULTS = {
     "end_turn": "",
@@ -74,47 +78,42 @@ class Claude:
         )
 
     async def complete(self, model: str, prompt: Prompt, timeout_s: float) -> Completion:
-        output: OutputConfigParam = {}
-        if prompt.schema:
-            output["format"] = {"type": "json_schema", "schema": prompt.schema}
-        if await self._knows_effort(model):
-            output["effort"] = self._effort
+        params = await self._params(model, prompt)
         with _our_errors(model):
-            # No thinking, sampling or `tool_choice` option is sent: each is refused by some model.
-            # The cache point covers the tools too, which come before the instructions.
-            reply = await self._client.messages.create(
-                model=model,
-                max_tokens=prompt.max_tokens,
-                system=[
-                    {
-                        "type": "text",
-                        "text": prompt.instructions,
-                        "cache_control": {"type": "ephemeral"},
-                    }
-                ],
-                messages=_messages(prompt),
-                tools=_tools(prompt) or anthropic.omit,
-                output_config=output or anthropic.omit,
-                timeout=timeout_s,
-            )
-            spent = reply.usage
-            return Completion(
-                "".join(block.text for block in reply.content if block.type == "text"),
-                Usage(
-                    input_tokens=spent.input_tokens + (spent.cache_creation_input_tokens or 0),
-                    cached_tokens=spent.cache_read_input_tokens or 0,
-                    output_tokens=spent.output_tokens or 0,
-                ),
-                _STOP_FAULTS.get(reply.stop_reason or "", UNFINISHED),
-                tuple(
-                    FunctionCall(block.id, block.name, dict(block.input))
-                    for block in reply.content
-                    if block.type == "tool_use"
-                ),
-                tuple(
-                    block for block in reply.content if block.type != "text" or block.text.strip()
-                ),
-            )
+            return _completion(await self._client.messages.create(**params, timeout=timeout_s))
+
+    async def send_batch(self, model: str, prompts: Mapping[str, Prompt], timeout_s: float) -> str:
+        requests = [
+            BatchRequest(custom_id=key, params=await self._params(model, prompt))
+            for key, prompt in prompts.items()
+        ]
+        batches = self._client.messages.batches
+        with _our_errors(model):
+            try:
+                return (await batches.create(requests=requests, timeout=timeout_s)).id
+            except anthropic.NotFoundError:
+                raise SetupError(_NO_BATCHES) from None
+
+    async def batch_results(self, batch_id: str, timeout_s: float) -> dict[str, Completion] | None:
+        """None until it has ended. A request that failed, expired or was cancelled is left out."""
+        batches = self._client.messages.batches
+        with _our_errors(self.extraction_model):
+            try:
+                batch = await batches.retrieve(batch_id, timeout=timeout_s)
+                if batch.processing_status != "ended":
+                    return None
+                return {
+                    each.custom_id: _completion(each.result.message)
+                    async for each in await batches.results(batch_id, timeout=timeout_s)
+                    if each.result.type == "succeeded"
+                }
+            except anthropic.NotFoundError:
+                # It was deleted, or belongs to an earlier key's workspace.
+                return {}
+
+    async def delete_batch(self, batch_id: str, timeout_s: float) -> None:
+        with _our_errors(self.extraction_model):
+            await self._client.messages.batches.delete(batch_id, timeout=timeout_s)
 
     async def check_model(self, model: str, timeout_s: float) -> str:
         with _our_errors(model):
@@ -133,6 +132,32 @@ class Claude:
     async def aclose(self) -> None:
         await self._client.close()
 
+    async def _params(self, model: str, prompt: Prompt) -> MessageCreateParamsNonStreaming:
+        """No thinking, sampling or `tool_choice` option is sent: each is refused by some model."""
+        params: MessageCreateParamsNonStreaming = {
+            "model": model,
+            "max_tokens": prompt.max_tokens,
+            # The cache point covers the tools too, which come before the instructions.
+            "system": [
+                {
+                    "type": "text",
+                    "text": prompt.instructions,
+                    "cache_control": {"type": "ephemeral"},
+                }
+            ],
+            "messages": _messages(prompt),
+        }
+        output: OutputConfigParam = {}
+        if prompt.schema:
+            output["format"] = {"type": "json_schema", "schema": prompt.schema}
+        if await self._knows_effort(model):
+            output["effort"] = self._effort
+        if output:
+            params["output_config"] = output
+        if prompt.functions:
+            params["tools"] = _tools(prompt)
+        return params
+
     async def _knows_effort(self, model: str) -> bool:
         """A model refuses a level that it lacks. A gateway may not say, and then none is sent."""
         if model not in self._takes_effort:
@@ -143,6 +168,25 @@ class Claude:
             except CairnError:
                 return False
         return self._takes_effort[model]
+
+
+def _completion(reply: Message) -> Completion:
+    spent = reply.usage
+    return Completion(
+        "".join(block.text for block in reply.content if block.type == "text"),
+        Usage(
+            input_tokens=spent.input_tokens + (spent.cache_creation_input_tokens or 0),
+            cached_tokens=spent.cache_read_input_tokens or 0,
+            output_tokens=spent.output_tokens or 0,
+        ),
+        _STOP_FAULTS.get(reply.stop_reason or "", UNFINISHED),
+        tuple(
+            FunctionCall(block.id, block.name, dict(block.input))
+            for block in reply.content
+            if block.type == "tool_use"
+        ),
+        tuple(block for block in reply.content if block.type != "text" or block.text.strip()),
+    )
 
 
 def _tools(prompt: Prompt) -> list[ToolParam]:

@@ -1,8 +1,8 @@
 """The reasoner interface over a model server: one counted call for each piece of work."""
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -96,17 +96,13 @@ class RemoteReasoner:
     ) -> T:
         spent, failed = Usage(calls=1), True
         try:
-            completion = await self._server.complete(model, prompt, timeout_s)
-            self._outage_pause_s = 0.0
+            with self._outages_as_waits():
+                completion = await self._server.complete(model, prompt, timeout_s)
             spent += completion.usage
             if completion.fault:
                 raise BadReplyError(completion.fault)
             result, failed = read(completion), False
             return result
-        except OutageError as error:
-            # As a wait, not a failure: an outage of any length must park no message.
-            self._outage_pause_s = min(max(1.0, 2 * self._outage_pause_s), _LONGEST_PAUSE_S)
-            raise RateLimitedError(str(error), self._outage_pause_s) from None
         finally:
             spent += Usage(failures=int(failed))
             if tally is not None:
@@ -114,6 +110,16 @@ class RemoteReasoner:
             # A reply that was paid for is worth more than its count.
             with suppress(StoreError):
                 await self._usage.add(prompt.task, spent)
+
+    @contextmanager
+    def _outages_as_waits(self) -> Iterator[None]:
+        """An outage of any length must park no message."""
+        try:
+            yield
+        except OutageError as error:
+            self._outage_pause_s = min(max(1.0, 2 * self._outage_pause_s), _LONGEST_PAUSE_S)
+            raise RateLimitedError(str(error), self._outage_pause_s) from None
+        self._outage_pause_s = 0.0
 
     async def _check_budget(self) -> None:
         if self._budget is None:

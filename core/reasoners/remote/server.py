@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from core.model.errors import (
     CairnError,
@@ -105,6 +105,19 @@ class ModelServer(Protocol):
         """Raise unless the model can be used. Gives a warning with its remedy, or nothing."""
 
     async def aclose(self) -> None: ...
+
+
+@runtime_checkable
+class BatchServer(ModelServer, Protocol):
+    async def send_batch(
+        self, model: str, prompts: Mapping[str, Prompt], timeout_s: float
+    ) -> str: ...
+
+    async def batch_results(
+        self, batch_id: str, timeout_s: float
+    ) -> dict[str, Completion] | None: ...
+
+    async def delete_batch(self, batch_id: str, timeout_s: float) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,6 +55,10 @@ class RemoteSettings(EnvSettings):
         le=60,
         description="How long an overheard message waits for others, to be read in one call.",
     )
+    import_batches: bool = Field(
+        False,
+        description="Claude reads imports through Message Batches: half the price, in hours.",
+    )
     daily_token_budget: int | None = Field(
         None, ge=0, description="Extraction pauses for the rest of the UTC day at this many tokens."
     )

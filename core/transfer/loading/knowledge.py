@@ -12,7 +12,8 @@ from core.consistency.facts import State
 from core.consistency.ontology import Ontology, Relation
 from core.consistency.wording import show_term
 from core.conversation.intake import refusal
-from core.learning.consolidation import BATCH_MESSAGES, commit_statements
+from core.learning.batches import BATCH_MESSAGES
+from core.learning.consolidation import commit_statements
 from core.learning.validation import Validated, validate
 from core.model.errors import InputError
 from core.model.records import (
