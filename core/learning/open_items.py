@@ -11,6 +11,7 @@ from core.model.items import Item, ItemFields, ItemKind
 from core.model.records import Claim, Message
 from core.model.text import name_words
 from core.reasoners.interface import OpenItem
+from core.search.terms import terms_of
 
 MOST_ITEMS = 60
 _MOST_BY_WORDS = 25
@@ -75,7 +76,7 @@ def _sharing_words(view: View, text: str) -> list[str]:
     """Those with the rarest words first."""
     scores: Counter[str] = Counter()
     for word in dict.fromkeys(name_words(text)):
-        if len(word) > 2:
+        if len(word) > 2 and terms_of(word):
             ids = sorted({claim.item for claim in view.records.claims("item_word", word)})
             scores.update(dict.fromkeys(ids, 10_000 // max(1, len(ids))))
     return [id_ for id_, _ in scores.most_common()]
