@@ -5,7 +5,6 @@ import time
 import uuid
 from dataclasses import dataclass
 
-from core.consistency.entities import Entity
 from core.consistency.facts import Fact
 from core.consistency.view import View
 from core.conversation.intake import receive_history
@@ -18,7 +17,6 @@ from core.search.indexing import index_batch
 from core.store.changes import Changes
 from core.store.directory import update_directory
 from core.store.messages import Lane
-from core.tools.arguments import find_entity
 from core.tools.request import Request
 from core.workspace import Workspace
 
@@ -64,12 +62,14 @@ class Assistant:
     def view(self) -> View:
         return self.workspace.view(self.workspace.directory.of_person(self.person_id))
 
-    def look_up(self, person: Person, name: str) -> Entity:
-        channel = self._own_notes()
-        message = _note(person, channel, name[: limits.NAME_CHARACTERS])
-        audience = self.workspace.directory.of_person(person.id)
-        request = Request(self.workspace, message, person, channel, audience, Changes())
-        return find_entity(request, message.text)
+    def request(self, person: Person) -> Request:
+        """As in their direct chat, though nothing of it is kept."""
+        channel = Channel(self._own_notes().id, person.name, ChannelKind.DIRECT, opted_out=True)
+        message, audience = (
+            _note(person, channel, ""),
+            self.workspace.directory.of_person(person.id),
+        )
+        return Request(self.workspace, message, person, channel, audience, Changes())
 
     async def remember(self, person: Person, text: str, *, share: bool) -> Remembered:
         """Store a note for the person alone, or for everyone who reads the public channels.

@@ -54,6 +54,6 @@ async def _replies(request: Request) -> list[Reply]:
     replies = await replace(plan, remembers=False).carry_out(request)
     if any(reply.prompt_id for reply in replies):
         raise InputError(f"Those questions have buttons. {IN_A_CHAT}")
-    if any(d is None or d.expires_at is None for d in request.changes.documents.values()):
+    if any(d and d.expires_at is None for d in request.changes.documents.values()):
         raise InputError(CHANGES_THINGS)
     return replies

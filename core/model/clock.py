@@ -1,7 +1,7 @@
 """Moments are stored as epoch seconds, and shown in a person's zone."""
 
 import re
-from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError  # noqa: TID251
 
@@ -97,3 +97,9 @@ def short_day(day: date, today: date) -> str:
 def near_day(day: date, today: date) -> str:
     near = {-1: "yesterday", 0: "today", 1: "tomorrow"}
     return near.get((day - today).days) or short_day(day, today)
+
+
+def iso_time(at: float | None) -> str:
+    if at is None:
+        return ""
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

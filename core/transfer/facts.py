@@ -1,7 +1,6 @@
 """Facts as flat rows: what the CSV, Turtle and GraphML formats write, and the first two read."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from core.consistency.facts import FOREVER, Fact, State
 from core.consistency.view import View
@@ -32,12 +31,6 @@ def fact_rows(view: View, directory: Directory, now: float) -> list[FactRow]:
     """Every fact that the view holds, in every state, by subject."""
     rows = [_row(view, directory, fact, now) for fact in view.all_facts()]
     return sorted(rows, key=lambda row: (row.subject.text.casefold(), row.relation))
-
-
-def iso_time(at: float | None) -> str:
-    if at is None:
-        return ""
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def _row(view: View, directory: Directory, fact: Fact, now: float) -> FactRow:

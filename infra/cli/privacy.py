@@ -148,8 +148,8 @@ def audit(
 
 
 async def _audit(as_json: bool, name: str | None) -> None:
+    from core.model.clock import iso_time
     from core.model.records import AuditEntry
-    from core.transfer.facts import iso_time
 
     async with opened_workspace(name) as workspace:
         entries = sorted(await workspace.documents.find(AuditEntry), key=lambda entry: entry.at)

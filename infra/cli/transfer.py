@@ -241,9 +241,9 @@ async def _export(
 
 
 async def _serve_mcp(person: str, name: str | None) -> None:
-    from bots.mcp.server import build_server
+    from bots.mcp.server import CairnServer
     from core.conversation.assistant import Assistant
 
     async with opened_workspace(name) as workspace:
         assistant = Assistant(workspace, find_person(workspace, person).id)
-        await build_server(assistant).run_stdio_async()
+        await CairnServer(assistant).run_stdio_async()

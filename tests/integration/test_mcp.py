@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 from mcp import Client
 
-from bots.mcp.server import build_server
+from bots.mcp.server import CairnServer
 from core.conversation.assistant import Assistant
+from core.conversation.program_tools import program_tools
 from core.model import limits
 from core.model.errors import RateLimitedError
 from core.model.records import Role
@@ -22,7 +23,7 @@ async def kelp(team):
 
 @asynccontextmanager
 async def acting_for(workspace, name):
-    async with Client(build_server(Assistant(workspace, f"test:{name}"))) as client:
+    async with Client(CairnServer(Assistant(workspace, f"test:{name}"))) as client:
 
         async def call(tool, **arguments):
             result = await client.call_tool(tool, arguments)
@@ -31,12 +32,53 @@ async def acting_for(workspace, name):
         yield call
 
 
-async def test_it_offers_three_tools_and_marks_the_one_that_writes(workspace):
-    async with Client(build_server(Assistant(workspace, "test:Ana"))) as client:
+async def test_it_offers_the_registrys_lists_and_marks_the_one_that_writes(workspace):
+    async with Client(CairnServer(Assistant(workspace, "test:Ana"))) as client:
         tools = (await client.list_tools()).tools
 
     reads = {tool.name: tool.annotations.read_only_hint for tool in tools}
-    assert reads == {"ask": True, "look_up": True, "remember": False}
+    assert [name for name in reads if not reads[name]] == ["remember"]
+    assert {"ask", "look_up", "search", "tasks", "agenda", "show_list", "more"} <= set(reads)
+    assert not {"forget_me", "my_data", "add_task", "calendar_file"} & set(reads)
+
+
+async def test_every_list_can_be_called_bare(kelp):
+    async with acting_for(kelp.workspace, "Bo") as bo:
+        for name in program_tools():
+            assert "went wrong" not in str(await bo(name)), name
+
+
+async def test_search_and_lists_give_what_the_person_may_read(kelp):
+    await kelp.say("Bo", "+entry milk | list_name=shopping")
+    async with acting_for(kelp.workspace, "Bo") as bo, acting_for(kelp.workspace, "Ana") as ana:
+        assert not (await bo("search", words="Osprey"))["known"]
+        assert (await ana("search", words="Osprey"))["sources"][0]["author"] == "Ana"
+        assert "milk" in (await ana("show_list", list_name="shopping"))["text"]
+        assert "milk" in (await ana("ask", question="lists"))["text"]
+        assert "no such tool" in await bo("clear_list", list_name="shopping")
+
+
+async def test_a_cursor_gives_the_next_page_and_nothing_else(kelp):
+    for six in (range(start, start + 6) for start in (0, 6, 12)):
+        await kelp.say("Bo", " ;; ".join(f"+task job {n:02} | people=I" for n in six))
+    async with acting_for(kelp.workspace, "Bo") as bo:
+        first = await bo("tasks")
+        second = await bo("more", cursor=first["cursor"])
+        assert "no cursor" in await bo("more", cursor="/call opt_out {}")
+
+    assert all(f"job {n:02}" in first["text"] + second["text"] for n in range(18))
+    assert second["cursor"] == ""
+
+
+async def test_no_tool_gives_a_sealed_value(team):
+    await team.say("Bo", "the wifi password is sunflower42", "@Bo")
+    async with acting_for(team.workspace, "Bo") as bo:
+        found = [
+            await bo("search", words="wifi"),
+            await bo("look_up", name="wifi"),
+            await bo("ask", question="about wifi"),
+        ]
+    assert all("[sealed]" in str(each) and "sunflower42" not in str(each) for each in found)
 
 
 async def test_it_answers_with_sources_from_what_the_person_may_read(kelp):

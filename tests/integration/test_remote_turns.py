@@ -6,6 +6,7 @@ import re
 import pytest
 from structlog.testing import capture_logs
 
+from core.conversation import desk
 from core.conversation.once import answer_question
 from core.conversation.planning import reasoned, turn_of
 from core.memory.strategy import STRATEGIES
@@ -124,6 +125,37 @@ async def test_a_result_can_be_put_into_the_askers_language_and_keeps_its_link(t
     assert reply.text == "Kelp lo dirige Dario.\n— Ana, 2 Mar 2026"
     assert reply.lines[1][-1].url == "https://chat.example/m1"
     assert (reply.data["known"], reply.data["cites"]) == (True, ["test:m1"])
+
+
+async def test_words_for_a_long_recap_come_from_all_its_pages_or_say_so(
+    fake, turn, team, monkeypatch
+):
+    for start in (10, 20, 30, 40):
+        await team.say("Ana", " ;; ".join(f"Ship {start + n} | status | late" for n in range(9)))
+    steps = [["recap", {}]], finish("answer", "Every ship is late.")
+
+    [whole] = await turn("sum it all up in a line", *steps)
+    told = fake.asked[-1].results[0][0]
+    assert len(set(re.findall(r"Ship \d+", told))) == 36 and "…and" in told
+    assert "first part" not in whole.text
+
+    monkeypatch.setattr(desk, "_MOST_PAGES", 2)
+    [part] = await turn("sum it all up in a line", *steps)
+    told = fake.asked[-1].results[0][0]
+    rest = re.findall(r"Ship \d+", (await team.ask("Bo", "more")).text)
+    assert part.text.endswith("Say `more` to go on.")
+    assert rest and not any(ship in told for ship in rest)
+
+
+async def test_a_reminder_is_amended_with_sight_of_the_call_that_set_it(fake, turn):
+    monthly = {"start": "2026-04-01T09:00", "rule": "FREQ=MONTHLY;BYMONTHDAY=1"}
+    [reply] = await turn(
+        "rent nudge each 1st", CHANGE, [["remind", {"what": "rent", "when": monthly}]]
+    )
+    await turn("nah scrap it", CHANGE, [["cancel_reminder", {}]])
+
+    assert "month" in reply.text and "1 Apr" in reply.text
+    assert "you called remind" in fake.asked[-1].data and "you: " not in fake.asked[-1].data
 
 
 async def test_not_knowing_is_said_in_the_askers_language(turn):

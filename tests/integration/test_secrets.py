@@ -6,7 +6,7 @@ import pytest
 
 from bots.console.one_question import ask_once
 from core import upkeep
-from core.conversation import intake, revisions
+from core.conversation import intake, program_tools, revisions
 from core.conversation.assistant import Assistant
 from core.conversation.turn import respond
 from core.model.clock import DAY_S
@@ -77,7 +77,7 @@ async def test_no_other_reader_sees_it(team, told):
         await ask_once(workspace, "about wifi", None),
         await team.ask("Noor", ASKED),
         await team.ask("Ilan", ASKED, "@Ilan"),
-        assistant.view.facts_about(assistant.look_up(noor, "wifi").id),
+        await program_tools.call(assistant, "look_up", {"name": "wifi"}),
         await workspace.messages.get(everything, [told.id]),
         *[await exported(workspace, f, audience=everything) for f in Format if f != Format.JSON],
     ]

@@ -5,8 +5,9 @@ import re
 
 import networkx as nx
 
+from core.model.clock import iso_time
 from core.model.records import Term, TermKind
-from core.transfer.facts import FactRow, iso_time
+from core.transfer.facts import FactRow
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 

@@ -5,7 +5,8 @@ import io
 import re
 from enum import StrEnum
 
-from core.transfer.facts import FactRow, iso_time
+from core.model.clock import iso_time
+from core.transfer.facts import FactRow
 
 _COLUMNS = (
     *("subject", "subject_type", "relation", "object", "object_kind", "object_type", "state"),

@@ -9,8 +9,9 @@ from rdflib import OWL, RDF, RDFS, SKOS, XSD, BNode, Graph, Literal, Namespace, 
 
 from core.consistency.facts import State
 from core.consistency.ontology import Relation
+from core.model.clock import iso_time
 from core.model.records import Term, TermKind
-from core.transfer.facts import FactRow, iso_time
+from core.transfer.facts import FactRow
 
 CAIRN = Namespace("urn:cairn:vocabulary:")
 _ENTITY = Namespace("urn:cairn:entity:")

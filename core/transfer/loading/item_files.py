@@ -13,7 +13,7 @@ from itertools import count, islice
 from typing import NamedTuple, Protocol
 
 from core.consistency.item_ids import is_ticket, new_id, raises
-from core.learning.consolidation import BATCH_MESSAGES
+from core.learning.batches import BATCH_MESSAGES
 from core.learning.item_statements import item_statements
 from core.model import limits
 from core.model.items import ItemFields, ItemKind
