@@ -7,7 +7,6 @@ from typing import Any
 from core.conversation.answers import Enquiry
 from core.conversation.citations import checked
 from core.conversation.grounds import Grounds
-from core.conversation.worded import next_page
 from core.model.arguments import Arguments
 from core.model.errors import InputError, NotUnderstoodError
 from core.model.replies import Reply, say
@@ -20,6 +19,7 @@ from core.tools.request import Request
 
 _MOST_CALLS = 24
 _MOST_PAGES = 8
+_MOST_ASIDE_PAGES = 3
 _MOST_NAMED = 8
 _SENT_PRIVATELY = "The result goes to the asker alone, as it is."
 
@@ -83,6 +83,7 @@ class TurnDesk:
         self._turn = turn
         # The numbers of the refused calls whose tool a later batch called again.
         self._retried: set[int] = set()
+        self._asides: list[Trial] = []
 
     async def evidence(
         self, look_up: Sequence[str] = (), *, tier: int | None = None
@@ -104,10 +105,13 @@ class TurnDesk:
     async def whole(self, result: ToolResult) -> str:
         if result.number is None or result.is_refused:
             return result.text
-        first = last = self.trials[result.number]
-        while len(first.pages) + 1 < _MOST_PAGES and (following := await self._page_after(last)):
-            first.pages.append(last := following)
-        return "\n".join([result.text, *(r.text for page in first.pages for r in page.replies)])
+        first = self.trials[result.number]
+        first.pages = await self._pages_from(first, "more", _MOST_PAGES - 1)
+        # What a recap took for small talk may be news, above all in another language.
+        asides = await self._pages_from(first, "asides", _MOST_ASIDE_PAGES)
+        self._asides += asides
+        further = (reply.text for page in (*first.pages, *asides) for reply in page.replies)
+        return "\n".join([result.text, *further])
 
     @property
     def unmended(self) -> list[Trial]:
@@ -116,7 +120,7 @@ class TurnDesk:
 
     @property
     def grounds(self) -> Grounds:
-        trials = with_pages(self.trials)
+        trials = [*with_pages(self.trials), *self._asides]
         results = [reply for trial in trials for reply in trial.replies if not reply.private]
         results += [say(str(trial.refusal)) for trial in trials if trial.refusal]
         return Grounds(self._turn, None if self._turn.may_change else self.enquiry.shown, results)
@@ -146,11 +150,16 @@ class TurnDesk:
         values = tuple(value for reply in public for value in reply.data.get("values", ()))
         return ToolResult(number, "\n".join(texts), values=values, is_empty=trial.is_empty)
 
-    async def _page_after(self, trial: Trial) -> Trial | None:
-        button = next_page(trial.replies[-1]) if trial.replies else None
-        if button is None or trial.needs_lease or trial.replies[-1].private:
-            return None
-        [command] = parse(button.command)
-        arguments = next(command.readings(self._request.now, self._request.zone))
-        page = await Trial.run(self._request, command.tool, arguments, trial.number)
-        return None if page.refusal else page
+    async def _pages_from(self, trial: Trial, option: str, most: int) -> list[Trial]:
+        """What pressing that button would show, and then each More."""
+        request, pages = self._request, list[Trial]()
+        while len(pages) < most and trial.replies and not trial.needs_lease:
+            reply = trial.replies[-1]
+            button = next((each for each in reply.buttons if each.option == option), None)
+            if button is None or reply.private:
+                break
+            [command] = parse(button.command)
+            arguments = next(command.readings(request.now, request.zone))
+            trial, option = await Trial.run(request, command.tool, arguments, trial.number), "more"
+            pages += [trial] * (not trial.refusal)
+        return pages

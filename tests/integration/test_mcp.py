@@ -66,7 +66,7 @@ async def test_a_cursor_gives_the_next_page_and_nothing_else(kelp):
         second = await bo("more", cursor=first["cursor"])
         assert "no cursor" in await bo("more", cursor="/call opt_out {}")
 
-    assert all(f"job {n:02}" in first["text"] + second["text"] for n in range(18))
+    assert all(f"Job {n:02}" in first["text"] + second["text"] for n in range(18))
     assert second["cursor"] == ""
 
 

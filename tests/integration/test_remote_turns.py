@@ -127,24 +127,31 @@ async def test_a_result_can_be_put_into_the_askers_language_and_keeps_its_link(t
     assert (reply.data["known"], reply.data["cites"]) == (True, ["test:m1"])
 
 
-async def test_words_for_a_long_recap_come_from_all_its_pages_or_say_so(
+async def test_words_for_a_long_list_come_from_all_its_pages_or_say_so(
     fake, turn, team, monkeypatch
 ):
-    for start in (10, 20, 30, 40):
-        await team.say("Ana", " ;; ".join(f"Ship {start + n} | status | late" for n in range(9)))
-    steps = [["recap", {}]], finish("answer", "Every ship is late.")
+    for start in range(10, 42, 8):
+        await team.say("Ana", " ;; ".join(f"Ship {start + n} | due | 2026-03-05" for n in range(8)))
+    steps = [["due", {}]], finish("answer", "Every ship is due on 5 March.")
 
-    [whole] = await turn("sum it all up in a line", *steps)
-    told = fake.asked[-1].results[0][0]
-    assert len(set(re.findall(r"Ship \d+", told))) == 36 and "…and" in told
+    [whole] = await turn("sum the deadlines up in a line", *steps)
+    assert len(set(re.findall(r"Ship \d+", fake.asked[-1].results[0][0]))) == 32
     assert "first part" not in whole.text
 
     monkeypatch.setattr(desk, "_MOST_PAGES", 2)
-    [part] = await turn("sum it all up in a line", *steps)
+    [part] = await turn("sum the deadlines up in a line", *steps)
     told = fake.asked[-1].results[0][0]
     rest = re.findall(r"Ship \d+", (await team.ask("Bo", "more")).text)
     assert part.text.endswith("Say `more` to go on.")
     assert rest and not any(ship in told for ship in rest)
+
+
+async def test_the_model_also_reads_what_a_recap_took_for_small_talk(fake, turn, team):
+    await team.say("Cy", "jaja se cayó el servidor 7")
+    assert "servidor" not in (await team.ask("Bo", "recap")).text
+
+    [reply] = await turn("resúmelo", [["recap", {}]], finish("answer", "Se cayó el servidor 7."))
+    assert reply.text.startswith("Se cayó el servidor 7.")
 
 
 async def test_a_reminder_is_amended_with_sight_of_the_call_that_set_it(fake, turn):
