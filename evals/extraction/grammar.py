@@ -42,20 +42,16 @@ class Grammar:
             [word for word in vocabulary if word.endswith(ending)] for ending in _ENDINGS
         )
         plain = [word for word in vocabulary if not word.endswith(_ENDINGS)]
-        self.lists = {
-            name: [item.strip().replace(";", ",") for item in _TOP_LEVEL_COMMA.split(lines[0])]
-            for file in ("names", "framing", "shoptalk")
-            for name, lines in _blocks(file, "= ")
-        }
+        self.lists = read_lists("names", "framing", "shoptalk")
         self.kinds: dict[str, str] = {}
         self.forms: dict[str, list[str]] = {}
-        for header, lines in _blocks("slots", "= "):
+        for header, lines in read_blocks("slots", "= "):
             name, self.kinds[header.split()[0]] = header.split()
             counted = (re.fullmatch(r"(?:(\d+)\* )?(.*)", line) for line in lines)
             self.forms[name] = [m[2] for m in counted if m for _ in range(int(m[1] or 1))]
         self.verb_groups = {
             kind: dict(line.split(": ", 1) for line in lines)
-            for kind, lines in _blocks("verbs", "= ")
+            for kind, lines in read_blocks("verbs", "= ")
         }
         self.facts, self.prose = _sections("facts"), _sections("prose")
         self.answers, self.chatter = _sections("answers"), _sections("chatter")
@@ -81,6 +77,10 @@ class Grammar:
             "year": lambda: str(rng.randint(2019, 2031)),
             "currency": lambda: rng.choice("££€€¤¤¤"),
         }
+        self.add({})
+
+    def add(self, lists: dict[str, list[str]]) -> None:
+        self.lists |= lists
         names = sorted([*self.lists, *self._makers], key=len, reverse=True)
         self._reference = re.compile(rf"\$({'|'.join(names)})")
 
@@ -130,7 +130,15 @@ def _regular_past(verb: str) -> str:
     return re.sub(r"(?<=[^aeiou])y$", "i", verb).removesuffix("e") + "ed"
 
 
-def _blocks(file: str, marker: str) -> list[tuple[str, list[str]]]:
+def read_lists(*files: str) -> dict[str, list[str]]:
+    return {
+        name: [item.strip().replace(";", ",") for item in _TOP_LEVEL_COMMA.split(lines[0])]
+        for file in files
+        for name, lines in read_blocks(file, "= ")
+    }
+
+
+def read_blocks(file: str, marker: str) -> list[tuple[str, list[str]]]:
     blocks: list[tuple[str, list[str]]] = []
     for line in (CORPUS / f"{file}.txt").read_text("utf-8").splitlines():
         if line.startswith(marker):
@@ -142,7 +150,7 @@ def _blocks(file: str, marker: str) -> list[tuple[str, list[str]]]:
 
 def _sections(file: str) -> list[Section]:
     sections = []
-    for header, lines in _blocks(file, "== "):
+    for header, lines in read_blocks(file, "== "):
         declared, _, stated = header.partition(" :")
         weight, *slots = declared.split()
         kinds = {slot[0]: slot[2:].split("/") for slot in slots}

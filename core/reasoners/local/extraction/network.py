@@ -24,6 +24,7 @@ FLAGS = ("uncertain", "hypothetical", "negated", "change", "past")
 # A mention's first and last word. Word 0 is the implied subject, and the last is the speaker.
 Span = tuple[int, int]
 
+TRUNK_LAYERS = 6
 _PAIR_WIDTH = 384
 _MAX_PIECES_A_WORD = 4
 _MAX_DISTANCE = 6
@@ -53,6 +54,22 @@ class Encoding:
 
     words: list[Word | None]
     pieces: list[tuple[int, int, int]]
+
+
+@dataclass(frozen=True, slots=True)
+class Trunk:
+    """What the lower layers make of a batch. Facts and items each have upper layers of their own."""
+
+    states: Tensor
+    mask: Tensor
+    # Each word's share in each piece.
+    pooling: Tensor
+
+    def through(self, layers: nn.ModuleList) -> Tensor:
+        states = self.states
+        for layer in layers:
+            states = layer(states, attention_mask=self.mask)
+        return self.pooling @ states
 
 
 class Network(nn.Module):  # type: ignore[misc]
@@ -100,17 +117,24 @@ class Network(nn.Module):  # type: ignore[misc]
 
     def forward(self, encodings: Sequence[Encoding]) -> Tensor:
         """A vector for each word of each passage."""
+        return self.trunk(encodings).through(self.top)
+
+    @property
+    def top(self) -> nn.ModuleList:
+        return self.encoder.encoder.layer[TRUNK_LAYERS:]
+
+    def trunk(self, encodings: Sequence[Encoding]) -> Trunk:
         length = max(len(encoding.pieces) for encoding in encodings)
         padded = [e.pieces + [(0, -1, 0)] * (length - len(e.pieces)) for e in encodings]
         ids, word_numbers, spellings = torch.tensor(padded).unbind(-1)
         mask = torch.zeros(ids.shape).masked_fill(word_numbers < 0, -1e9)[:, None, None, :]
         states = self.encoder.embeddings(input_ids=ids)
-        for depth, layer in enumerate(self.encoder.encoder.layer):
+        for depth, layer in enumerate(self.encoder.encoder.layer[:TRUNK_LAYERS]):
             if depth == self.shape.frozen_layers:
                 states = states + self.spelling(spellings)
             states = layer(states, attention_mask=mask)
         members = word_numbers[:, None, :] == torch.arange(word_numbers.max() + 1)[None, :, None]
-        return (members / members.sum(-1, keepdim=True).clamp(min=1)) @ states
+        return Trunk(states, mask, members / members.sum(-1, keepdim=True).clamp(min=1))
 
     def mentions(self, words: Tensor, spans: Sequence[tuple[int, Span]]) -> Tensor:
         """A vector for each span, given with the number of its passage."""

@@ -77,12 +77,92 @@ class Link:
     past: bool = False
 
 
+class Act(StrEnum):
+    """What a clause does to the items. evals/extraction/corpus/items/ has examples of each."""
+
+    NONE = "none"
+    TASK = "task"
+    ASK = "ask"
+    NEED = "need"
+    ACCEPT = "accept"
+    DECLINE = "decline"
+    DONE = "done"
+    PROGRESS = "progress"
+    BLOCK = "block"
+    DROP = "drop"
+    EVENT = "event"
+    PENCIL = "pencil"
+    MOVE = "move"
+    DUE = "due"
+    AWAY = "away"
+    ROTA = "rota"
+    AGENDA = "agenda"
+    OPTIONS = "options"
+    DECIDE = "decide"
+    IDEA = "idea"
+    WHY = "why"
+    LIST = "list"
+    SPEND = "spend"
+    # These give facts that the links miss.
+    JOIN = "join"
+    LEAVE = "leave"
+    ALIAS = "alias"
+    RENAME = "rename"
+    SET = "set"
+    SWAP = "swap"
+
+
+class Role(StrEnum):
+    """What some words are to their clause, by the letter that marks them in the corpus."""
+
+    TITLE = "t"
+    CODE = "c"
+    PERSON = "p"
+    WHEN = "w"
+    PLACE = "l"
+    AMOUNT = "a"
+    REASON = "r"
+    # What it belongs to: a list, a meeting, a team, a question or a category.
+    GROUP = "g"
+    # What it replaces or is preferred to.
+    OTHER = "o"
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    role: Role
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    act: Act
+    confidence: float
+    text: str
+    start: int = 0
+    parts: tuple[Part, ...] = ()
+
+    def all(self, role: Role) -> list[str]:
+        return [part.text for part in self.parts if part.role is role]
+
+    def first(self, role: Role) -> str:
+        return next(iter(self.all(role)), "")
+
+
 @dataclass(frozen=True, slots=True)
 class Reading:
     mentions: tuple[Mention, ...] = ()
     links: tuple[Link, ...] = ()
     # It is a question or a request, with or without a question mark.
     asks: bool = False
+    clauses: tuple[Clause, ...] = ()
+    # The odds that it is the kind of sentence whose facts are worth keeping, and not shop talk.
+    worth: float = 1.0
 
 
 class Reader(Protocol):

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from core.model.records import Modality
+from core.reasoners.local.extraction.clause_network import ClauseNetwork, decode_clauses
 from core.reasoners.local.extraction.network import (
     FLAGS,
     INSIDE,
@@ -29,6 +30,7 @@ from core.reasoners.local.extraction.reading import (
 )
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
+CLAUSE_WEIGHTS = Path(__file__).with_name("clause_weights.safetensors")
 _BATCH_SIZE = 32
 _MAX_MENTIONS = 16
 _CLEAR_TYPE = 0.7
@@ -59,8 +61,9 @@ class _Tagged:
 
 
 class TunedReader:
-    def __init__(self, weights: Path = WEIGHTS) -> None:
-        self._network = Network.load(weights)
+    def __init__(self) -> None:
+        self._network = Network.load(WEIGHTS)
+        self._clauses = ClauseNetwork.load(CLAUSE_WEIGHTS, self._network)
         labels = self._network.shape.labels
         # How far the odds of each label count towards each other one.
         self._support = torch.tensor([[_kinship(a, b) for a in labels] for b in labels])
@@ -72,9 +75,21 @@ class TunedReader:
         with torch.inference_mode():
             for start in range(0, len(by_length), _BATCH_SIZE):
                 batch = by_length[start : start + _BATCH_SIZE]
-                vectors = self._network([encodings[passage] for passage in batch])
+                trunk = self._network.trunk([encodings[passage] for passage in batch])
+                vectors = trunk.through(self._network.top)
                 for passage, words in zip(batch, vectors, strict=True):
                     readings[passage] = self._decode(passage, encodings[passage], words[None])
+                if all(passage.question for passage in batch):
+                    continue
+                for passage, *scores, worth in zip(batch, *self._clauses(trunk), strict=True):
+                    own = [word for word in encodings[passage].words if word]
+                    if own and not passage.question:
+                        of_words = (score[1 : len(own) + 1] for score in scores)
+                        readings[passage] = replace(
+                            readings[passage],
+                            clauses=tuple(decode_clauses(passage.text, own, *of_words)),
+                            worth=float(worth.sigmoid()),
+                        )
         return [readings[passage] for passage in passages]
 
     def _decode(self, passage: Passage, encoding: Encoding, words: Tensor) -> Reading:
