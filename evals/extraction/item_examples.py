@@ -1,4 +1,4 @@
-"""Make sentences with their clauses marked, from the phrasings in corpus/items/.
+"""Make sentences with their clauses marked, from corpus/items/ and corpus/chats/.
 
     python -m evals.extraction.item_examples 40    # print a sample
 
@@ -7,12 +7,15 @@
 
 A section names the act of its lines' first clause, and its weight. ">task" starts another clause.
 Brackets give a part its role, <doing> is one of `_SLOTS`, and the rest is as in grammar.py.
+A conversation's lines are written out. They state nothing unless they start with an act or ">fact".
 """
 
 import random
 import re
 import sys
 import zlib
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from core.reasoners.local.extraction.reading import Act, Role
@@ -49,8 +52,12 @@ _MARK = re.compile(r"\[([a-z]) ([^\]]+)\]")
 _NEXT_CLAUSE = re.compile(r"(?<![^\s,;])>([a-z]+) ")
 _CONJUNCTION = re.compile(r"(?:[\s,+&-]|(?:and|so|but)\b)*")
 # These start their sentence.
-_WHOLE_SENTENCES = frozenset({Act.ACCEPT, Act.DECLINE, Act.LIST, Act.OPTIONS, Act.ROTA})
-_HELD_OUT_ONE_IN = 12
+_WHOLE_SENTENCES = frozenset({Act.ACCEPT, Act.AGREE, Act.DECLINE, Act.LIST, Act.OPTIONS, Act.ROTA})
+_SAY_NOTHING_OF_WORTH = frozenset({"accept", "agree", "decline", "why", "idea", "options"})
+_HELD_OUT_ONE_IN = 16
+_WRITTEN_SHARE = 0.42
+_SWAPPED_SHARE = 0.4
+_ACT_OR_MARK = re.compile(r">([a-z]+) |\[([a-z]) ([^\]]+)\]")
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,7 @@ class Marked:
 
 class ItemGenerator:
     def __init__(self, seed: int, vocabulary: list[str], *, held_out: bool = False) -> None:
-        """A twelfth of the phrasings are kept from training, and `held_out` uses those alone."""
+        """A sixteenth of the phrasings are kept from training, and `held_out` uses those alone."""
         self._rng = random.Random(seed)
         self._grammar = Grammar(self._rng, vocabulary)
         self._grammar.add(read_lists("items/words"))
@@ -85,14 +92,25 @@ class ItemGenerator:
             for header, lines in read_blocks(f"items/{path.stem}", "= "):
                 act, weight = header.split()
                 for line in lines:
-                    if (zlib.crc32(line.encode()) % _HELD_OUT_ONE_IN == 0) == held_out:
+                    if _is_held_out(line) == held_out:
                         self._lines.append((act, line))
                         self._weights.append(float(weight) / len(lines))
+        self._written = [
+            line if line.startswith(">") else f">none {line}"
+            for path in sorted(CORPUS.glob("chats/*.txt"))
+            for _, lines in read_blocks(f"chats/{path.stem}", "= ")
+            for line in lines
+            if _is_held_out(line) == held_out
+        ]
+        self._parts: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for line in self._written:
+            for act, mark in _marks(line):
+                self._parts[act, mark[2]].append(mark[3])
 
     def example(self) -> Marked:
         rng, expand = self._rng, self._grammar.expand
         section, text = self._clauses()
-        worth = {"fact": True, "set": True, "none": False}.get(section)
+        worth = None if section in _SAY_NOTHING_OF_WORTH else section != "none"
         if rng.random() < 0.15:
             text = re.sub(r"^>\w+ ", lambda start: start[0] + expand("$opener "), text)
         while len(text.split()) < 17 and not text.endswith("?") and rng.random() < 0.25:
@@ -106,11 +124,34 @@ class ItemGenerator:
         return Marked(self._typed(_stretches(text)), worth)
 
     def _clauses(self) -> tuple[str, str]:
+        if self._rng.random() < _WRITTEN_SHARE:
+            return self._varied(self._rng.choice(self._written))
         section, line = self._rng.choices(self._lines, self._weights)[0]
         text = self._grammar.expand(re.sub(r"<([a-z]+)>", lambda slot: _SLOTS[slot[1]], line))
         text = re.sub(r"(?<=\[p )[A-Z]\w+(?=\])", lambda _: self._grammar.expand("$who"), text)
         act = "none" if section == "fact" else section
         return section, text.strip() if text.startswith(">") else f">{act} {text.strip()}"
+
+    def _varied(self, line: str) -> tuple[str, str]:
+        """With other names, and some parts from other lines, so that none is learned by heart."""
+        for act, mark in reversed(list(_marks(line))):
+            words = mark[3]
+            if mark[2] == "p" and words[0].isupper() and len(words) > 1:
+                words = self._grammar.expand("$who")
+            elif self._rng.random() < _SWAPPED_SHARE and mark[2] != "p":
+                same = self._parts[act, mark[2]]
+                # A task's title may or may not start with its verb, as the words before it require.
+                if mark[2] == "t" and act in ("task", "ask", "need", "idea"):
+                    lead, _, rest = words.partition(" ")
+                    words = (
+                        f"{lead} {self._grammar.expand('the $work')}"
+                        if rest[:4] == "the "
+                        else words
+                    )
+                else:
+                    words = self._rng.choice(same)
+            line = line[: mark.start(3)] + words + line[mark.end(3) :]
+        return line[1:].split()[0], line.replace(">fact ", ">none ")
 
     def _typed(self, stretches: list[Stretch]) -> list[Stretch]:
         """As a careful, a lazy or a hurried person would type it."""
@@ -134,6 +175,19 @@ class ItemGenerator:
             return word
         at = rng.randrange(1, len(word) - 1)
         return word[:at] + word[at + 1] + rng.choice(("", word[at])) + word[at + 2 :]
+
+
+def _is_held_out(line: str) -> bool:
+    return zlib.crc32(line.encode()) % _HELD_OUT_ONE_IN == 0
+
+
+def _marks(line: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """Each marked part, with its clause's act."""
+    act = ""
+    for match in _ACT_OR_MARK.finditer(line):
+        act = match[1] or act
+        if match[2]:
+            yield act, match
 
 
 def _stretches(text: str) -> list[Stretch]:

@@ -1,4 +1,4 @@
-"""Print what the local extractor learns from an IRC log, for a reader to judge.
+"""Print what the local extractor learns from an IRC log or a dialogue script, for a reader to judge.
 
 python -m evals.extraction.meetings ../shared/data/irc/ubuntu-meeting.1.ascii.txt
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from core.model.records import Message
 from core.reasoners.local.extraction import LocalExtractor
-from evals.extraction.score import Replay, describe
+from evals.extraction.score import Replay, describe, messages
 
 _LINE = re.compile(r"(\S+) (\S+) \[(\d\d:\d\d)\] <(\S+)> (.+)")
 
@@ -28,10 +28,12 @@ def main() -> None:
     extractor = LocalExtractor()
     for path in map(Path, sys.argv[1:]):
         replay = Replay(extractor)
-        for message in irc_messages(path):
-            if statements := replay.hear(message):
-                said = f"{message.id} <{message.author_name}> {message.text}"
-                print(said, *map(describe, statements), sep="\n    ")
+        is_script = path.suffix == ".chat"
+        for message in (m for _, m in messages(path)) if is_script else irc_messages(path):
+            if learned := [*map(describe, replay.hear(message)), *replay.readings]:
+                print(
+                    f"{message.id} <{message.author_name}> {message.text}", *learned, sep="\n    "
+                )
 
 
 if __name__ == "__main__":

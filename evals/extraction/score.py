@@ -7,15 +7,17 @@ import argparse
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import datetime
 from pathlib import Path
 
 from rapidfuzz import fuzz
 
+from core.model.items import ItemKind, ItemReading
 from core.model.records import Message, Statement, Term, TermKind
 from core.reasoners.interface import ExtractionRequest, KnownEntity, KnownFact
 from core.reasoners.local.extraction import LocalExtractor
+from core.reasoners.local.extraction.board import Board
 from evals.play import Step, parse, same_fact, words
 
 DIALOGUES = Path(__file__).parents[1] / "dialogues"
@@ -42,8 +44,11 @@ class Replay:
         self._statements: list[Statement] = []
         self._people: set[str] = set()
         self._names: list[str] = []
+        self._board = Board(())
+        self.readings: list[str] = []
 
     def hear(self, message: Message) -> list[Statement]:
+        """Its facts. What it did to the items is left in `readings`."""
         earlier = [m for m in self._channels[message.channel] if m.id != message.id]
         context = tuple(m for m in earlier if m.order < message.order)[-_CONTEXT_MESSAGES:]
         self._people.add(message.author_name)
@@ -55,14 +60,27 @@ class Replay:
             tuple(s for s in self._statements if s.message_id in ids),
             tuple(KnownEntity(name, "person") for name in self._people),
             tuple(KnownFact(s.subject.text, s.relation, s.object) for s in self._statements),
+            items=tuple(self._board.open(*ItemKind, closed_too=True)[::-1]),
         )
+        read = self._extractor.extract(request)
         found = [
             replace(s, subject=self._link(s.subject), object=self._link(s.object))
-            for s in self._extractor.extract(request)
+            for s in read
+            if isinstance(s, Statement)
         ]
+        self.readings = [self._apply(message, r) for r in read if isinstance(r, ItemReading)]
         self._channels[message.channel] = sorted([*earlier, message], key=lambda m: m.order)
         self._statements = [s for s in self._statements if s.message_id != message.id] + found
         return found
+
+    def _apply(self, message: Message, reading: ItemReading) -> str:
+        said = {f.name: v for f in fields(reading.fields) if (v := getattr(reading.fields, f.name))}
+        details = "; ".join(f"{name}: {value}" for name, value in said.items())
+        if item := self._board.get(reading.number):
+            self._board.update(message, item, reading.fields)
+            return f"{item.kind} “{item.fields.title or item.fields.code}” -> {details}"
+        self._board.add(message, reading.kind, reading.fields)
+        return f"new {reading.kind}: {details}"
 
     def _link(self, term: Term) -> Term:
         if term.kind is not TermKind.ENTITY:
@@ -90,7 +108,9 @@ def messages(path: Path) -> Iterator[tuple[Step, Message]]:
         else:
             at = datetime.fromisoformat(event["at"]).timestamp()
             user, channel = event["user"], event["channel"] or f"dm {event['user']}"
-            sent[event["id"]] = Message(event["id"], channel, user, user, at, event["text"])
+            sent[event["id"]] = Message(
+                event["id"], channel, user, user, at, event["text"], event.get("thread")
+            )
         yield step, sent[event["id"]]
 
 

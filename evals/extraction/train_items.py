@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
@@ -35,12 +36,14 @@ _IGNORED = -100
 _QUOTE = re.compile(r"^\s*[-*] _[\w-]+:_ (.+)", re.MULTILINE)
 # Real talk has no labels. With these words it may well make an item, so its acts go unscored.
 _MAY_ACT = re.compile(
-    r"(?i)\b(?:i'll|i will|i can|will do|agree\w*|let's|lets|done|merged|fixed|released|decid\w+"
-    r"|(?:can|could) (?:you|someone)|working on|(?:mon|tues|wednes|thurs|fri)day|propos\w+)\b"
+    r"(?i)\b(?:i.ll|i will|i can|will do|agreed?|done|merged|fixed|released|decided|sounds good"
+    r"|(?:can|could) (?:you|someone)|working on|(?:mon|tues|wednes|thurs|fri)day|propose)\b"
     r"|^\W*(?:ok|okay|yes|yep|yeah|sure|no|nope|sounds good|\+1|👍)\W*$|^\W+$"
 )
 # The fact generator's sentences with these links may make an item too.
-_ITEM_LINKS = re.compile(r"assignee|date|deadline|status|amount|price|member|depends|noun|verb|use|loc")
+_ITEM_LINKS = re.compile(
+    r"assignee|date|deadline|status|amount|price|member|depends|noun|verb|use|loc"
+)
 
 
 @dataclass
@@ -169,21 +172,28 @@ def held_out_accuracy(facts: Network, network: ClauseNetwork) -> dict[str, float
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--meetings", type=Path, help="the Grin project's notes; without, only score")
+    parser.add_argument(
+        "--meetings", type=Path, help="the Grin project's notes; without, only score"
+    )
     parser.add_argument("--steps", type=int, default=3000)
     parser.add_argument("--minutes", type=float, default=600, help="end sooner if time runs out")
     parser.add_argument("--rate", type=float, default=1, help="scales the learning rates")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--resume", type=Path, help="weights to go on from")
+    parser.add_argument("--resume", type=Path, help="a checkpoint to go on from")
+    parser.add_argument("--checkpoint", type=Path, help="where to keep the unrounded weights")
     parser.add_argument("--output", type=Path, default=CLAUSE_WEIGHTS)
     args = parser.parse_args()
     torch.manual_seed(args.seed)
     facts = Network.load(WEIGHTS)
     if args.meetings:
-        network = ClauseNetwork.load(args.resume, facts) if args.resume else ClauseNetwork(facts)
+        network = ClauseNetwork(facts)
+        if args.resume:
+            network.load_state_dict(load_file(args.resume))
         source = samples(facts, meeting_talk(args.meetings), args.seed)
         train(facts, network, batches(source, random.Random(args.seed)), args)
         network.save(args.output, facts)
+        if args.checkpoint:
+            save_file(network.state_dict(), args.checkpoint)
     print(json.dumps(held_out_accuracy(facts, ClauseNetwork.load(args.output, facts))))
 
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 from core.model.embedder import Embedder
+from core.model.items import ItemReading
 from core.model.records import Message, Statement
 from core.reasoners.english.chatter import is_chatter
 from core.reasoners.english.turns import by_phrases, from_evidence
@@ -50,7 +51,7 @@ class LocalReasoner:
     def cost_of(self, message: Message, *, opens_call: bool) -> Cost:
         return Cost()
 
-    async def extract(self, request: ExtractionRequest) -> list[Statement]:
+    async def extract(self, request: ExtractionRequest) -> list[Statement | ItemReading]:
         extractor = self._extractor
         bulk = any(message.imported or message.is_long for message in request.messages)
         if bulk:

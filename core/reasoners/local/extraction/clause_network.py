@@ -75,7 +75,12 @@ def decode_clauses(
         n
         for n in range(1, len(words))
         if (opens_clause[n] and (opens_part[n] or not marks[n] or marks[n] != marks[n - 1]))
-        or (is_word[n] and not is_word[n - 1] and best[n] != best[max(n - 2, 0)] and not marks[n - 1])
+        or (
+            is_word[n]
+            and not is_word[n - 1]
+            and best[n] != best[max(n - 2, 0)]
+            and not marks[n - 1]
+        )
     ]
     for first, stop in pairwise([0, *cuts, len(words)]):
         counted = [n for n in range(first, stop) if is_word[n]] or [first]

@@ -5,9 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from core.model.clock import HOUR_S
+from core.model.items import ItemReading
 from core.model.records import Message, Statement, Term, TermKind
 from core.model.text import name_key
 from core.reasoners.interface import ExtractionRequest
+from core.reasoners.local.extraction.board import Board
+from core.reasoners.local.extraction.items import ItemWriter
+from core.reasoners.local.extraction.layout import voiced_sentences
+from core.reasoners.local.extraction.matching import Matcher, continues
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.note_lines import subject_of_line
 from core.reasoners.local.extraction.reading import (
@@ -19,7 +24,9 @@ from core.reasoners.local.extraction.reading import (
     Passage,
     Reading,
 )
+from core.reasoners.local.extraction.reconciling import links_of, reconciled
 from core.reasoners.local.extraction.references import Referent, Scene
+from core.reasoners.local.extraction.said import Said
 from core.reasoners.local.extraction.sentences import (
     MAX_SENTENCE_WORDS,
     split_sentences,
@@ -31,6 +38,7 @@ Read = Callable[[Sequence[Passage]], list[Reading]]
 
 # How far back a pronoun or a short answer may reach, outside a thread.
 _MAX_TURNS_BACK = 4
+_MAX_ITEM_TURNS_BACK = 6
 _MAX_SILENCE_S = 6 * HOUR_S
 _MAX_QUESTION_WORDS = 30
 _HELD_BY_PEOPLE = frozenset({"email", "phone", "role", "likes", "dislikes", "allergic to"})
@@ -39,7 +47,7 @@ _TRUST_A_WORD_BETWEEN = 0.985
 
 
 def passages_in(messages: Sequence[Message]) -> list[Passage]:
-    return [Passage(sentence) for message in messages for sentence in split_sentences(message.text)]
+    return [Passage(sentence) for message in messages for _, sentence in voiced_sentences(message)]
 
 
 class Conversation:
@@ -47,25 +55,55 @@ class Conversation:
         self._request = request
         self._read = read
         self._memory = Memory(request)
+        self._board = Board(request.items)
         self._said = list(request.context)
+        self._clauses: dict[str, list[Said]] = {}
         self._stated: dict[str, list[Statement]] = {}
         for statement in request.context_statements:
-            self._stated.setdefault(statement.message_id, []).append(statement)
+            if not statement.item:
+                self._stated.setdefault(statement.message_id, []).append(statement)
 
-    def statements(self) -> list[Statement]:
-        messages = self._request.messages
+    def extract(self) -> list[Statement | ItemReading]:
         # One call for the whole batch is several times faster; later calls find these cached.
-        self._read(passages_in(messages))
-        for message in messages:
-            self._stated[message.id] = self._statements_of(message)
-            for statement in self._stated[message.id]:
+        self._read(passages_in(self._request.messages))
+        found: list[Statement | ItemReading] = []
+        for message in self._request.messages:
+            stated, items = self._statements_of(message), self._items_of(message)
+            self._stated[message.id] = stated = reconciled(stated, items, self._board, self._memory)
+            for statement in stated:
                 self._memory.learn(statement)
             self._said.append(message)
-        return [statement for message in messages for statement in self._stated[message.id]]
+            found += [*stated, *items]
+        return found
+
+    def _items_of(self, message: Message) -> list[ItemReading]:
+        if not message.checkbox:
+            history = self._history(message, _MAX_ITEM_TURNS_BACK)
+            matcher = Matcher(self._board, message, [self._clauses_of(each) for each in history])
+            ItemWriter(matcher, self._clauses_of(message)).write()
+        return self._board.take_readings()
+
+    def _clauses_of(self, message: Message) -> list[Said]:
+        if message.id not in self._clauses:
+            self._clauses[message.id] = [
+                Said(voiced, self._request.zone_of(message), sentence, clause)
+                for voiced, sentence, reading in self._voices(message)
+                for clause in reading.clauses
+            ]
+        return self._clauses[message.id]
+
+    def _voices(self, message: Message) -> list[tuple[Message, str, Reading]]:
+        """Each sentence, with the message as if whoever spoke it were its author."""
+        voiced = list(voiced_sentences(message, self._memory.is_person))
+        readings = self._read([Passage(sentence) for _, sentence in voiced])
+        return [
+            (replace(message, author_name=speaker), sentence, reading)
+            for (speaker, sentence), reading in zip(voiced, readings, strict=True)
+        ]
 
     def _statements_of(self, message: Message) -> list[Statement]:
-        sentences = split_sentences(message.text)
-        if not sentences:
+        voices = self._voices(message)
+        if not voices:
             return []
         history = self._history(message)
         writer = StatementWriter(message, self._request.zone_of(message), self._memory)
@@ -74,13 +112,14 @@ class Conversation:
             earlier.insert(0, [self._referent(Term(message.topic), "")])
         if message.filed_under:
             earlier.append([self._referent(Term(message.filed_under), "")])
-        found = list(self._answers(message, sentences[0], history, writer))
+        found = list(self._answers(*voices[0][:2], history, writer))
         # What a reply is about is what its question was about.
         earlier = [self._topics(found, message), *earlier] if found else earlier
         answered = {(s.subject.text, s.object.text) for s in found}
-        for sentence, reading in self._readings(sentences):
-            scene = Scene(message, sentence, reading, tuple(earlier), self._memory)
-            stated = [s for link in reading.links if (s := self._state(link, scene, scene, writer))]
+        for voiced, sentence, reading in voices:
+            scene = Scene(voiced, sentence, reading, tuple(earlier), self._memory)
+            links = links_of(reading)
+            stated = [s for link in links if (s := self._state(link, scene, scene, writer))]
             found += [s for s in stated if (s.subject.text, s.object.text) not in answered]
             if referents := self._topics(stated, message) or scene.named():
                 earlier = [referents, *earlier[:_MAX_TURNS_BACK]]
@@ -112,12 +151,18 @@ class Conversation:
         holder = resolve(link.holder, link.value, held_by_person)
         is_duty = bool(relation and relation.family == "responsibility")
         value = resolve(link.value, link.holder, is_duty)
-        if not (holder and value):
+        if not (holder and value) or self._is_borrowed(link, holder, scene.message):
             return None
         link = replace(link, confidence=link.confidence * holder.sureness * value.sureness)
         if link.confidence < MIN_CONFIDENCE:
             return None
         return writer.write(link, holder, value, scene.reading.links)
+
+    def _is_borrowed(self, link: Link, holder: Referent, message: Message) -> bool:
+        """ "Still blocked on the keys" is of the speaker's own work, whatever others just said."""
+        source = next((said for said in self._said if said.id == holder.source), None)
+        is_report = link.holder.kind is Kind.IMPLIED and link.label in ("status", "depends on")
+        return bool(is_report and source and not continues(message, source))
 
     def _answers(
         self, message: Message, sentence: str, history: list[Message], writer: StatementWriter
@@ -152,7 +197,7 @@ class Conversation:
                 return Scene(asker, question, Reading(), earlier, self._memory)
         return None
 
-    def _history(self, message: Message) -> list[Message]:
+    def _history(self, message: Message, turns: int = _MAX_TURNS_BACK) -> list[Message]:
         """The messages that this one may point back to, the likeliest first."""
         earlier = [said for said in self._said if said.order < message.order]
         thread = [
@@ -163,7 +208,7 @@ class Conversation:
         recent = thread or [said for said in nearby if message.at - said.at <= _MAX_SILENCE_S]
         if answered := [said for said in earlier if said.id == message.reply_to]:
             recent = [said for said in recent if said.order < answered[0].order] + answered
-        history = recent[: -_MAX_TURNS_BACK - 1 : -1]
+        history = recent[: -turns - 1 : -1]
         return history + [said for said in thread[:1] if said not in history]
 
     def _earlier(self, history: list[Message]) -> list[list[Referent]]:

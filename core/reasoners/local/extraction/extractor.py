@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 
+from core.model.items import ItemReading
 from core.model.records import Statement
 from core.reasoners.interface import ExtractionRequest
 from core.reasoners.local.extraction.conversation import Conversation
@@ -25,8 +26,8 @@ class LocalExtractor:
     def load(self) -> None:
         self._loaded_reader()
 
-    def extract(self, request: ExtractionRequest) -> list[Statement]:
-        return Conversation(request, self.read).statements()
+    def extract(self, request: ExtractionRequest) -> list[Statement | ItemReading]:
+        return Conversation(request, self.read).extract()
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         """The mentions and links of single sentences, such as `split_sentences` gives."""

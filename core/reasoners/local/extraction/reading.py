@@ -110,6 +110,8 @@ class Act(StrEnum):
     RENAME = "rename"
     SET = "set"
     SWAP = "swap"
+    # Yes to an idea, where `ACCEPT` is yes to a request.
+    AGREE = "agree"
 
 
 class Role(StrEnum):

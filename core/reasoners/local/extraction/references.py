@@ -9,7 +9,7 @@ from core.model.text import name_key
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.reading import NAMED_KINDS, Kind, Mention, Reading
 
-_FIRST_PERSON = frozenset({"i", "im", "ive", "ill", "id", "me", "my", "mine", "myself"})
+FIRST_PERSON = frozenset({"i", "im", "ive", "ill", "id", "me", "my", "mine", "myself"})
 # Without their apostrophes these are also names and states: "depends on ID", "is ill".
 _ALSO_WORDS = frozenset({"im", "ill", "id"})
 _SECOND_PERSON = frozenset({"you", "u", "your", "yours", "youre", "ur", "yourself"})
@@ -22,7 +22,7 @@ _NOBODY = frozenset(
     | {"everyone", "everybody", "nobody", "noone", "no one", "something", "anything", "nothing"}
     | {"everything", "all", "both", "one", "thing", "things", "stuff", "here", "people", "other"}
 )
-PRONOUNS = _FIRST_PERSON | _SECOND_PERSON | _PERSONAL | _PLURAL | _NEUTER | _NOBODY
+PRONOUNS = FIRST_PERSON | _SECOND_PERSON | _PERSONAL | _PLURAL | _NEUTER | _NOBODY
 # What people call a relative in place of a name.
 _RELATIVES = {"dad": "father", "mum": "mother", "mom": "mother", "mam": "mother"}
 _RELATIVES |= dict.fromkeys(("gran", "granny", "grandma", "nan"), "grandmother")
@@ -57,7 +57,7 @@ class Scene:
     def resolve(self, mention: Mention, other: Mention, *, wants_person: bool) -> Referent | None:
         """Who or what one end of a link is. It is never the link's `other` end."""
         word = mention.text.casefold()
-        if mention.kind is Kind.SPEAKER or (word in _FIRST_PERSON and is_pronoun(mention)):
+        if mention.kind is Kind.SPEAKER or (word in FIRST_PERSON and is_pronoun(mention)):
             return Referent(self.message.author_name, Kind.PERSON)
         if mention.kind is Kind.IMPLIED:
             kinds = {Kind.PERSON} if wants_person else _NOT_PEOPLE

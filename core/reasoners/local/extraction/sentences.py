@@ -5,7 +5,7 @@ import re
 # Longer than this is prose or a paste, in which a reader of chat finds mostly mistakes.
 MAX_SENTENCE_WORDS = 60
 
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 # A quotation, a row of a pasted table, or a checklist's open entry, which is not so yet.
 _QUOTED_LINE = re.compile(r"^[ \t]*(?:[>|]|To do: ).*$", re.MULTILINE)
 _QUOTED = re.compile(r"\"([^\"\n]{1,2000})\"|“([^“”\n]{1,2000})”|«([^«»\n]{1,2000})»")
@@ -37,7 +37,7 @@ def split_words(sentence: str) -> list[tuple[int, int]]:
 
 def split_sentences(text: str) -> list[str]:
     """The sentences of a message, without its code, quotations and markup."""
-    text = _QUOTED_LINE.sub("", _CODE_BLOCK.sub("\n", text.replace("\0", "")))
+    text = _QUOTED_LINE.sub("", CODE_BLOCK.sub("\n", text.replace("\0", "")))
     text = _INLINE_CODE.sub(_name_or_nothing, _QUOTED.sub(_name_or_nothing, text))
     text = _EMPHASIS.sub(r"\2", _EMOJI_CODE.sub("🙂", _STRUCK_OUT.sub("", text)))
     sentences: list[str] = []

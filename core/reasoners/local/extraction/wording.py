@@ -32,11 +32,11 @@ def verb_wording(cue: str) -> str:
 
 def known_wording(wording: str, known: Iterable[str]) -> str:
     """The known relation that differs from a wording only by inflection, or else the wording."""
-    return next((name for name in known if _stems(name) == _stems(wording)), wording)
+    return next((name for name in known if stems(name) == stems(wording)), wording)
 
 
 @lru_cache(maxsize=10_000)
-def _stems(wording: str) -> tuple[str, ...]:
+def stems(wording: str) -> tuple[str, ...]:
     words = [word for word in wording.casefold().split() if word not in _FUNCTION_WORDS]
     # A stemmer may not be shared between threads.
     return tuple(Stemmer.Stemmer("english").stemWords(words))

@@ -1,0 +1,332 @@
+"""What one message's clauses do to the items."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from core.model.items import EventSort, ItemField, ItemFields, ItemKind, ItemState
+from core.model.text import name_key, shorten
+from core.model.when import When
+from core.reasoners.english.times import Lean, mentions_a_day
+from core.reasoners.interface import OpenItem
+from core.reasoners.local.extraction.board import likeness, share, words_of
+from core.reasoners.local.extraction.layout import checklist
+from core.reasoners.local.extraction.matching import Matcher, continues
+from core.reasoners.local.extraction.reading import Act, Role
+from core.reasoners.local.extraction.said import Said
+
+TASK, EVENT, CHOICE, ENTRY, MEASURE = ItemKind
+_STATES = {
+    Act.DONE: (ItemState.DONE, (TASK, ENTRY)),
+    Act.PROGRESS: (ItemState.STARTED, (TASK,)),
+    Act.BLOCK: (ItemState.BLOCKED, (TASK,)),
+    Act.DROP: (ItemState.DROPPED, (TASK, ENTRY, EVENT, CHOICE)),
+}
+# These may come as questions.
+_ASKING = frozenset({Act.ASK, Act.NEED, Act.IDEA, Act.AGENDA})
+_ALIKE = 1.3
+_MAX_REASON = 200
+_OPEN_ENDED = re.compile(r"(?i)(?:from|starting) (?!.*\b(?:to|until|till?)\b)|now$")
+
+
+class ItemWriter:
+    def __init__(self, matcher: Matcher, clauses: Sequence[Said]) -> None:
+        self._find, self._board, self._clauses = matcher, matcher.board, clauses
+        # What the last clause gave, which the next of a series leaves unsaid.
+        self._last: OpenItem | None = None
+        self._is_open_turn = False
+
+    def write(self) -> None:
+        handlers: dict[Act, Callable[[Said], object]] = {
+            **dict.fromkeys((Act.TASK, Act.ACCEPT), self._promise),
+            **dict.fromkeys((Act.ASK, Act.NEED), self._request),
+            **dict.fromkeys(_STATES, self._change_state),
+            **dict.fromkeys((Act.EVENT, Act.PENCIL), self._event),
+            **dict.fromkeys((Act.MOVE, Act.DUE), self._move),
+            **dict.fromkeys((Act.AWAY, Act.ROTA), self._turn),
+            **{Act.AGENDA: self._agenda, Act.DECIDE: self._decide, Act.AGREE: self._agree},
+            **{Act.IDEA: self._idea, Act.LIST: self._list, Act.SPEND: self._measure},
+        }
+        for said in self._clauses:
+            is_asked = said.clause.text.rstrip(" 🙂").endswith("?") and said.act not in _ASKING
+            if said.act in handlers and not is_asked:
+                handlers[said.act](said)
+        message = self._find.message
+        for name, title, is_ticked in checklist(message):
+            said_of = ItemFields(state=ItemState.TICKED if is_ticked else ItemState.OPEN)
+            if entry := self._entry(name, title):
+                self._board.update(message, entry, said_of)
+            else:
+                self._board.add(message, ENTRY, replace(said_of, title=title, list_name=name))
+
+    def _put(
+        self, said: Said, item: OpenItem | ItemKind, fields: ItemFields, source: Said | None = None
+    ) -> None:
+        context = [source.message.id] if source and source.message.id != said.message.id else []
+        if isinstance(item, OpenItem):
+            self._last = self._board.update(said.message, item, fields, *context)
+        elif fields.title or fields.code:
+            self._last = self._board.add(said.message, item, fields, *context)
+
+    def _task(self, title: str, code: str) -> OpenItem | None:
+        """The open task that these very words or this code would raise again."""
+        if code:
+            return self._board.with_code(code)
+        tasks = self._board.open(TASK)
+        return next((t for t in tasks if likeness(title, t.fields.title) >= _ALIKE), None)
+
+    def _promise(self, said: Said) -> None:
+        fields = ItemFields(people=said.people or (said.speaker,), when=said.due())
+        title, code, request = said.title, said.code, self._answered(said)
+        if request and not code:
+            wanted = self._wanted(request)
+            if not title or likeness(title, wanted.title):
+                title, code, asker = wanted.title, wanted.code, request[0].speaker
+                fields = replace(fields, when=fields.when or wanted.when, asked_by=asker)
+        source = request[0] if fields.asked_by else None
+        if task := self._task(title, code):
+            self._put(said, task, replace(fields, asked_by=""), source)
+        elif title or code:
+            self._put(said, TASK, replace(fields, title=title, code=code), source)
+        elif said.act is Act.TASK and (task := self._find.in_hand(TASK)):
+            self._put(said, task, fields)
+
+    def _answered(self, said: Said) -> Sequence[Said]:
+        """The clauses of the request that the speaker may be taking on."""
+        for turns_back, clauses in enumerate(self._find.history):
+            asks = [each for each in clauses if each.act in (Act.ASK, Act.NEED)]
+            if not asks or asks[0].speaker == said.speaker:
+                if clauses and clauses[0].speaker == said.speaker and not said.message.thread:
+                    break
+                continue
+            named = [name for each in asks for name in each.people]
+            # A nickname mostly starts as the name does.
+            is_named = any(name_key(name)[:3] in name_key(said.speaker) for name in named)
+            is_next = turns_back == 0 or continues(said.message, asks[0].message)
+            if is_named or (is_next and not named) or (said.message.thread and turns_back == 0):
+                return clauses
+        return ()
+
+    def _wanted(self, clauses: Sequence[Said]) -> ItemFields:
+        """What a message asks for, which may be "fix that" after saying what is wrong."""
+        ask = [each for each in clauses if each.act in (Act.ASK, Act.NEED)][-1]
+        before = clauses[clauses.index(ask) :: -1][:3]
+        title, code = next(((s.title, s.code) for s in before if s.title or s.code), ("", ""))
+        if not (title or code) and before[1:] and len(words_of(before[1].clause.text)) > 2:
+            title = shorten(before[1].clause.text.rstrip(".,!"), _MAX_REASON)
+        due = next(filter(None, (each.due() for each in before)), None)
+        return ItemFields(title=title, code=code, when=due, people=ask.people)
+
+    def _request(self, said: Said) -> None:
+        """A request to someone is a task once it is accepted, or at once if it has a due date."""
+        wanted = self._wanted(self._clauses[: self._clauses.index(said) + 1][-3:])
+        is_task = said.act is Act.NEED or (wanted.people and wanted.when)
+        if is_task and not self._task(wanted.title, wanted.code):
+            self._put(said, TASK, replace(wanted, asked_by=said.speaker))
+
+    def _change_state(self, said: Said) -> None:
+        state, kinds = _STATES[said.act]
+        items = self._find.meant(said, *kinds)
+        is_bare = not (said.titles or said.code)
+        if is_bare and said.act in (Act.DONE, Act.DROP) and self._last:
+            # "Domain renewed, cross it off" is one piece of news.
+            return
+        if not items and is_bare and said.act is not Act.DROP:
+            items = list(filter(None, [self._find.only_task(said)]))
+        if not items and said.act is Act.DROP:
+            items = list(filter(None, [self._find.on_the_old_day(said, EVENT)]))
+        reason = said.first(Role.REASON)
+        fields = ItemFields(state=state, blocker=reason * (said.act is Act.BLOCK))
+        for item in items:
+            day = said.when(role=Role.OTHER) or said.when()
+            if item.fields.when and item.fields.when.rule and day:
+                self._put(said, item, ItemFields(skip=day))
+            elif item.kind is CHOICE:
+                why = self._reason(said)
+                self._put(said, item, replace(fields, reason=why, people=(said.speaker,)))
+            else:
+                unblocked = (ItemField.BLOCKER,) * bool(item.fields.blocker and not fields.blocker)
+                self._put(said, item, replace(fields, cleared=unblocked))
+        if not items and (fields.blocker or (said.code and not said.code.isdecimal())):
+            self._put(said, TASK, replace(fields, title=said.title, code=said.code))
+
+    def _event(self, said: Said) -> None:
+        series = self._last if self._last and self._last.kind is EVENT else None
+        title, when = " ".join(said.titles[:1]), said.when()
+        words = " ".join(said.clause.all(Role.WHEN))
+        if not title:
+            title = series.fields.title if series else self._title_before(said)
+        if words and not mentions_a_day(words) and not (when and when.rule):
+            day = series or ("same day" in said.sentence and self._find.in_hand(EVENT))
+            when = said.changed(day.fields.when) if day else self._on_the_day_before(said, when)
+        state = ItemState.PENCILLED if said.act is Act.PENCIL else ItemState.PLANNED
+        fields = ItemFields(
+            when=when, place=said.first(Role.PLACE), state=state, people=said.people
+        )
+        # "The launch is on 3 May" is of the one launch, but any visit may be one more.
+        is_the_one = re.search(rf"(?i)\b(?:the|our) {re.escape(title)} (?:is|will)", said.sentence)
+        for event in self._board.open(EVENT):
+            old = event.fields.when
+            is_then = not (when and old) or old.day == when.day
+            if likeness(title, event.fields.title) >= _ALIKE and (is_then or is_the_one):
+                self._put(said, event, replace(fields, when=when and said.changed(old)))
+                return
+        if when and (when.rule or when.ends_at >= said.message.at):
+            self._put(said, EVENT, replace(fields, title=title))
+
+    def _title_before(self, said: Said) -> str:
+        """For "the plumber is booked. He's coming on Monday"."""
+        before = self._clauses[: self._clauses.index(said)][-3:]
+        return next((each.title for each in reversed(before) if each.title), "")
+
+    def _on_the_day_before(self, said: Said, when: When | None) -> When | None:
+        """For "interviews on Monday: Ana at 10"."""
+        before = self._clauses[: self._clauses.index(said)][-1:]
+        day = next((each.when() for each in before if each.sentence == said.sentence), None)
+        return said.changed(day) if day else when
+
+    def _move(self, said: Said) -> None:
+        if amount := said.amount:
+            if measure := self._find.in_hand(MEASURE):
+                unit = amount.unit or (measure.fields.amount or amount).unit
+                self._put(said, measure, ItemFields(amount=replace(amount, unit=unit)))
+            return
+        kinds = (TASK,) if said.act is Act.DUE else (EVENT, TASK)
+        items = self._find.meant(said, *kinds) or [self._find.on_the_old_day(said, *kinds)]
+        item, place = items[0], said.first(Role.PLACE)
+        when = said.changed(item and item.fields.when)
+        if item and (when or place):
+            self._put(said, item, ItemFields(when=when, place=place * (item.kind is EVENT)))
+        elif when and said.act is Act.MOVE and not said.code:
+            self._put(said, EVENT, ItemFields(title=said.title, when=when, place=place))
+
+    def _turn(self, said: Said) -> None:
+        """An absence, or a turn on a rota."""
+        sort = EventSort.ABSENCE if said.act is Act.AWAY else EventSort.ROTA
+        last = self._last if self._last and self._last.fields.sort is sort else None
+        title = said.title or (last.fields.title if last else "away" * (said.act is Act.AWAY))
+        people, when, words = said.people or (said.speaker,), said.when(), said.first(Role.WHEN)
+        today = When.at(said.message.at, said.zone).day
+        was_open, self._is_open_turn = self._is_open_turn, bool(_OPEN_ENDED.match(words))
+        if self._is_open_turn and sort is EventSort.ROTA:
+            first = when.day if when else today
+            when = When.days(first, first + timedelta(6), said.zone)
+        elif when and when.day > today and re.search(r"(?i)\bback\b", said.clause.text):
+            when = When.days(today, when.day - timedelta(1), said.zone)
+        if not when:
+            return
+        if was_open and last and last.fields.when and last.fields.when.day < when.day:
+            until = When.days(last.fields.when.day, when.day - timedelta(1), said.zone)
+            self._put(said, last, ItemFields(when=until))
+        for turn in self._board.open(EVENT):
+            has = turn.fields
+            is_same = has.people == people if said.act is Act.AWAY else likeness(title, has.title)
+            if has.sort is sort and is_same and has.when and has.when.day == when.day:
+                self._put(said, turn, ItemFields(when=when, people=people))
+                return
+        self._put(said, EVENT, ItemFields(title=title, when=when, people=people, sort=sort))
+
+    def _agenda(self, said: Said) -> None:
+        name, when, points = said.first(Role.GROUP), said.when(), tuple(said.titles)
+        meetings = [event for event in self._board.open(EVENT) if not event.fields.sort]
+        named = (m for m in meetings if likeness(name, m.fields.title))
+        then = (m for m in meetings if when and m.fields.when and m.fields.when.overlaps(when))
+        lately = {
+            clauses[0].message.id for clauses in (self._clauses, *self._find.history) if clauses
+        }
+        in_hand = (m for m in meetings if lately & set(m.message_ids))
+        meeting = next(named, None) if name else next(in_hand, None) or next(then, None)
+        if meeting and points:
+            self._put(said, meeting, ItemFields(agenda=points))
+        elif points:
+            self._put(said, EVENT, ItemFields(title=name, when=when, agenda=points))
+
+    def _idea(self, said: Said) -> None:
+        if not any(likeness(said.title, c.fields.title) for c in self._board.open(CHOICE)):
+            fields = ItemFields(title=said.title, about=said.first(Role.GROUP))
+            self._put(said, CHOICE, replace(fields, state=ItemState.PROPOSED))
+
+    def _agree(self, said: Said) -> None:
+        answered = next((clauses[0] for clauses in self._find.history[:1] if clauses), None)
+        for idea in self._board.open(CHOICE):
+            is_floated = (
+                idea.fields.state is ItemState.PROPOSED and idea.author_name != said.speaker
+            )
+            if is_floated and answered and answered.message.id in idea.message_ids:
+                people = (idea.author_name, said.speaker)
+                self._put(said, idea, ItemFields(state=ItemState.DECIDED, people=people))
+
+    def _decide(self, said: Said) -> None:
+        if not (title := said.title):
+            return
+        asked = next((each for each in self._earlier(said) if each.act is Act.OPTIONS), None)
+        options = [o for each in self._earlier(said) for o in _options(each, asked)]
+        chosen = [option for option in options if share(words_of(title), words_of(option))]
+        others = said.clause.all(Role.OTHER) or [o for o in options if chosen and o not in chosen]
+        matters = (each.first(Role.GROUP) for each in (said, *self._earlier(said, Act.OPTIONS)))
+        about = next(filter(None, matters), "") if chosen else said.first(Role.GROUP)
+        reason, people = self._reason(said, title, *others), said.people or (said.speaker,)
+        item: OpenItem | ItemKind = CHOICE
+        for choice in self._board.open(CHOICE):
+            has = choice.fields
+            if likeness(title, has.title) >= _ALIKE:
+                item = choice
+            elif has.state is not ItemState.PROPOSED and said.message.id not in choice.message_ids:
+                is_undone = any(likeness(other, has.title) for other in others)
+                if is_undone or any(
+                    share(words_of(title), words_of(o)) >= 0.5 for o in has.passed_over
+                ):
+                    self._put(said, choice, ItemFields(state=ItemState.REVERSED, reason=reason))
+                    about, others = about or has.about, others or [has.title]
+        fields = ItemFields(about=about, passed_over=tuple(others), reason=reason, people=people)
+        fields = replace(fields, title=title * (item is CHOICE), state=ItemState.DECIDED)
+        self._put(said, item, fields, asked if chosen else None)
+
+    def _earlier(self, said: Said, *acts: Act) -> Iterator[Said]:
+        own = self._clauses[: self._clauses.index(said)][::-1][:8]
+        before = (each for clauses in (own, *self._find.history) for each in clauses)
+        return (each for each in before if each.act in acts or not acts)
+
+    def _reason(self, said: Said, *options: str) -> str:
+        """The reasons given in the message, or else the last thing said about the options."""
+        at = self._clauses.index(said)
+        near = self._clauses[max(0, at - 2) : at + 3]
+        given = [reason for each in near for reason in each.clause.all(Role.REASON)]
+        plain = (
+            s for s in near if s.act in (Act.NONE, Act.WHY) and len(words_of(s.clause.text)) > 2
+        )
+        named = words_of(" ".join(options))
+        argued = (s for s in self._earlier(said, Act.WHY) if share(named, words_of(s.clause.text)))
+        texts = given or [s.clause.text for s in plain] or [s.clause.text for s in argued][:1]
+        return shorten("; ".join(text.strip(" .,!") for text in texts), _MAX_REASON)
+
+    def _list(self, said: Said) -> None:
+        name, in_hand = said.first(Role.GROUP), self._last or self._find.in_hand(ENTRY)
+        if not words_of(name) - {"list"}:
+            name = (in_hand and in_hand.fields.list_name) or "shopping"
+        lists = (entry.fields.list_name for entry in self._board.open(ENTRY, closed_too=True))
+        name = re.sub(r"(?i) list$", "", name)
+        name = next((known for known in lists if likeness(name, known) >= _ALIKE), name)
+        for title in said.titles:
+            if not self._entry(name, title):
+                self._put(said, ENTRY, ItemFields(title=title, list_name=name))
+
+    def _entry(self, name: str, title: str) -> OpenItem | None:
+        entries = (e for e in self._board.open(ENTRY) if e.fields.list_name == name)
+        return next((e for e in entries if name_key(e.fields.title) == name_key(title)), None)
+
+    def _measure(self, said: Said) -> None:
+        last = self._last.fields if self._last and self._last.kind is MEASURE else ItemFields()
+        about, when = said.first(Role.GROUP), said.when(Lean.PAST) or last.when
+        title = " and ".join(said.titles) or last.title or about
+        if amount := said.amount:
+            unit = amount.unit or (last.amount or amount).unit
+            fields = ItemFields(title=title or unit, about=about, amount=replace(amount, unit=unit))
+            people = said.people or (said.speaker,)
+            self._put(said, MEASURE, replace(fields, when=when, people=people))
+
+
+def _options(said: Said, asked: Said | None) -> list[str]:
+    is_asked = asked and said.act is Act.OPTIONS and said.message.id == asked.message.id
+    return said.clause.all(Role.OTHER) if is_asked else []

@@ -1,0 +1,111 @@
+"""A clause with the message that it is in, so that its people, times and amounts can be read."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from core.model.amount import Amount
+from core.model.errors import TimeError
+from core.model.records import Message
+from core.model.when import When
+from core.reasoners.english.amounts import amount_in
+from core.reasoners.english.times import Lean, find_times, read_change, read_time, read_when
+from core.reasoners.local.extraction.board import words_of
+from core.reasoners.local.extraction.reading import Act, Clause, Role
+from core.reasoners.local.extraction.references import FIRST_PERSON, PRONOUNS
+
+_POINTS_BACK = re.compile(r"(?i)(?:\S+ ){0,2}(?:it|that|this|them|those|one)(?: one| up| out)?")
+_BARE_DAYS = re.compile(r"(?i)(?:the )?(\d\d?) ?(?:-|–|to) ?(\d\d?)")
+# A clause less sure than this does nothing.
+SURE = 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    # Its author's name is that of whoever spoke the clause.
+    message: Message
+    zone: str
+    sentence: str
+    clause: Clause
+
+    @property
+    def act(self) -> Act:
+        return self.clause.act if self.clause.confidence >= SURE else Act.NONE
+
+    @property
+    def speaker(self) -> str:
+        return self.message.author_name
+
+    @property
+    def titles(self) -> list[str]:
+        """Without those that only point back, as "write it" does."""
+        titles = self.clause.all(Role.TITLE)
+        return [title for title in titles if words_of(title) and not _POINTS_BACK.fullmatch(title)]
+
+    @property
+    def title(self) -> str:
+        return next(iter(self.titles), "")
+
+    @property
+    def code(self) -> str:
+        return next((c.lstrip("#") for c in self.clause.all(Role.CODE) if re.search(r"\d", c)), "")
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        names = (re.sub(r"^@|['’]s$", "", name) for name in self.clause.all(Role.PERSON))
+        own = (self.speaker if name.casefold() in FIRST_PERSON else name for name in names)
+        return tuple(dict.fromkeys(name for name in own if name.casefold() not in PRONOUNS))
+
+    @property
+    def amount(self) -> Amount | None:
+        words = self.clause.first(Role.AMOUNT)
+        return amount_in(words, context=self.clause.text) if words else None
+
+    def first(self, role: Role) -> str:
+        return self.clause.first(role)
+
+    def when(self, lean: Lean = Lean.NEAR, role: Role = Role.WHEN) -> When | None:
+        """All that the time reaches: "until Friday" starts now."""
+        for words in self._time_words(role):
+            with suppress(TimeError):
+                return read_when(words, self.message.at, self.zone, lean)
+        return None
+
+    def due(self) -> When | None:
+        for words in self._time_words(Role.WHEN):
+            with suppress(TimeError):
+                return read_time(words, self.message.at, self.zone).when
+        return None
+
+    def changed(self, old: When | None) -> When | None:
+        """What its time makes of an earlier one, of which what isn't said stays."""
+        for words in self._time_words(Role.WHEN) if old else ():
+            with suppress(TimeError):
+                at = self.message.at
+                if old and re.fullmatch(r"(?i)(?:the )?\d\d?(?:st|nd|rd|th)\b.*", words):
+                    # Something in September that is "moved to the 19th" stays near September.
+                    at = max(at, old.starts_at - 10 * 86_400)
+                return old and read_change(words, old, at, self.zone)
+        return self.due()
+
+    def _time_words(self, role: Role) -> list[str]:
+        """The whole phrases that the marked words are part of, and then those words alone."""
+        clause = self.clause
+        parts = [part for part in clause.parts if part.role is role]
+        if not parts:
+            return []
+        marked = _BARE_DAYS.sub(_as_ordinals, " ".join(part.text for part in parts), 1)
+        known = range(parts[0].start - clause.start, parts[-1].end - clause.start)
+        whole = [
+            clause.text[phrase.start : phrase.end]
+            for phrase in find_times(clause.text, self.message.at, self.zone, known=known)
+            if phrase.start < known.stop and known.start < phrase.end
+        ]
+        # "Moved from Monday to Thursday" is no range.
+        is_two = clause.first(Role.OTHER) and clause.first(Role.WHEN)
+        is_wider = not is_two and len(" ".join(whole)) >= len(marked)
+        return [" ".join(whole), marked] if is_wider else [marked, " ".join(whole)]
+
+
+def _as_ordinals(days: re.Match[str]) -> str:
+    return f"{days[1]}th to {days[2]}th" if days[0] == days.string else days[0]
