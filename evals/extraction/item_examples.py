@@ -55,6 +55,7 @@ _CONJUNCTION = re.compile(r"(?:[\s,+&-]|(?:and|so|but)\b)*")
 _WHOLE_SENTENCES = frozenset({Act.ACCEPT, Act.AGREE, Act.DECLINE, Act.LIST, Act.OPTIONS, Act.ROTA})
 _SAY_NOTHING_OF_WORTH = frozenset({"accept", "agree", "decline", "why", "idea", "options"})
 _HELD_OUT_ONE_IN = 16
+_LEAST_CHANCE = 0.2
 _WRITTEN_SHARE = 0.42
 _SWAPPED_SHARE = 0.4
 _ACT_OR_MARK = re.compile(r">([a-z]+) |\[([a-z]) ([^\]]+)\]")
@@ -73,6 +74,8 @@ class Marked:
     stretches: list[Stretch]
     # Whether its facts are worth keeping, where that is known.
     worth: bool | None = None
+    # The lines of the corpus that it was made from.
+    lines: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -102,6 +105,9 @@ class ItemGenerator:
             for line in lines
             if _is_held_out(line) == held_out
         ]
+        # How badly the network last did on each line. Those that it has learned come up less.
+        self.difficulty: dict[str, float] = {}
+        self._used: list[str] = []
         self._parts: dict[tuple[str, str], list[str]] = defaultdict(list)
         for line in self._written:
             for act, mark in _marks(line):
@@ -109,11 +115,12 @@ class ItemGenerator:
 
     def example(self) -> Marked:
         rng, expand = self._rng, self._grammar.expand
+        self._used = []
         section, text = self._clauses()
         worth = None if section in _SAY_NOTHING_OF_WORTH else section != "none"
         if rng.random() < 0.15:
             text = re.sub(r"^>\w+ ", lambda start: start[0] + expand("$opener "), text)
-        while len(text.split()) < 17 and not text.endswith("?") and rng.random() < 0.25:
+        while len(text.split()) < 17 and not text.endswith("?") and rng.random() < 0.2:
             section, more = self._clauses() if rng.random() < 0.6 else ("", expand(">none $aside"))
             joint = rng.choice(_JOINTS)
             leads = section in _WHOLE_SENTENCES or (not section and rng.random() < 0.2)
@@ -121,12 +128,19 @@ class ItemGenerator:
             worth = worth or None
         if rng.random() < 0.12 and not text.endswith("?"):
             text += expand(" $closer")
-        return Marked(self._typed(_stretches(text)), worth)
+        return Marked(self._typed(_stretches(text)), worth, tuple(self._used))
 
     def _clauses(self) -> tuple[str, str]:
-        if self._rng.random() < _WRITTEN_SHARE:
-            return self._varied(self._rng.choice(self._written))
-        section, line = self._rng.choices(self._lines, self._weights)[0]
+        rng = self._rng
+        while True:
+            section, line = "", rng.choice(self._written)
+            if rng.random() > _WRITTEN_SHARE:
+                section, line = rng.choices(self._lines, self._weights)[0]
+            if rng.random() < _LEAST_CHANCE + self.difficulty.get(line, 1):
+                break
+        self._used.append(line)
+        if not section:
+            return self._varied(line)
         text = self._grammar.expand(re.sub(r"<([a-z]+)>", lambda slot: _SLOTS[slot[1]], line))
         text = re.sub(r"(?<=\[p )[A-Z]\w+(?=\])", lambda _: self._grammar.expand("$who"), text)
         act = "none" if section == "fact" else section

@@ -1,4 +1,4 @@
-"""Print what the local extractor learns from an IRC log or a dialogue script, for a reader to judge.
+"""Print what the local extractor learns from IRC logs or dialogue scripts, to be judged.
 
 python -m evals.extraction.meetings ../shared/data/irc/ubuntu-meeting.1.ascii.txt
 """

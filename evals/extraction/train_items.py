@@ -33,6 +33,8 @@ _MAX_PIECES = 44
 _LAYER_RATE = 2.2e-4
 _HEAD_RATE = 2e-3
 _IGNORED = -100
+# About what label smoothing adds to a sentence that is read rightly.
+_SMOOTHING_LOSS = 0.35
 _QUOTE = re.compile(r"^\s*[-*] _[\w-]+:_ (.+)", re.MULTILINE)
 # Real talk has no labels. With these words it may well make an item, so its acts go unscored.
 _MAY_ACT = re.compile(
@@ -40,6 +42,7 @@ _MAY_ACT = re.compile(
     r"|(?:can|could) (?:you|someone)|working on|(?:mon|tues|wednes|thurs|fri)day|propose)\b"
     r"|^\W*(?:ok|okay|yes|yep|yeah|sure|no|nope|sounds good|\+1|👍)\W*$|^\W+$"
 )
+_SOUNDS_LIKE_NEWS = re.compile(r"\d|\b(?:needs?|ha(?:ve|s) to|is|uses?|about|[A-Z]\w+ [A-Z])\b")
 # The fact generator's sentences with these links may make an item too.
 _ITEM_LINKS = re.compile(
     r"assignee|date|deadline|status|amount|price|member|depends|noun|verb|use|loc"
@@ -52,6 +55,9 @@ class Sample:
     # For each word: its act, its role, and whether it starts a clause and a part.
     targets: list[tuple[int, int, int, int]]
     worth: bool | None
+    lines: tuple[str, ...]
+    # Set once it has been scored.
+    loss: float = 1.0
 
 
 def align(marked: Marked, network: Network, *, has_acts: bool = True) -> Sample:
@@ -67,17 +73,17 @@ def align(marked: Marked, network: Network, *, has_acts: bool = True) -> Sample:
         is_new, previous = own is not previous, own
         starts = int(is_new and own.starts_clause), int(is_new) if own.role else _IGNORED
         targets.append((ACTS.index(own.act), ROLES.index(own.role), *starts))
-    return Sample(encoding, targets, marked.worth)
+    return Sample(encoding, targets, marked.worth, marked.lines)
 
 
 def meeting_talk(folder: Path) -> list[str]:
     quotes = (q for path in sorted(folder.glob("*.md")) for q in _QUOTE.findall(path.read_text()))
-    return [sentence for quote in quotes for sentence in split_sentences(quote)]
+    talk = [sentence for quote in quotes for sentence in split_sentences(quote)]
+    return talk + 2 * [sentence for sentence in talk if _SOUNDS_LIKE_NEWS.search(sentence)]
 
 
-def samples(network: Network, talk: list[str], seed: int) -> Iterator[Sample]:
-    rng, vocabulary = random.Random(seed), plain_words(network.shape.base_model)
-    items, facts = ItemGenerator(seed, vocabulary), Generator(seed, vocabulary)
+def samples(network: Network, items: ItemGenerator, talk: list[str], seed: int) -> Iterator[Sample]:
+    rng, facts = random.Random(seed), Generator(seed, plain_words(network.shape.base_model))
 
     def plain(text: str, *, worth: bool, has_acts: bool) -> Sample:
         marked = Marked([Stretch(text, Act.NONE, starts_clause=True)], worth)
@@ -85,11 +91,11 @@ def samples(network: Network, talk: list[str], seed: int) -> Iterator[Sample]:
 
     while True:
         draw = rng.random()
-        if draw < 0.11:
+        if draw < 0.13:
             text = rng.choice(talk)
             text = text.lower().rstrip(".") if rng.random() < 0.5 else text
             yield plain(text, worth=False, has_acts=not _MAY_ACT.search(text))
-        elif draw > 0.22:
+        elif draw > 0.26:
             yield align(items.example(), network)
         elif (example := facts.example()).links and not example.question:
             may_act = any(_ITEM_LINKS.search(link.label) for link in example.links)
@@ -122,18 +128,23 @@ def losses(facts: Network, network: ClauseNetwork, batch: list[Sample]) -> dict[
     act_losses = cross_entropy(acts.mT, targets[..., 0], reduction="none", label_smoothing=0.02)
     # A short clause counts for nearly as much as a long one.
     share = (targets[..., 0] != _IGNORED).sum(1, keepdim=True).clamp(min=1) ** -0.7
+    role_losses = cross_entropy(roles.mT, targets[..., 1], reduction="none")
+    each = (act_losses * share).sum(1) - _SMOOTHING_LOSS + 0.25 * role_losses.sum(1)
+    for sample, loss in zip(batch, each.tolist(), strict=True):
+        sample.loss = min(max(loss, 0), 1.5)
     binary = binary_cross_entropy_with_logits
     return {
         "acts": (act_losses * share).sum(),
-        "roles": 0.25 * cross_entropy(roles.mT, targets[..., 1], reduction="sum"),
+        "roles": 0.35 * role_losses.sum(),
         "starts": 0.3 * binary(starts[known], targets[..., 2:][known].float(), reduction="sum"),
         "worth": 0.7 * binary(worth[judged], kept, reduction="sum"),
     }
 
 
-def train(
-    facts: Network, network: ClauseNetwork, source: Iterator[list[Sample]], args: argparse.Namespace
-) -> None:
+def train(facts: Network, network: ClauseNetwork, args: argparse.Namespace) -> None:
+    items = ItemGenerator(args.seed, plain_words(facts.shape.base_model))
+    talk = meeting_talk(args.meetings)
+    source = batches(samples(facts, items, talk, args.seed), random.Random(args.seed))
     heads = [w for name, w in network.named_parameters() if not name.startswith("layers.")]
     groups = [{"params": network.layers.parameters()}, {"params": heads}]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
@@ -150,6 +161,8 @@ def train(
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimiser.step()
         optimiser.zero_grad()
+        for line, loss in ((line, sample.loss) for sample in batch for line in sample.lines):
+            items.difficulty[line] = 0.6 * items.difficulty.get(line, 0.6) + 0.4 * loss
         recent.update({name: part.item() / _BATCH_SIZE for name, part in parts.items()})
         if step % 100 == 0:
             means = " ".join(f"{name} {total / 100:.3f}" for name, total in recent.items())
@@ -172,9 +185,7 @@ def held_out_accuracy(facts: Network, network: ClauseNetwork) -> dict[str, float
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "--meetings", type=Path, help="the Grin project's notes; without, only score"
-    )
+    parser.add_argument("--meetings", type=Path, help="Grin's notes; without, it only scores")
     parser.add_argument("--steps", type=int, default=3000)
     parser.add_argument("--minutes", type=float, default=600, help="end sooner if time runs out")
     parser.add_argument("--rate", type=float, default=1, help="scales the learning rates")
@@ -189,8 +200,7 @@ def main() -> None:
         network = ClauseNetwork(facts)
         if args.resume:
             network.load_state_dict(load_file(args.resume))
-        source = samples(facts, meeting_talk(args.meetings), args.seed)
-        train(facts, network, batches(source, random.Random(args.seed)), args)
+        train(facts, network, args)
         network.save(args.output, facts)
         if args.checkpoint:
             save_file(network.state_dict(), args.checkpoint)

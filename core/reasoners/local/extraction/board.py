@@ -19,6 +19,7 @@ _VAGUE = (
     "deadline date thing stuff job task ticket do get"
 )
 _VAGUE_STEMS = frozenset(stems(_VAGUE))
+_TAIL = re.compile(r"^(.*?) (?:for|of) .*|^(\S+ .+?) to .*")
 _S = ItemState
 _CLOSED = frozenset({_S.DONE, _S.DROPPED, _S.CANCELLED, _S.REVERSED, _S.TICKED, _S.REMOVED})
 _LEAST_TYPO_LETTERS = 6
@@ -86,7 +87,7 @@ def likeness(said: str, title: str, around: str = "") -> float:
     words, own = words_of(said), words_of(title)
     known = own | words_of(around)
     # "Checkout" doesn't name "the test plan for checkout".
-    head = words_of(re.split(r" (?:for|of) ", title)[0]) | words_of(around)
+    head = words_of(_TAIL.sub(r"\1\2", title)) | words_of(around)
     named, covered = share(words, known), share(own, words)
     other_digits = any(word.isdecimal() and word not in known for word in words)
     if not share(words, head) or (other_digits and any(map(str.isdecimal, own))):

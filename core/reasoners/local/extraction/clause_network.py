@@ -1,6 +1,6 @@
 """The second top on the network's trunk: it cuts a sentence into clauses and says what each does.
 
-evals/extraction/train_items.py makes the weights, which fit only the fact network that they grew from.
+evals/extraction/train_items.py makes the weights. They fit only the present fact network.
 """
 
 from collections.abc import Iterator
@@ -85,7 +85,10 @@ def decode_clauses(
     for first, stop in pairwise([0, *cuts, len(words)]):
         counted = [n for n in range(first, stop) if is_word[n]] or [first]
         confidence, act = chances[counted].mean(0).max(0)
-        edges = [n for n in range(first + 1, stop) if opens_part[n] or marks[n] != marks[n - 1]]
+        reasons = [n for n in range(first, stop) if marks[n] is Role.REASON] or [first]
+        marks[reasons[0] : reasons[-1]] = [Role.REASON] * (reasons[-1] - reasons[0])
+        # Two parts with one role have a comma or an "and" between them.
+        edges = [n for n in range(first + 1, stop) if marks[n] != marks[n - 1]]
         parts = tuple(
             Part(role, text[words[a].start : words[b - 1].end], words[a].start)
             for a, b in pairwise([first, *edges, stop])

@@ -24,7 +24,12 @@ from core.reasoners.local.extraction.reading import (
     Passage,
     Reading,
 )
-from core.reasoners.local.extraction.reconciling import links_of, reconciled
+from core.reasoners.local.extraction.reconciling import (
+    links_of,
+    reconciled,
+    side_by_side,
+    stated_of_known,
+)
 from core.reasoners.local.extraction.references import Referent, Scene
 from core.reasoners.local.extraction.said import Said
 from core.reasoners.local.extraction.sentences import (
@@ -40,6 +45,8 @@ Read = Callable[[Sequence[Passage]], list[Reading]]
 _MAX_TURNS_BACK = 4
 _MAX_ITEM_TURNS_BACK = 6
 _MAX_SILENCE_S = 6 * HOUR_S
+_MAX_CLAUSES_OF_NEWS = 20
+_FLOOD_MESSAGES, _FLOOD_SENTENCES, _FLOOD_WORTH = 8, 20, 0.3
 _MAX_QUESTION_WORDS = 30
 _HELD_BY_PEOPLE = frozenset({"email", "phone", "role", "likes", "dislikes", "allergic to"})
 # The more that was said in between, the likelier that the talk has moved on.
@@ -69,6 +76,9 @@ class Conversation:
         found: list[Statement | ItemReading] = []
         for message in self._request.messages:
             stated, items = self._statements_of(message), self._items_of(message)
+            if not any(statement.relation == "status" for statement in stated):
+                clauses = self._clauses_of(message)[:_MAX_CLAUSES_OF_NEWS]
+                stated += [s for said in clauses for s in stated_of_known(said, self._memory)]
             self._stated[message.id] = stated = reconciled(stated, items, self._board, self._memory)
             for statement in stated:
                 self._memory.learn(statement)
@@ -85,12 +95,23 @@ class Conversation:
 
     def _clauses_of(self, message: Message) -> list[Said]:
         if message.id not in self._clauses:
+            zone, in_flood = self._request.zone_of(message), self._is_in_flood(message)
             self._clauses[message.id] = [
-                Said(voiced, self._request.zone_of(message), sentence, clause)
+                Said(voiced, zone, sentence, clause, in_flood)
                 for voiced, sentence, reading in self._voices(message)
                 for clause in reading.clauses
             ]
         return self._clauses[message.id]
+
+    def _is_in_flood(self, message: Message) -> bool:
+        """Whether it is one more line of a quick discussion that says little of lasting worth."""
+        before = [said for said in self._said if said.order < message.order][-_FLOOD_MESSAGES:]
+        if message.addressed or len(before) < _FLOOD_MESSAGES or message.at - before[0].at > HOUR_S:
+            return False
+        worths = [reading.worth for reading in self._read(passages_in(before)[-_FLOOD_SENTENCES:])]
+        return len({said.author for said in before}) > 1 and sum(worths) < _FLOOD_WORTH * len(
+            worths
+        )
 
     def _voices(self, message: Message) -> list[tuple[Message, str, Reading]]:
         """Each sentence, with the message as if whoever spoke it were its author."""
@@ -112,19 +133,29 @@ class Conversation:
             earlier.insert(0, [self._referent(Term(message.topic), "")])
         if message.filed_under:
             earlier.append([self._referent(Term(message.filed_under), "")])
-        found = list(self._answers(*voices[0][:2], history, writer))
+        in_flood = self._is_in_flood(message)
+        found = [] if in_flood else list(self._answers(*voices[0][:2], history, writer))
         # What a reply is about is what its question was about.
         earlier = [self._topics(found, message), *earlier] if found else earlier
         answered = {(s.subject.text, s.object.text) for s in found}
-        for voiced, sentence, reading in voices:
+        for voiced, sentence, reading in (part for voice in voices for part in self._apart(*voice)):
             scene = Scene(voiced, sentence, reading, tuple(earlier), self._memory)
-            links = links_of(reading)
+            links = links_of(reading, in_flood=in_flood)
             stated = [s for link in links if (s := self._state(link, scene, scene, writer))]
             found += [s for s in stated if (s.subject.text, s.object.text) not in answered]
             if referents := self._topics(stated, message) or scene.named():
                 earlier = [referents, *earlier[:_MAX_TURNS_BACK]]
         unique = {(name_key(s.subject.text), s.relation, name_key(s.object.text)): s for s in found}
         return list(unique.values())
+
+    def _apart(
+        self, message: Message, sentence: str, reading: Reading
+    ) -> list[tuple[Message, str, Reading]]:
+        """Read in one, "Ana's coach is Bo, Bo's mum is Cy" gets its links crossed."""
+        pieces = side_by_side(sentence, reading)
+        if pieces and all(each.links for _, each in self._readings(pieces)):
+            return [(message, *read) for read in self._readings(pieces)]
+        return [(message, sentence, reading)]
 
     def _readings(self, sentences: list[str]) -> list[tuple[str, Reading]]:
         return list(zip(sentences, self._read([Passage(s) for s in sentences]), strict=True))

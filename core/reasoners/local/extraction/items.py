@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from core.model.amount import CURRENCY_SIGNS
 from core.model.items import EventSort, ItemField, ItemFields, ItemKind, ItemState
 from core.model.text import name_key, shorten
 from core.model.when import When
@@ -66,7 +67,11 @@ class ItemWriter:
         context = [source.message.id] if source and source.message.id != said.message.id else []
         if isinstance(item, OpenItem):
             self._last = self._board.update(said.message, item, fields, *context)
-        elif fields.title or fields.code:
+        elif (
+            len(words_of(fields.title)) > said.in_flood
+            or (fields.title and item is MEASURE)
+            or fields.code
+        ):
             self._last = self._board.add(said.message, item, fields, *context)
 
     def _task(self, title: str, code: str) -> OpenItem | None:
@@ -90,7 +95,8 @@ class ItemWriter:
         elif title or code:
             self._put(said, TASK, replace(fields, title=title, code=code), source)
         elif said.act is Act.TASK and (task := self._find.in_hand(TASK)):
-            self._put(said, task, fields)
+            is_taken = said.first(Role.TITLE) or said.people or not task.fields.people
+            self._put(said, task, fields if is_taken else ItemFields(when=fields.when))
 
     def _answered(self, said: Said) -> Sequence[Said]:
         """The clauses of the request that the speaker may be taking on."""
@@ -132,6 +138,8 @@ class ItemWriter:
         if is_bare and said.act in (Act.DONE, Act.DROP) and self._last:
             # "Domain renewed, cross it off" is one piece of news.
             return
+        if not items and is_bare and said.act is Act.DROP and (title := self._title_before(said)):
+            items = list(filter(None, [self._find.named(said, title, *kinds)]))
         if not items and is_bare and said.act is not Act.DROP:
             items = list(filter(None, [self._find.only_task(said)]))
         if not items and said.act is Act.DROP:
@@ -148,7 +156,7 @@ class ItemWriter:
             else:
                 unblocked = (ItemField.BLOCKER,) * bool(item.fields.blocker and not fields.blocker)
                 self._put(said, item, replace(fields, cleared=unblocked))
-        if not items and (fields.blocker or (said.code and not said.code.isdecimal())):
+        if not items and (fields.blocker or "-" in said.code):
             self._put(said, TASK, replace(fields, title=said.title, code=said.code))
 
     def _event(self, said: Said) -> None:
@@ -196,6 +204,8 @@ class ItemWriter:
         items = self._find.meant(said, *kinds) or [self._find.on_the_old_day(said, *kinds)]
         item, place = items[0], said.first(Role.PLACE)
         when = said.changed(item and item.fields.when)
+        if not item and self._last and said.act is Act.MOVE and not (said.code or said.title):
+            item, when = self._last, said.changed(self._last.fields.when)
         if item and (when or place):
             self._put(said, item, ItemFields(when=when, place=place * (item.kind is EVENT)))
         elif when and said.act is Act.MOVE and not said.code:
@@ -243,7 +253,8 @@ class ItemWriter:
             self._put(said, EVENT, ItemFields(title=name, when=when, agenda=points))
 
     def _idea(self, said: Said) -> None:
-        if not any(likeness(said.title, c.fields.title) for c in self._board.open(CHOICE)):
+        is_new = not any(likeness(said.title, c.fields.title) for c in self._board.open(CHOICE))
+        if is_new and len(words_of(said.title)) > 1:
             fields = ItemFields(title=said.title, about=said.first(Role.GROUP))
             self._put(said, CHOICE, replace(fields, state=ItemState.PROPOSED))
 
@@ -303,6 +314,10 @@ class ItemWriter:
 
     def _list(self, said: Said) -> None:
         name, in_hand = said.first(Role.GROUP), self._last or self._find.in_hand(ENTRY)
+        if not (
+            name or in_hand or said.titles[1:] or said.message.addressed or self._board.open(ENTRY)
+        ):
+            return
         if not words_of(name) - {"list"}:
             name = (in_hand and in_hand.fields.list_name) or "shopping"
         lists = (entry.fields.list_name for entry in self._board.open(ENTRY, closed_too=True))
@@ -318,10 +333,16 @@ class ItemWriter:
 
     def _measure(self, said: Said) -> None:
         last = self._last.fields if self._last and self._last.kind is MEASURE else ItemFields()
-        about, when = said.first(Role.GROUP), said.when(Lean.PAST) or last.when
+        about, when = " ".join(said.clause.all(Role.GROUP)), said.when(Lean.PAST) or last.when
         title = " and ".join(said.titles) or last.title or about
+        if last.about and not about and said.title and not (last.amount and last.amount.unit):
+            # In "refunds: 7 by card, 2 in cash", each count is of refunds.
+            title, about = last.title, title
         if amount := said.amount:
-            unit = amount.unit or (last.amount or amount).unit
+            paid = (m.fields.amount for m in self._board.open(MEASURE) if m.fields.amount)
+            is_money = re.fullmatch(r"\d+\.\d\d", said.first(Role.AMOUNT))
+            usual = next((a for a in paid if is_money and a.unit in CURRENCY_SIGNS), amount)
+            unit = amount.unit or (last.amount or usual).unit
             fields = ItemFields(title=title or unit, about=about, amount=replace(amount, unit=unit))
             people = said.people or (said.speaker,)
             self._put(said, MEASURE, replace(fields, when=when, people=people))

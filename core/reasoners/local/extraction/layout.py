@@ -34,6 +34,8 @@ def voiced_sentences(
             line = "" if _TABLE_RULE.fullmatch(line) else _row(columns, _cells(line))
         elif box := _BOX.match(line):
             line = f"{box[3]} is done" * _is_ticked(box)
+        elif _BOX.match(following) and len(line.split()) <= _MAX_HEADING_WORDS:
+            line = ""
         elif spoken and len(lines) > 1 and (is_pasted or is_person(spoken[1])):
             if is_pasted or (line != lines[0] or _SPOKEN.fullmatch(following)):
                 speaker, line = spoken.groups()

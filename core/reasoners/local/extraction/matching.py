@@ -1,5 +1,6 @@
 """Which open item a clause is about: by its code, by its words, or as the one in hand."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,10 +21,14 @@ class Matcher:
 
     def meant(self, said: Said, *kinds: ItemKind) -> list[OpenItem]:
         """One for each thing that the clause names. If it names none, the one in hand."""
-        if said.code:
-            named = [self.board.with_code(said.code)]
+        numbers = re.findall(r"(?<![\w.:£$€-])\d{3,}\b", said.clause.text)[:1]
+        if coded := self.board.with_code(said.code or "".join(numbers)):
+            named: list[OpenItem | None] = [coded]
+        elif said.code and not said.titles:
+            named = []
         elif said.titles:
             named = [self.named(said, title, *kinds) for title in said.titles]
+            named = [item for item in named if item and not (said.code and item.fields.code)]
         else:
             named = [self.on_the_old_day(said, *kinds) or self.in_hand(*kinds)]
         return list({item.number: item for item in named if item}.values())
@@ -34,7 +39,9 @@ class Matcher:
         ranked = []
         for item in self.board.open(*kinds):
             has = item.fields
-            around = " ".join((has.about, *has.people * (item.kind is ItemKind.EVENT)))
+            around = " ".join(
+                (has.about, *has.people * (item.kind is ItemKind.EVENT and not has.sort))
+            )
             fit = likeness(title, has.title, around)
             is_own = item.kind is not ItemKind.TASK or _is_party(item, said.speaker, *said.people)
             if fit and (is_own or share(words_of(has.title), words_of(said.clause.text)) > 0.5):

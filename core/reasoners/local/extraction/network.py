@@ -58,7 +58,7 @@ class Encoding:
 
 @dataclass(frozen=True, slots=True)
 class Trunk:
-    """What the lower layers make of a batch. Facts and items each have upper layers of their own."""
+    """What the lower layers make of a batch. Facts and items have their own upper layers."""
 
     states: Tensor
     mask: Tensor

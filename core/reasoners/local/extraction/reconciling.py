@@ -10,11 +10,26 @@ from core.model.text import name_key
 from core.reasoners.interface import OpenItem
 from core.reasoners.local.extraction.board import Board, likeness
 from core.reasoners.local.extraction.memory import Memory
-from core.reasoners.local.extraction.reading import Act, Clause, Kind, Link, Mention, Reading, Role
-from core.reasoners.local.extraction.said import SURE
+from core.reasoners.local.extraction.reading import (
+    CUED_LABELS,
+    MIN_CONFIDENCE,
+    NAMED_KINDS,
+    Act,
+    Clause,
+    Kind,
+    Link,
+    Mention,
+    Reading,
+    Role,
+)
+from core.reasoners.local.extraction.said import SURE, SURE_IN_A_FLOOD, Said
 
 SCHEDULE = ("deadline", "date", "start date", "end date")
-_LEAST_WORTH = 0.5
+_LEAST_WORTH = 0.01
+_SURE_OF_A_NAME = 0.9
+_SHOP_TALK = CUED_LABELS | {"uses", "part of", "location", "depends on", "caused by", "amount"}
+_NEWS = {Act.DONE: "done", Act.BLOCK: "blocked", Act.PROGRESS: "in progress", Act.DROP: "cancelled"}
+_TRACKED = ("status", "assignee", *SCHEDULE)
 _SAME = 1.5
 _MOST_RECONCILED = 20
 _SPEAKER, _IMPLIED = Mention("", Kind.SPEAKER), Mention("", Kind.IMPLIED)
@@ -32,15 +47,41 @@ _LINKS: dict[Act, tuple[tuple[Role, str, Role, bool], ...]] = {
 }
 
 
-def links_of(reading: Reading) -> list[Link]:
-    """A sentence's links, less those that misread an item, with those that only its clauses give."""
+def links_of(reading: Reading, *, in_flood: bool) -> list[Link]:
+    """A sentence's links, less those that misread an item, with those that its clauses give."""
     links = list(reading.links) * (reading.worth >= _LEAST_WORTH)
     for clause in (clause for clause in reading.clauses if clause.confidence >= SURE):
         inside = [link for link in links if _is_inside(link, clause)]
         own = list(_clause_links(clause, inside))
         wrong = inside if own else [link for link in inside if _misreads(link, clause)]
         links = [link for link in links if link not in wrong] + own
-    return links
+    return [link for link in links if not in_flood or _stands_out(link, reading)]
+
+
+def side_by_side(sentence: str, reading: Reading) -> list[str]:
+    """The halves of a sentence that says two things of two subjects, with any gap filled."""
+    cut = re.search(r",(?: and)? ", sentence)
+    if not cut or any(clause.act is not Act.NONE for clause in reading.clauses):
+        return []
+    left, right = sentence[: cut.start()], sentence[cut.end() :]
+    named = [mention for mention in reading.mentions if mention.kind is not Kind.CUE]
+    ours, theirs = ([m for m in named if (m.start < cut.end()) is side] for side in (True, False))
+    if not (ours and theirs and theirs[0].kind in NAMED_KINDS and theirs[0].start <= cut.end() + 3):
+        return []
+    if len(ours) == len(theirs) == 2 and ours[1].kind is theirs[1].kind:
+        between = sentence[theirs[0].start + len(theirs[0].text) : theirs[1].start].strip()
+        said = sentence[ours[0].start + len(ours[0].text) : ours[1].start]
+        # "Ana birthday 2 May, Bo 17 October".
+        if not between or said.endswith(f" {between} "):
+            right = f"{theirs[0].text}{said}{sentence[theirs[1].start :]}"
+    return [left, right]
+
+
+def _stands_out(link: Link, reading: Reading) -> bool:
+    """Whether it is plain and sure enough to be kept from a flood of talk."""
+    is_named = not {link.holder.kind, link.value.kind} & {Kind.PRONOUN, Kind.IMPLIED}
+    is_sure = min(reading.worth, link.confidence) >= SURE_IN_A_FLOOD
+    return is_named and is_sure and link.label not in _SHOP_TALK
 
 
 def _is_inside(link: Link, clause: Clause) -> bool:
@@ -54,6 +95,8 @@ def _misreads(link: Link, clause: Clause) -> bool:
     tail = " ".join(re.split(r" (?:for|to|with|about|from) ", title)[1:])
     if clause.act in (Act.TASK, Act.ASK, Act.NEED):
         return any(end.text and end.text in tail for end in (link.holder, link.value))
+    if clause.act is Act.DECIDE:
+        return clause.first(Role.OTHER) == link.holder.text != ""
     if clause.act is Act.SPEND:
         return link.value.kind is Kind.AMOUNT and link.label not in ("price", "budget")
     if clause.act is Act.PROGRESS:
@@ -62,24 +105,28 @@ def _misreads(link: Link, clause: Clause) -> bool:
 
 
 def _clause_links(clause: Clause, read: Sequence[Link]) -> Iterator[Link]:
-    is_naming = clause.act in (Act.ALIAS, Act.RENAME)
-    if (
-        not is_naming
-        and any(link.confidence >= 0.8 for link in read)
-        and clause.act is not Act.SWAP
-    ):
+    act, sure = clause.act, [link for link in read if link.confidence >= MIN_CONFIDENCE]
+    is_naming = act in (Act.ALIAS, Act.RENAME)
+    if is_naming and (clause.confidence < _SURE_OF_A_NAME or not clause.first(Role.TITLE)):
         return
-    is_people = clause.act in (Act.JOIN, Act.LEAVE, Act.ALIAS)
-    for holder_role, label, value_role, is_denied in _LINKS.get(clause.act, ()):
+    if sure and not (is_naming or act is Act.SWAP or sure[0].label in ("version", "uses")):
+        return
+    is_people = act in (Act.JOIN, Act.LEAVE, Act.ALIAS)
+    for holder_role, label, value_role, is_denied in _LINKS.get(act, ()):
         holders = _mentions(clause, holder_role, is_people=is_people)
-        if not holders and (is_naming or holder_role is Role.PERSON):
-            holders = [_SPEAKER if is_people else _IMPLIED]
-        values = _mentions(clause, value_role, is_people=clause.act is Act.ALIAS)
-        if clause.act is Act.SWAP and any(link.label != "uses" for link in read):
-            label = read[0].label if read[0].label in ("owner", "manager") else label
+        if (
+            not holders
+            and is_people
+            and not is_denied
+            and re.search(r"(?i)\b(?:i|im|me|my)\b", clause.text)
+        ):
+            holders = [_SPEAKER]
+        values = _mentions(clause, value_role, is_people=act is Act.ALIAS)
+        if act is Act.SWAP and read and read[0].label in ("owner", "manager"):
+            label = read[0].label
         for holder in holders:
-            for value in values[:1]:
-                change = is_denied or clause.act in (Act.SET, Act.SWAP)
+            for value in values[:1] or [_IMPLIED] * (act is Act.JOIN):
+                change = is_denied or act in (Act.SET, Act.SWAP)
                 yield Link(
                     holder, label, value, clause.confidence, negated=is_denied, change=change
                 )
@@ -133,3 +180,11 @@ def _mirrored(reading: ItemReading, item: OpenItem, memory: Memory) -> Iterator[
 
 def _status(state: ItemState) -> str:
     return "in progress" if state is ItemState.STARTED else state.value
+
+
+def stated_of_known(said: Said, memory: Memory) -> Iterator[Statement]:
+    """News such as "reindex done" changes the status of a thing that facts alone tell of."""
+    state = _NEWS.get(said.act)
+    if state and said.title and any(memory.values(said.title, _TRACKED)):
+        value = Term(state, TermKind.TEXT)
+        yield Statement(said.message.id, Term(said.title), "status", value, change=True)

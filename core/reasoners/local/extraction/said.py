@@ -9,15 +9,19 @@ from core.model.errors import TimeError
 from core.model.records import Message
 from core.model.when import When
 from core.reasoners.english.amounts import amount_in
-from core.reasoners.english.times import Lean, find_times, read_change, read_time, read_when
+from core.reasoners.english.times import Lean, find_times, read_move, read_time, read_when
 from core.reasoners.local.extraction.board import words_of
 from core.reasoners.local.extraction.reading import Act, Clause, Role
 from core.reasoners.local.extraction.references import FIRST_PERSON, PRONOUNS
 
-_POINTS_BACK = re.compile(r"(?i)(?:\S+ ){0,2}(?:it|that|this|them|those|one)(?: one| up| out)?")
+_POINTS_BACK = re.compile(
+    r"(?i)(?:\S+ ){0,2}(?:it|that|this|them|those|one)(?: one| up| out| down| over| off| in)?"
+)
 _BARE_DAYS = re.compile(r"(?i)(?:the )?(\d\d?) ?(?:-|–|to) ?(\d\d?)")
-# A clause less sure than this does nothing.
-SURE = 0.6
+_TICKET = re.compile(r"\b[A-Z]{2,8}-\d+\b")
+# A clause less sure than this does nothing. In a flood of talk, most of what sounds like news isn't.
+SURE, SURE_IN_A_FLOOD = 0.55, 0.9
+_LOST_IN_A_FLOOD = frozenset({Act.IDEA, Act.NEED, Act.SPEND, Act.LIST, Act.AGENDA, Act.MOVE})
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +31,13 @@ class Said:
     zone: str
     sentence: str
     clause: Clause
+    in_flood: bool = False
 
     @property
     def act(self) -> Act:
-        return self.clause.act if self.clause.confidence >= SURE else Act.NONE
+        act, least = self.clause.act, SURE_IN_A_FLOOD if self.in_flood else SURE
+        is_lost = self.in_flood and act in _LOST_IN_A_FLOOD
+        return Act.NONE if is_lost or self.clause.confidence < least else act
 
     @property
     def speaker(self) -> str:
@@ -39,7 +46,7 @@ class Said:
     @property
     def titles(self) -> list[str]:
         """Without those that only point back, as "write it" does."""
-        titles = self.clause.all(Role.TITLE)
+        titles = (re.sub(r" (?:for|to|on|at|of|with)$", "", t) for t in self.clause.all(Role.TITLE))
         return [title for title in titles if words_of(title) and not _POINTS_BACK.fullmatch(title)]
 
     @property
@@ -48,7 +55,8 @@ class Said:
 
     @property
     def code(self) -> str:
-        return next((c.lstrip("#") for c in self.clause.all(Role.CODE) if re.search(r"\d", c)), "")
+        codes = (*_TICKET.findall(self.clause.text), *self.clause.all(Role.CODE))
+        return next((code.lstrip("#") for code in codes if re.search(r"\d\d|-\d", code)), "")
 
     @property
     def people(self) -> tuple[str, ...]:
@@ -85,7 +93,7 @@ class Said:
                 if old and re.fullmatch(r"(?i)(?:the )?\d\d?(?:st|nd|rd|th)\b.*", words):
                     # Something in September that is "moved to the 19th" stays near September.
                     at = max(at, old.starts_at - 10 * 86_400)
-                return old and read_change(words, old, at, self.zone)
+                return old and read_move(words, at, self.zone).applied_to(old, self.zone)
         return self.due()
 
     def _time_words(self, role: Role) -> list[str]:

@@ -20,17 +20,20 @@ from core.reasoners.local.extraction.reading import (
     Link,
     Mention,
 )
+from core.reasoners.local.extraction.reconciling import SCHEDULE
 from core.reasoners.local.extraction.references import Referent
 from core.reasoners.local.extraction.wording import known_wording, verb_wording
 
 _STANCES: dict[str, int] = {Label.PRAISE: 1, Label.CRITICISM: -1}
-_SCHEDULE = ("deadline", "date", "start date", "end date")
 _HELD_BY_THINGS = frozenset({"owner", "assignee", "deadline", "date", "version", "part of"})
 _SHAPES = {
     "email": re.compile(r"\A\S{1,64}@\S{1,255}\.\w+"),
     "phone": re.compile(r"[+(]{0,3}\d[\d ().-]{3,}\d"),
     "version": re.compile(r"\A\D*\d.*"),
 }
+_PASSING = re.compile(
+    r"(?i)\b(?:on|in|at|out|off|up|away|back|ill|sick|well|better|busy|free|late|done|live|down|\w*(?:ed|ing|able))\b"
+)
 _MAX_NAME_WORDS = 12
 
 
@@ -56,6 +59,9 @@ class StatementWriter:
         if relation == "role" and holder.kind is Kind.THING and " " not in holder.name:
             # "Our designer Juniper" must not be taken for the Juniper service.
             holder = replace(holder, kind=Kind.PERSON)
+        if relation == "status" and holder.kind is Kind.PERSON and not _PASSING.search(value.name):
+            # Being vegan doesn't end being pregnant.
+            relation = "is"
         if relation == "location" and self._memory.is_person(value.name):
             return None
         term = self._value(link, relation, holder, value)
@@ -133,7 +139,7 @@ class StatementWriter:
 
     def _near_the_old_date(self, text: str, holder: Referent) -> When | None:
         """Something planned for September and "moved to the 19th" stays near September."""
-        old = next(self._memory.values(holder.name, _SCHEDULE), None)
+        old = next(self._memory.values(holder.name, SCHEDULE), None)
         if old is None or not re.fullmatch(r"\d{4}-\d\d-\d\d", old.text):
             return None
         earliest = midnight(date.fromisoformat(old.text) - timedelta(10), self._zone)
