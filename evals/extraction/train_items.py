@@ -171,7 +171,7 @@ def train(facts: Network, network: ClauseNetwork, args: argparse.Namespace) -> N
 
 
 def held_out_accuracy(facts: Network, network: ClauseNetwork) -> dict[str, float]:
-    """On phrasings that training never saw: clauses with the right act, words with the right role."""
+    """On lines that training never saw: clauses with the right act, words with the right role."""
     items = ItemGenerator(0, plain_words(facts.shape.base_model), held_out=True)
     source = (align(items.example(), facts) for _ in iter(int, 1))
     right: dict[str, list[bool]] = {"acts": [], "roles": []}

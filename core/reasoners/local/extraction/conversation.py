@@ -47,6 +47,7 @@ _MAX_ITEM_TURNS_BACK = 6
 _MAX_SILENCE_S = 6 * HOUR_S
 _MAX_CLAUSES_OF_NEWS = 20
 _FLOOD_MESSAGES, _FLOOD_SENTENCES, _FLOOD_WORTH = 8, 20, 0.3
+_OWN_REPORT = re.compile(r"(?i)(?:\w+,? )?(?:blocked|stuck|waiting|done|finished|parked)\b")
 _MAX_QUESTION_WORDS = 30
 _HELD_BY_PEOPLE = frozenset({"email", "phone", "role", "likes", "dislikes", "allergic to"})
 # The more that was said in between, the likelier that the talk has moved on.
@@ -75,7 +76,8 @@ class Conversation:
         self._read(passages_in(self._request.messages))
         found: list[Statement | ItemReading] = []
         for message in self._request.messages:
-            stated, items = self._statements_of(message), self._items_of(message)
+            stated = self._statements_of(message)
+            items = self._items_of(message, stated)
             if not any(statement.relation == "status" for statement in stated):
                 clauses = self._clauses_of(message)[:_MAX_CLAUSES_OF_NEWS]
                 stated += [s for said in clauses for s in stated_of_known(said, self._memory)]
@@ -86,11 +88,11 @@ class Conversation:
             found += [*stated, *items]
         return found
 
-    def _items_of(self, message: Message) -> list[ItemReading]:
+    def _items_of(self, message: Message, stated: list[Statement]) -> list[ItemReading]:
         if not message.checkbox:
             history = self._history(message, _MAX_ITEM_TURNS_BACK)
             matcher = Matcher(self._board, message, [self._clauses_of(each) for each in history])
-            ItemWriter(matcher, self._clauses_of(message)).write()
+            ItemWriter(matcher, self._clauses_of(message), stated).write()
         return self._board.take_readings()
 
     def _clauses_of(self, message: Message) -> list[Said]:
@@ -182,18 +184,18 @@ class Conversation:
         holder = resolve(link.holder, link.value, held_by_person)
         is_duty = bool(relation and relation.family == "responsibility")
         value = resolve(link.value, link.holder, is_duty)
-        if not (holder and value) or self._is_borrowed(link, holder, scene.message):
+        if not (holder and value) or self._is_borrowed(link, holder, scene):
             return None
         link = replace(link, confidence=link.confidence * holder.sureness * value.sureness)
         if link.confidence < MIN_CONFIDENCE:
             return None
         return writer.write(link, holder, value, scene.reading.links)
 
-    def _is_borrowed(self, link: Link, holder: Referent, message: Message) -> bool:
+    def _is_borrowed(self, link: Link, holder: Referent, scene: Scene) -> bool:
         """ "Still blocked on the keys" is of the speaker's own work, whatever others just said."""
         source = next((said for said in self._said if said.id == holder.source), None)
-        is_report = link.holder.kind is Kind.IMPLIED and link.label in ("status", "depends on")
-        return bool(is_report and source and not continues(message, source))
+        is_report = link.holder.kind is Kind.IMPLIED and _OWN_REPORT.match(scene.sentence)
+        return bool(is_report and source and not continues(scene.message, source))
 
     def _answers(
         self, message: Message, sentence: str, history: list[Message], writer: StatementWriter

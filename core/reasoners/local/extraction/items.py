@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from core.model.amount import CURRENCY_SIGNS
 from core.model.items import EventSort, ItemField, ItemFields, ItemKind, ItemState
+from core.model.records import Modality, Statement
 from core.model.text import name_key, shorten
 from core.model.when import When
 from core.reasoners.english.times import Lean, mentions_a_day
@@ -15,6 +16,7 @@ from core.reasoners.local.extraction.board import likeness, share, words_of
 from core.reasoners.local.extraction.layout import checklist
 from core.reasoners.local.extraction.matching import Matcher, continues
 from core.reasoners.local.extraction.reading import Act, Role
+from core.reasoners.local.extraction.reconciling import SCHEDULE
 from core.reasoners.local.extraction.said import Said
 
 TASK, EVENT, CHOICE, ENTRY, MEASURE = ItemKind
@@ -28,12 +30,14 @@ _STATES = {
 _ASKING = frozenset({Act.ASK, Act.NEED, Act.IDEA, Act.AGENDA})
 _ALIKE = 1.3
 _MAX_REASON = 200
+_MOST_FACTS = 20
 _OPEN_ENDED = re.compile(r"(?i)(?:from|starting) (?!.*\b(?:to|until|till?)\b)|now$")
 
 
 class ItemWriter:
-    def __init__(self, matcher: Matcher, clauses: Sequence[Said]) -> None:
+    def __init__(self, matcher: Matcher, clauses: Sequence[Said], facts: list[Statement]) -> None:
         self._find, self._board, self._clauses = matcher, matcher.board, clauses
+        self._facts = facts[:_MOST_FACTS]
         # What the last clause gave, which the next of a series leaves unsaid.
         self._last: OpenItem | None = None
         self._is_open_turn = False
@@ -53,6 +57,7 @@ class ItemWriter:
             is_asked = said.clause.text.rstrip(" 🙂").endswith("?") and said.act not in _ASKING
             if said.act in handlers and not is_asked:
                 handlers[said.act](said)
+        self._follow_facts()
         message = self._find.message
         for name, title, is_ticked in checklist(message):
             said_of = ItemFields(state=ItemState.TICKED if is_ticked else ItemState.OPEN)
@@ -60,6 +65,23 @@ class ItemWriter:
                 self._board.update(message, entry, said_of)
             else:
                 self._board.add(message, ENTRY, replace(said_of, title=title, list_name=name))
+
+    def _follow_facts(self) -> None:
+        """A fact's new date is its item's too."""
+        message = self._find.message
+        for fact in self._facts:
+            is_new_date = fact.relation == "deadline" or (fact.relation == "date" and fact.change)
+            is_plain = fact.modality is Modality.FACTUAL and not (fact.negated or fact.past)
+            items = self._board.open(TASK, EVENT) if is_new_date and is_plain else []
+            items = [i for i in items if likeness(fact.subject.text, i.fields.title) >= _ALIKE]
+            if len(items) == 1 and message.id not in items[0].message_ids:
+                day, old = date.fromisoformat(fact.object.text), items[0].fields.when
+                when = old.on_day(day) if old else When.days(day, day, self._clauses[0].zone)
+                self._board.update(message, items[0], ItemFields(when=when))
+
+    def _is_a_fact(self, title: str, *relations: str) -> bool:
+        facts = (fact for fact in self._facts if fact.relation in relations)
+        return any(share(words_of(fact.subject.text), words_of(title)) for fact in facts)
 
     def _put(
         self, said: Said, item: OpenItem | ItemKind, fields: ItemFields, source: Said | None = None
@@ -180,7 +202,8 @@ class ItemWriter:
             if likeness(title, event.fields.title) >= _ALIKE and (is_then or is_the_one):
                 self._put(said, event, replace(fields, when=when and said.changed(old)))
                 return
-        if when and (when.rule or when.ends_at >= said.message.at):
+        is_ahead = when and (when.rule or when.ends_at > said.message.at)
+        if is_ahead and not self._is_a_fact(title, "end date", "deadline"):
             self._put(said, EVENT, replace(fields, title=title))
 
     def _title_before(self, said: Said) -> str:
@@ -208,8 +231,9 @@ class ItemWriter:
             item, when = self._last, said.changed(self._last.fields.when)
         if item and (when or place):
             self._put(said, item, ItemFields(when=when, place=place * (item.kind is EVENT)))
-        elif when and said.act is Act.MOVE and not said.code:
-            self._put(said, EVENT, ItemFields(title=said.title, when=when, place=place))
+        elif when and not (said.code or self._is_a_fact(said.title, *SCHEDULE)):
+            kind = EVENT if said.act is Act.MOVE else TASK
+            self._put(said, kind, ItemFields(title=said.title, when=when))
 
     def _turn(self, said: Said) -> None:
         """An absence, or a turn on a rota."""

@@ -149,14 +149,20 @@ def reconciled(
         title = reading.fields.title
         if sum(likeness(title, event.fields.title) >= _SAME for event in events) > 1:
             # A second visit is no new date for the first.
-            stated = [s for s in stated if s.object.kind is not TermKind.DATE]
+            stated = [s for s in stated if s.change or not _replaces(s, "date", memory)]
         elif item.kind is ItemKind.MEASURE:
-            stated = [s for s in stated if not any(memory.values(s.subject.text, ["price"]))]
-        elif not title or item.kind is ItemKind.EVENT:
-            said = {s.object.text.casefold() for s in stated}
+            stated = [s for s in stated if not _replaces(s, "price", memory)]
+        elif not title:
+            said = {each for s in stated for each in (s.object.text.casefold(), s.relation)}
             mirrors = _mirrored(reading, item, memory)
-            stated = stated + [s for s in mirrors if s.object.text.casefold() not in said]
+            stated = stated + [
+                s for s in mirrors if not {s.object.text.casefold(), s.relation} & said
+            ]
     return stated
+
+
+def _replaces(statement: Statement, relation: str, memory: Memory) -> bool:
+    return statement.relation == relation and any(memory.values(statement.subject.text, [relation]))
 
 
 def _mirrored(reading: ItemReading, item: OpenItem, memory: Memory) -> Iterator[Statement]:

@@ -19,7 +19,7 @@ _POINTS_BACK = re.compile(
 )
 _BARE_DAYS = re.compile(r"(?i)(?:the )?(\d\d?) ?(?:-|–|to) ?(\d\d?)")
 _TICKET = re.compile(r"\b[A-Z]{2,8}-\d+\b")
-# A clause less sure than this does nothing. In a flood of talk, most of what sounds like news isn't.
+# A clause less sure than this does nothing. In a flood of talk, little is really news.
 SURE, SURE_IN_A_FLOOD = 0.55, 0.9
 _LOST_IN_A_FLOOD = frozenset({Act.IDEA, Act.NEED, Act.SPEND, Act.LIST, Act.AGENDA, Act.MOVE})
 
