@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from core.consistency.ontology import Relation
-from core.model.records import Message, Modality, Term
+from core.model.records import Message, Modality, Statement, Term
 from core.reasoners.interface import ExtractionRequest, KnownFact
 from core.reasoners.local.extraction import LocalExtractor
 from core.reasoners.local.extraction.reading import Passage, Reading
@@ -39,7 +39,7 @@ def hear(extractor):
     def hear(*lines, **known):
         said = [message(n, m) if isinstance(m, str) else m for n, m in enumerate(lines)]
         statements = extractor.extract(ExtractionRequest("w", tuple(said), **known))
-        return [s for s in statements if s.message_id == said[-1].id]
+        return [s for s in statements if s.message_id == said[-1].id and isinstance(s, Statement)]
 
     return hear
 

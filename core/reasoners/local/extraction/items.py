@@ -224,11 +224,9 @@ class ItemWriter:
                 self._put(said, measure, ItemFields(amount=replace(amount, unit=unit)))
             return
         kinds = (TASK,) if said.act is Act.DUE else (EVENT, TASK)
-        items = self._find.meant(said, *kinds) or [self._find.on_the_old_day(said, *kinds)]
-        item, place = items[0], said.first(Role.PLACE)
-        when = said.changed(item and item.fields.when)
-        if not item and self._last and said.act is Act.MOVE and not (said.code or said.title):
-            item, when = self._last, said.changed(self._last.fields.when)
+        item = next(iter(self._find.meant(said, *kinds)), None)
+        item = item or self._find.on_the_old_day(said, *kinds)
+        when, place = said.changed(item.fields.when if item else None), said.first(Role.PLACE)
         if item and (when or place):
             self._put(said, item, ItemFields(when=when, place=place * (item.kind is EVENT)))
         elif when and not (said.code or self._is_a_fact(said.title, *SCHEDULE)):
