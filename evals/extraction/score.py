@@ -59,7 +59,7 @@ class Replay:
             context,
             tuple(s for s in self._statements if s.message_id in ids),
             tuple(KnownEntity(name, "person") for name in self._people),
-            tuple(KnownFact(s.subject.text, s.relation, s.object) for s in self._statements),
+            facts=tuple(KnownFact(s.subject.text, s.relation, s.object) for s in self._statements),
             items=tuple(self._board.open(*ItemKind, closed_too=True)[::-1]),
         )
         read = self._extractor.extract(request)

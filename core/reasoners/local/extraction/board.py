@@ -16,7 +16,7 @@ from core.reasoners.local.extraction.wording import stems
 _VAGUE = (
     "a an the my our your his her their its it that this these those them one some all of for to "
     "with w on in at and n from about up out off over new next second another appointment appt "
-    "deadline date thing stuff job task ticket do get"
+    "deadline date plan idea thing stuff job task ticket do get"
 )
 _VAGUE_STEMS = frozenset(stems(_VAGUE))
 _TAIL = re.compile(r"^(.*?) (?:for|of) .*|^(\S+ .+?) to .*")

@@ -19,6 +19,9 @@ ACTS = tuple(Act)
 # Role 0 is no role.
 ROLES = (None, *Role)
 _LEVELS = 7
+_HAVE_ONE_TITLE = frozenset(
+    {Act.TASK, Act.ASK, Act.NEED, Act.IDEA, Act.EVENT, Act.DECIDE, Act.SET, Act.SPEND}
+)
 
 
 class ClauseNetwork(nn.Module):  # type: ignore[misc]
@@ -85,8 +88,13 @@ def decode_clauses(
     for first, stop in pairwise([0, *cuts, len(words)]):
         counted = [n for n in range(first, stop) if is_word[n]] or [first]
         confidence, act = chances[counted].mean(0).max(0)
-        reasons = [n for n in range(first, stop) if marks[n] is Role.REASON] or [first]
-        marks[reasons[0] : reasons[-1]] = [Role.REASON] * (reasons[-1] - reasons[0])
+        for whole in (Role.REASON, Role.TITLE)[: 1 + (ACTS[int(act)] in _HAVE_ONE_TITLE)]:
+            own = [n for n in range(first, stop) if marks[n] is whole] or [first]
+            gaps = [n for n in range(own[0], own[-1]) if marks[n] is not whole]
+            if whole is Role.REASON or (
+                len(gaps) < 4 and all(is_word[n] and not marks[n] for n in gaps)
+            ):
+                marks[own[0] : own[-1]] = [whole] * (own[-1] - own[0])
         # Two parts with one role have a comma or an "and" between them.
         edges = [n for n in range(first + 1, stop) if marks[n] != marks[n - 1]]
         parts = tuple(

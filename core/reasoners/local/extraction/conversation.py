@@ -25,6 +25,7 @@ from core.reasoners.local.extraction.reading import (
     Reading,
 )
 from core.reasoners.local.extraction.reconciling import (
+    is_news,
     links_of,
     reconciled,
     side_by_side,
@@ -46,7 +47,7 @@ _MAX_TURNS_BACK = 4
 _MAX_ITEM_TURNS_BACK = 6
 _MAX_SILENCE_S = 6 * HOUR_S
 _MAX_CLAUSES_OF_NEWS = 20
-_FLOOD_MESSAGES, _FLOOD_SENTENCES, _FLOOD_WORTH = 8, 20, 0.3
+_FLOOD_MESSAGES, _FLOOD_SENTENCES, _FLOOD_NEWS = 8, 20, 0.25
 _OWN_REPORT = re.compile(r"(?i)(?:\w+,? )?(?:blocked|stuck|waiting|done|finished|parked)\b")
 _MAX_QUESTION_WORDS = 30
 _HELD_BY_PEOPLE = frozenset({"email", "phone", "role", "likes", "dislikes", "allergic to"})
@@ -110,10 +111,8 @@ class Conversation:
         before = [said for said in self._said if said.order < message.order][-_FLOOD_MESSAGES:]
         if message.addressed or len(before) < _FLOOD_MESSAGES or message.at - before[0].at > HOUR_S:
             return False
-        worths = [reading.worth for reading in self._read(passages_in(before)[-_FLOOD_SENTENCES:])]
-        return len({said.author for said in before}) > 1 and sum(worths) < _FLOOD_WORTH * len(
-            worths
-        )
+        news = [is_news(reading) for reading in self._read(passages_in(before)[-_FLOOD_SENTENCES:])]
+        return len({said.author for said in before}) > 1 and sum(news) < _FLOOD_NEWS * len(news)
 
     def _voices(self, message: Message) -> list[tuple[Message, str, Reading]]:
         """Each sentence, with the message as if whoever spoke it were its author."""

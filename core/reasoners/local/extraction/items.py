@@ -31,6 +31,7 @@ _ASKING = frozenset({Act.ASK, Act.NEED, Act.IDEA, Act.AGENDA})
 _ALIKE = 1.3
 _MAX_REASON = 200
 _MOST_FACTS = 20
+_SECOND_THOUGHTS = re.compile(r"(?i)\b(?:chang|revers|instead|after all|u-turn|scrap|overrul|back)")
 _OPEN_ENDED = re.compile(r"(?i)(?:from|starting) (?!.*\b(?:to|until|till?)\b)|now$")
 
 
@@ -41,6 +42,12 @@ class ItemWriter:
         # What the last clause gave, which the next of a series leaves unsaid.
         self._last: OpenItem | None = None
         self._is_open_turn = False
+        self._at = 0
+
+    @property
+    def _before(self) -> Sequence[Said]:
+        """The last few clauses before the one that is being written."""
+        return self._clauses[max(0, self._at - 8) : self._at]
 
     def write(self) -> None:
         handlers: dict[Act, Callable[[Said], object]] = {
@@ -53,7 +60,8 @@ class ItemWriter:
             **{Act.AGENDA: self._agenda, Act.DECIDE: self._decide, Act.AGREE: self._agree},
             **{Act.IDEA: self._idea, Act.LIST: self._list, Act.SPEND: self._measure},
         }
-        for said in self._clauses:
+        for at, said in enumerate(self._clauses):
+            self._at = at
             is_asked = said.clause.text.rstrip(" 🙂").endswith("?") and said.act not in _ASKING
             if said.act in handlers and not is_asked:
                 handlers[said.act](said)
@@ -71,7 +79,9 @@ class ItemWriter:
         message = self._find.message
         for fact in self._facts:
             is_new_date = fact.relation == "deadline" or (fact.relation == "date" and fact.change)
-            is_plain = fact.modality is Modality.FACTUAL and not (fact.negated or fact.past)
+            is_plain = fact.modality is Modality.FACTUAL and not (
+                fact.negated or fact.past or fact.context_ids
+            )
             items = self._board.open(TASK, EVENT) if is_new_date and is_plain else []
             items = [i for i in items if likeness(fact.subject.text, i.fields.title) >= _ALIKE]
             if len(items) == 1 and message.id not in items[0].message_ids:
@@ -81,7 +91,7 @@ class ItemWriter:
 
     def _is_a_fact(self, title: str, *relations: str) -> bool:
         facts = (fact for fact in self._facts if fact.relation in relations)
-        return any(share(words_of(fact.subject.text), words_of(title)) for fact in facts)
+        return any(share(words_of(title), words_of(fact.subject.text)) >= 0.5 for fact in facts)
 
     def _put(
         self, said: Said, item: OpenItem | ItemKind, fields: ItemFields, source: Said | None = None
@@ -106,7 +116,7 @@ class ItemWriter:
     def _promise(self, said: Said) -> None:
         fields = ItemFields(people=said.people or (said.speaker,), when=said.due())
         title, code, request = said.title, said.code, self._answered(said)
-        if request and not code:
+        if request and not code and fields.people == (said.speaker,):
             wanted = self._wanted(request)
             if not title or likeness(title, wanted.title):
                 title, code, asker = wanted.title, wanted.code, request[0].speaker
@@ -118,7 +128,8 @@ class ItemWriter:
             self._put(said, TASK, replace(fields, title=title, code=code), source)
         elif said.act is Act.TASK and (task := self._find.in_hand(TASK)):
             is_taken = said.first(Role.TITLE) or said.people or not task.fields.people
-            self._put(said, task, fields if is_taken else ItemFields(when=fields.when))
+            if is_taken or fields.when:
+                self._put(said, task, fields if is_taken else ItemFields(when=fields.when))
 
     def _answered(self, said: Said) -> Sequence[Said]:
         """The clauses of the request that the speaker may be taking on."""
@@ -148,7 +159,7 @@ class ItemWriter:
 
     def _request(self, said: Said) -> None:
         """A request to someone is a task once it is accepted, or at once if it has a due date."""
-        wanted = self._wanted(self._clauses[: self._clauses.index(said) + 1][-3:])
+        wanted = self._wanted([*self._before[-2:], said])
         is_task = said.act is Act.NEED or (wanted.people and wanted.when)
         if is_task and not self._task(wanted.title, wanted.code):
             self._put(said, TASK, replace(wanted, asked_by=said.speaker))
@@ -160,13 +171,13 @@ class ItemWriter:
         if is_bare and said.act in (Act.DONE, Act.DROP) and self._last:
             # "Domain renewed, cross it off" is one piece of news.
             return
-        if not items and is_bare and said.act is Act.DROP and (title := self._title_before(said)):
-            items = list(filter(None, [self._find.named(said, title, *kinds)]))
+        for before in self._before[-1:] if is_bare else ():
+            items = list(filter(None, [self._find.just_named(before, *kinds)])) or items
         if not items and is_bare and said.act is not Act.DROP:
             items = list(filter(None, [self._find.only_task(said)]))
         if not items and said.act is Act.DROP:
             items = list(filter(None, [self._find.on_the_old_day(said, EVENT)]))
-        reason = said.first(Role.REASON)
+        reason = said.first(Role.REASON) * bool(words_of(said.first(Role.REASON)))
         fields = ItemFields(state=state, blocker=reason * (said.act is Act.BLOCK))
         for item in items:
             day = said.when(role=Role.OTHER) or said.when()
@@ -182,11 +193,22 @@ class ItemWriter:
             self._put(said, TASK, replace(fields, title=said.title, code=said.code))
 
     def _event(self, said: Said) -> None:
+        times = [part for part in said.clause.parts if part.role is Role.WHEN]
+        if len(times) > 1 and all(mentions_a_day(part.text) for part in times) and not said.when():
+            for part in times:
+                parts = (*(p for p in said.clause.parts if p.role is not Role.WHEN), part)
+                self._event_of(replace(said, clause=replace(said.clause, parts=parts)))
+        else:
+            self._event_of(said)
+
+    def _event_of(self, said: Said) -> None:
         series = self._last if self._last and self._last.kind is EVENT else None
         title, when = " ".join(said.titles[:1]), said.when()
         words = " ".join(said.clause.all(Role.WHEN))
+        if not (title or when):
+            return
         if not title:
-            title = series.fields.title if series else self._title_before(said)
+            title = series.fields.title if series else self._title_before()
         if words and not mentions_a_day(words) and not (when and when.rule):
             day = series or ("same day" in said.sentence and self._find.in_hand(EVENT))
             when = said.changed(day.fields.when) if day else self._on_the_day_before(said, when)
@@ -206,14 +228,14 @@ class ItemWriter:
         if is_ahead and not self._is_a_fact(title, "end date", "deadline"):
             self._put(said, EVENT, replace(fields, title=title))
 
-    def _title_before(self, said: Said) -> str:
+    def _title_before(self) -> str:
         """For "the plumber is booked. He's coming on Monday"."""
-        before = self._clauses[: self._clauses.index(said)][-3:]
+        before = self._before[-3:]
         return next((each.title for each in reversed(before) if each.title), "")
 
     def _on_the_day_before(self, said: Said, when: When | None) -> When | None:
         """For "interviews on Monday: Ana at 10"."""
-        before = self._clauses[: self._clauses.index(said)][-1:]
+        before = self._before[-1:]
         day = next((each.when() for each in before if each.sentence == said.sentence), None)
         return said.changed(day) if day else when
 
@@ -269,6 +291,9 @@ class ItemWriter:
         }
         in_hand = (m for m in meetings if lately & set(m.message_ids))
         meeting = next(named, None) if name else next(in_hand, None) or next(then, None)
+        if not meeting and when:
+            meeting = next((m for m in then if lately & set(m.message_ids)), None)
+            points = (name, *points) if meeting else points
         if meeting and points:
             self._put(said, meeting, ItemFields(agenda=points))
         elif points:
@@ -291,51 +316,65 @@ class ItemWriter:
                 self._put(said, idea, ItemFields(state=ItemState.DECIDED, people=people))
 
     def _decide(self, said: Said) -> None:
-        if not (title := said.title):
+        asked = list(self._earlier(Act.OPTIONS))[:2]
+        options = next(filter(None, (each.clause.all(Role.OTHER) for each in asked)), [])
+        named = words_of(said.title or said.clause.text)
+        chosen = [option for option in options if share(words_of(option), named)]
+        title = chosen[0] if len(chosen) == 1 and len(chosen[0]) > len(said.title) else said.title
+        if not title or not (chosen or (" " in said.sentence and f"{title}:" not in said.sentence)):
             return
-        asked = next((each for each in self._earlier(said) if each.act is Act.OPTIONS), None)
-        options = [o for each in self._earlier(said) for o in _options(each, asked)]
-        chosen = [option for option in options if share(words_of(title), words_of(option))]
+        dropped = [each.title for each in self._clauses[:8] if each.act is Act.DROP and each.title]
         others = said.clause.all(Role.OTHER) or [o for o in options if chosen and o not in chosen]
-        matters = (each.first(Role.GROUP) for each in (said, *self._earlier(said, Act.OPTIONS)))
-        about = next(filter(None, matters), "") if chosen else said.first(Role.GROUP)
-        reason, people = self._reason(said, title, *others), said.people or (said.speaker,)
+        matters = (each.first(Role.GROUP) for each in (said, *asked * bool(chosen)))
+        about, reason = next(filter(None, matters), ""), self._reason(said, title, *others)
         item: OpenItem | ItemKind = CHOICE
+        in_hand = _SECOND_THOUGHTS.search(said.sentence) and self._find.in_hand(CHOICE)
         for choice in self._board.open(CHOICE):
             has = choice.fields
+            is_undone = choice == in_hand or any(likeness(other, has.title) for other in others)
+            is_undone |= any(share(words_of(title), words_of(o)) >= 0.5 for o in has.passed_over)
+            is_earlier = (
+                has.state is ItemState.DECIDED and said.message.id not in choice.message_ids
+            )
             if likeness(title, has.title) >= _ALIKE:
                 item = choice
-            elif has.state is not ItemState.PROPOSED and said.message.id not in choice.message_ids:
-                is_undone = any(likeness(other, has.title) for other in others)
-                if is_undone or any(
-                    share(words_of(title), words_of(o)) >= 0.5 for o in has.passed_over
-                ):
-                    self._put(said, choice, ItemFields(state=ItemState.REVERSED, reason=reason))
-                    about, others = about or has.about, others or [has.title]
-        fields = ItemFields(about=about, passed_over=tuple(others), reason=reason, people=people)
-        fields = replace(fields, title=title * (item is CHOICE), state=ItemState.DECIDED)
-        self._put(said, item, fields, asked if chosen else None)
+            elif is_undone and is_earlier:
+                self._put(said, choice, ItemFields(state=ItemState.REVERSED, reason=reason))
+                about, others = has.about or about, others or [has.title]
+        fields = ItemFields(
+            title=title * (item is CHOICE),
+            state=ItemState.DECIDED,
+            people=tuple(name for name in said.people if name != title) or (said.speaker,),
+            about=about,
+            passed_over=tuple(others or dropped),
+            reason=reason,
+        )
+        self._put(said, item, fields, asked[0] if chosen else None)
 
-    def _earlier(self, said: Said, *acts: Act) -> Iterator[Said]:
-        own = self._clauses[: self._clauses.index(said)][::-1][:8]
+    def _earlier(self, *acts: Act) -> Iterator[Said]:
+        own = self._before[::-1]
         before = (each for clauses in (own, *self._find.history) for each in clauses)
-        return (each for each in before if each.act in acts or not acts)
+        return (each for each in before if each.act in acts)
 
     def _reason(self, said: Said, *options: str) -> str:
         """The reasons given in the message, or else the last thing said about the options."""
-        at = self._clauses.index(said)
-        near = self._clauses[max(0, at - 2) : at + 3]
+        near = self._clauses[max(0, self._at - 2) : self._at + 3]
         given = [reason for each in near for reason in each.clause.all(Role.REASON)]
         plain = (
             s for s in near if s.act in (Act.NONE, Act.WHY) and len(words_of(s.clause.text)) > 2
         )
         named = words_of(" ".join(options))
-        argued = (s for s in self._earlier(said, Act.WHY) if share(named, words_of(s.clause.text)))
+        argued = (
+            s for s in self._earlier(Act.WHY, Act.NONE) if share(named, words_of(s.clause.text))
+        )
         texts = given or [s.clause.text for s in plain] or [s.clause.text for s in argued][:1]
         return shorten("; ".join(text.strip(" .,!") for text in texts), _MAX_REASON)
 
     def _list(self, said: Said) -> None:
         name, in_hand = said.first(Role.GROUP), self._last or self._find.in_hand(ENTRY)
+        # After "for the sauce:", what follows is no shopping.
+        if not name and ":" in said.sentence[: said.clause.start]:
+            return
         if not (
             name or in_hand or said.titles[1:] or said.message.addressed or self._board.open(ENTRY)
         ):
@@ -360,7 +399,8 @@ class ItemWriter:
         if last.about and not about and said.title and not (last.amount and last.amount.unit):
             # In "refunds: 7 by card, 2 in cash", each count is of refunds.
             title, about = last.title, title
-        if amount := said.amount:
+        amount = said.amount
+        if amount and (amount.unit or not self._board.with_code(amount.digits)):
             paid = (m.fields.amount for m in self._board.open(MEASURE) if m.fields.amount)
             is_money = re.fullmatch(r"\d+\.\d\d", said.first(Role.AMOUNT))
             usual = next((a for a in paid if is_money and a.unit in CURRENCY_SIGNS), amount)
@@ -368,8 +408,3 @@ class ItemWriter:
             fields = ItemFields(title=title or unit, about=about, amount=replace(amount, unit=unit))
             people = said.people or (said.speaker,)
             self._put(said, MEASURE, replace(fields, when=when, people=people))
-
-
-def _options(said: Said, asked: Said | None) -> list[str]:
-    is_asked = asked and said.act is Act.OPTIONS and said.message.id == asked.message.id
-    return said.clause.all(Role.OTHER) if is_asked else []

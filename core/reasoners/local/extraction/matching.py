@@ -8,8 +8,11 @@ from core.model.items import ItemKind
 from core.model.records import Message
 from core.reasoners.interface import OpenItem
 from core.reasoners.local.extraction.board import Board, is_same_person, likeness, share, words_of
-from core.reasoners.local.extraction.reading import Role
+from core.reasoners.local.extraction.reading import Act, Role
 from core.reasoners.local.extraction.said import Said
+
+# "No wait, 4pm" amends the last thing said, but "done" after three tasks could be any of them.
+_AMENDING = (Act.MOVE, Act.DUE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,10 @@ class Matcher:
             named = [self.named(said, title, *kinds) for title in said.titles]
             named = [item for item in named if item and not (said.code and item.fields.code)]
         else:
-            named = [self.on_the_old_day(said, *kinds) or self.in_hand(*kinds)]
+            named = [
+                self.on_the_old_day(said, *kinds)
+                or self.in_hand(*kinds, alone=said.act not in _AMENDING)
+            ]
         return list({item.number: item for item in named if item}.values())
 
     def named(self, said: Said, title: str, *kinds: ItemKind) -> OpenItem | None:
@@ -62,15 +68,26 @@ class Matcher:
         own = [e for e in then if e.author_name == said.speaker and not e.fields.sort]
         return own[0] if len(own) == 1 else None
 
-    def in_hand(self, *kinds: ItemKind) -> OpenItem | None:
-        """What was last spoken of, in this thread or by the author, or else put to the author."""
+    def in_hand(self, *kinds: ItemKind, alone: bool = False) -> OpenItem | None:
+        """What was last spoken of, in this thread or by the author, or else put to the author.
+
+        With `alone`, it is none if that was one of several.
+        """
         message, items = self.message, self.board.open(*kinds)
         for earlier in (message, *(clauses[0].message for clauses in self.history if clauses)):
             touched = [item for item in items if earlier.id in item.message_ids]
             own = [item for item in touched if message.author_name in item.fields.people]
             if own or (touched and continues(message, earlier)):
-                return (own or touched)[0]
+                return None if alone and (own or touched)[1:] else (own or touched)[0]
         return None
+
+    def just_named(self, before: Said, *kinds: ItemKind) -> OpenItem | None:
+        """For "found a chair! take that off the list"."""
+        words = words_of(before.title or before.clause.text)
+        found = [
+            i for i in self.board.open(*kinds) if share(words_of(i.fields.title), words) >= 0.5
+        ]
+        return found[0] if len(found) == 1 else None
 
     def only_task(self, said: Said) -> OpenItem | None:
         """For a bare "sent now": the speaker's one task, if it is late or was just asked after."""

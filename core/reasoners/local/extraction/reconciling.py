@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from core.consistency.ontology import ALSO_CALLED, RENAMED_TO
 from core.model.items import ItemKind, ItemReading, ItemState
 from core.model.records import Statement, Term, TermKind
 from core.model.text import name_key
 from core.reasoners.interface import OpenItem
-from core.reasoners.local.extraction.board import Board, likeness
+from core.reasoners.local.extraction.board import Board, likeness, share, words_of
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.reading import (
     CUED_LABELS,
@@ -17,16 +18,17 @@ from core.reasoners.local.extraction.reading import (
     Act,
     Clause,
     Kind,
+    Label,
     Link,
     Mention,
     Reading,
     Role,
 )
-from core.reasoners.local.extraction.said import SURE, SURE_IN_A_FLOOD, Said
+from core.reasoners.local.extraction.said import OWN_PROMISE, SURE, SURE_IN_A_FLOOD, Said
 
 SCHEDULE = ("deadline", "date", "start date", "end date")
 _LEAST_WORTH = 0.01
-_SURE_OF_A_NAME = 0.9
+_SURE_OF_A_NAME = 0.85
 _SHOP_TALK = CUED_LABELS | {"uses", "part of", "location", "depends on", "caused by", "amount"}
 _NEWS = {Act.DONE: "done", Act.BLOCK: "blocked", Act.PROGRESS: "in progress", Act.DROP: "cancelled"}
 _TRACKED = ("status", "assignee", *SCHEDULE)
@@ -53,28 +55,44 @@ def links_of(reading: Reading, *, in_flood: bool) -> list[Link]:
     for clause in (clause for clause in reading.clauses if clause.confidence >= SURE):
         inside = [link for link in links if _is_inside(link, clause)]
         own = list(_clause_links(clause, inside))
-        wrong = inside if own else [link for link in inside if _misreads(link, clause)]
-        links = [link for link in links if link not in wrong] + own
+        wrong = inside if own else [link for link in inside if _misreads(link, clause, inside)]
+        links = [_seconded(link, clause) for link in links if link not in wrong] + own
     return [link for link in links if not in_flood or _stands_out(link, reading)]
+
+
+def _seconded(link: Link, clause: Clause) -> Link:
+    """A doubtful status is sure if the clause says the same."""
+    agrees = link.label == "status" and link.value.text == _NEWS.get(clause.act)
+    is_same = agrees and link.holder.text == clause.first(Role.TITLE)
+    return replace(link, confidence=max(link.confidence, clause.confidence)) if is_same else link
 
 
 def side_by_side(sentence: str, reading: Reading) -> list[str]:
     """The halves of a sentence that says two things of two subjects, with any gap filled."""
-    cut = re.search(r",(?: and)? ", sentence)
+    cut = re.search(r",(?: and)? | and (?=(?:his|her) )", sentence)
     if not cut or any(clause.act is not Act.NONE for clause in reading.clauses):
         return []
     left, right = sentence[: cut.start()], sentence[cut.end() :]
     named = [mention for mention in reading.mentions if mention.kind is not Kind.CUE]
     ours, theirs = ([m for m in named if (m.start < cut.end()) is side] for side in (True, False))
-    if not (ours and theirs and theirs[0].kind in NAMED_KINDS and theirs[0].start <= cut.end() + 3):
-        return []
-    if len(ours) == len(theirs) == 2 and ours[1].kind is theirs[1].kind:
-        between = sentence[theirs[0].start + len(theirs[0].text) : theirs[1].start].strip()
+    if len(ours) == 2 and theirs and ours[1].kind is theirs[-1].kind:
+        name, *between = sentence[cut.end() : theirs[-1].start].split() or [""]
         said = sentence[ours[0].start + len(ours[0].text) : ours[1].start]
-        # "Ana birthday 2 May, Bo 17 October".
-        if not between or said.endswith(f" {between} "):
-            right = f"{theirs[0].text}{said}{sentence[theirs[1].start :]}"
-    return [left, right]
+        # "Ana's birthday is 2 May, Bo 17 October".
+        is_gapped = said.split()[-1:] == between or (not between and ours[1].kind is Kind.DATE)
+        if name.isalpha() and is_gapped and ours[0].kind is Kind.PERSON:
+            return [left, f"{name}{said}{sentence[theirs[-1].start :]}"]
+    has_subject = theirs and theirs[0].start <= cut.end() + 3 and theirs[0].kind in NAMED_KINDS
+    return [left, right] if ours and (has_subject or cut[0] == " and ") else []
+
+
+def is_news(reading: Reading) -> bool:
+    """Whether a sentence plainly gives a fact or does something to an item."""
+    acts = (c for c in reading.clauses if c.act is not Act.NONE and c.parts)
+    links = (link for link in reading.links if link.confidence >= MIN_CONFIDENCE)
+    return reading.worth >= SURE and (
+        any(links) or any(c.confidence >= SURE_IN_A_FLOOD for c in acts)
+    )
 
 
 def _stands_out(link: Link, reading: Reading) -> bool:
@@ -89,19 +107,29 @@ def _is_inside(link: Link, clause: Clause) -> bool:
     return clause.start <= worded.start < clause.start + len(clause.text)
 
 
-def _misreads(link: Link, clause: Clause) -> bool:
+def _misreads(link: Link, clause: Clause, links: list[Link]) -> bool:
     title = clause.first(Role.TITLE)
-    # What follows a title's head is whom or what the task is for.
-    tail = " ".join(re.split(r" (?:for|to|with|about|from) ", title)[1:])
-    if clause.act in (Act.TASK, Act.ASK, Act.NEED):
-        return any(end.text and end.text in tail for end in (link.holder, link.value))
+    if clause.act in (Act.TASK, Act.ASK, Act.NEED) and title:
+        # What follows a title's head is whom or what the task is for.
+        onward = clause.text[clause.text.find(title) :] if OWN_PROMISE.match(clause.text) else title
+        tail = " ".join(re.split(r" (?:for|to|with|about|from) ", onward)[1:])
+        return any(
+            end.kind in NAMED_KINDS and end.text in tail for end in (link.holder, link.value)
+        )
     if clause.act is Act.DECIDE:
         return clause.first(Role.OTHER) == link.holder.text != ""
     if clause.act is Act.SPEND:
         return link.value.kind is Kind.AMOUNT and link.label not in ("price", "budget")
     if clause.act is Act.PROGRESS:
         return link.label == "status" and link.value.text.lower() in ("done", "merged", "finished")
-    return clause.act in (Act.AWAY, Act.ROTA, Act.LIST, Act.OPTIONS, Act.AGENDA)
+    if clause.act is Act.EVENT and title and link.value.kind is Kind.DATE and link.holder.text:
+        # The date of the "Halcyon run-through" is not Halcyon's.
+        named = share(words_of(title), words_of(link.holder.text))
+        return named < 0.5 or (named < 1 and link.label not in SCHEDULE)
+    if clause.act in (Act.AWAY, Act.ROTA):
+        is_bounded = any(other.label == Label.UNTIL for other in links)
+        return not (is_bounded and clause.act is Act.ROTA) and link.label != "end date"
+    return clause.act in (Act.LIST, Act.OPTIONS, Act.AGENDA)
 
 
 def _clause_links(clause: Clause, read: Sequence[Link]) -> Iterator[Link]:
@@ -127,9 +155,8 @@ def _clause_links(clause: Clause, read: Sequence[Link]) -> Iterator[Link]:
         for holder in holders:
             for value in values[:1] or [_IMPLIED] * (act is Act.JOIN):
                 change = is_denied or act in (Act.SET, Act.SWAP)
-                yield Link(
-                    holder, label, value, clause.confidence, negated=is_denied, change=change
-                )
+                confidence = (1 + clause.confidence) / 2
+                yield Link(holder, label, value, confidence, negated=is_denied, change=change)
 
 
 def _mentions(clause: Clause, role: Role, *, is_people: bool) -> list[Mention]:
@@ -147,12 +174,19 @@ def reconciled(
         if not (item := board.get(reading.number)):
             continue
         title = reading.fields.title
-        if sum(likeness(title, event.fields.title) >= _SAME for event in events) > 1:
+        if sum(likeness(item.fields.title, event.fields.title) >= _SAME for event in events) > 1:
             # A second visit is no new date for the first.
             stated = [s for s in stated if s.change or not _replaces(s, "date", memory)]
         elif item.kind is ItemKind.MEASURE:
             stated = [s for s in stated if not _replaces(s, "price", memory)]
         elif not title:
+            # "By the 16th" is about the item in hand, whatever else was named lately.
+            stated = [
+                s
+                for s in stated
+                if not (s.context_ids and s.relation in SCHEDULE and reading.fields.when)
+                or likeness(s.subject.text, item.fields.title)
+            ]
             said = {each for s in stated for each in (s.object.text.casefold(), s.relation)}
             mirrors = _mirrored(reading, item, memory)
             stated = stated + [
@@ -190,7 +224,10 @@ def _status(state: ItemState) -> str:
 
 def stated_of_known(said: Said, memory: Memory) -> Iterator[Statement]:
     """News such as "reindex done" changes the status of a thing that facts alone tell of."""
-    state = _NEWS.get(said.act)
-    if state and said.title and any(memory.values(said.title, _TRACKED)):
-        value = Term(state, TermKind.TEXT)
-        yield Statement(said.message.id, Term(said.title), "status", value, change=True)
+    if (state := _NEWS.get(said.act)) and said.title:
+        holders = [
+            name for name, *_ in memory.holding(_TRACKED) if likeness(said.title, name) >= _SAME
+        ]
+        if len(holders) == 1:
+            value = Term(state, TermKind.TEXT)
+            yield Statement(said.message.id, Term(holders[0]), "status", value, change=True)

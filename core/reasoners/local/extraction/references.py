@@ -98,7 +98,7 @@ class Scene:
             yield from referents
 
     def _named(self, mention: Mention) -> Referent:
-        name = mention.text.lstrip("@")
+        name = re.sub(r"^@| https?://.*", "", mention.text)
         kind = Kind.PERSON if self.memory.is_person(name) else mention.kind
         key = name_key(name)
         relative = _RELATIVES.get(key) or _RELATIVES.get(key.removesuffix("s"))

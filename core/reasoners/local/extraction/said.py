@@ -18,9 +18,12 @@ _POINTS_BACK = re.compile(
     r"(?i)(?:\S+ ){0,2}(?:it|that|this|them|those|one)(?: one| up| out| down| over| off| in)?"
 )
 _BARE_DAYS = re.compile(r"(?i)(?:the )?(\d\d?) ?(?:-|–|to) ?(\d\d?)")
+_REST_OF_TITLE = re.compile(r" (?:it|that|them)\b(?! (?:is|was)\b)")
+OWN_PROMISE = re.compile(r"(?i)^\W*(?:\w+ )?i(?:['’]?ll| will) (?!(?:hand|pass|leave|give)\b)")
 _TICKET = re.compile(r"\b[A-Z]{2,8}-\d+\b")
 # A clause less sure than this does nothing. In a flood of talk, little is really news.
 SURE, SURE_IN_A_FLOOD = 0.55, 0.9
+_SURER_BY_A_CODE = 0.15
 _LOST_IN_A_FLOOD = frozenset({Act.IDEA, Act.NEED, Act.SPEND, Act.LIST, Act.AGENDA, Act.MOVE})
 
 
@@ -36,6 +39,7 @@ class Said:
     @property
     def act(self) -> Act:
         act, least = self.clause.act, SURE_IN_A_FLOOD if self.in_flood else SURE
+        least -= _SURER_BY_A_CODE * bool(self.code)
         is_lost = self.in_flood and act in _LOST_IN_A_FLOOD
         return Act.NONE if is_lost or self.clause.confidence < least else act
 
@@ -46,7 +50,12 @@ class Said:
     @property
     def titles(self) -> list[str]:
         """Without those that only point back, as "write it" does."""
-        titles = (re.sub(r" (?:for|to|on|at|of|with)$", "", t) for t in self.clause.all(Role.TITLE))
+        titles = []
+        for part in (part for part in self.clause.parts if part.role is Role.TITLE):
+            rest = _REST_OF_TITLE.match(self.sentence, part.end)
+            title = part.text + (rest[0] if rest and " " not in part.text else "")
+            if not self.sentence.startswith(" list", part.end):
+                titles.append(re.sub(r" (?:for|to|on|at|of|with|via|the)$", "", title))
         return [title for title in titles if words_of(title) and not _POINTS_BACK.fullmatch(title)]
 
     @property
@@ -61,6 +70,9 @@ class Said:
     @property
     def people(self) -> tuple[str, ...]:
         names = (re.sub(r"^@|['’]s$", "", name) for name in self.clause.all(Role.PERSON))
+        if self.act is Act.TASK and OWN_PROMISE.match(self.clause.text):
+            # Anyone else in "I'll send it to Priya" only receives it.
+            return (self.speaker,)
         own = (self.speaker if name.casefold() in FIRST_PERSON else name for name in names)
         return tuple(dict.fromkeys(name for name in own if name.casefold() not in PRONOUNS))
 

@@ -65,6 +65,6 @@ def _starts_afresh(piece: str) -> bool:
 def _name_or_nothing(match: re.Match[str]) -> str:
     inside = match[match.lastindex or 0]
     is_name = len(inside.split()) <= _MAX_NAME_WORDS and not _CLAUSE_VERB.search(inside)
-    # A quoted name has capitals or no spaces; "tova runs kelp" has neither.
-    looks_named = " " not in inside or all(word[0].isupper() for word in inside.split())
+    # A quoted name has capitals or is too short to state a thing, unlike "tova runs kelp".
+    looks_named = inside.count(" ") < 2 or all(word[0].isupper() for word in inside.split())
     return inside if is_name and looks_named else '""'

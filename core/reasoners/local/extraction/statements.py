@@ -10,7 +10,7 @@ from core.model.records import Message, Statement, Term, TermKind
 from core.model.text import name_key
 from core.model.when import When
 from core.reasoners.english.amounts import amount_in
-from core.reasoners.english.times import Lean, day_in
+from core.reasoners.english.times import Lean, day_in, find_days
 from core.reasoners.local.extraction.memory import Memory
 from core.reasoners.local.extraction.reading import (
     CUED_LABELS,
@@ -35,6 +35,7 @@ _PASSING = re.compile(
     r"(?i)\b(?:on|in|at|out|off|up|away|back|ill|sick|well|better|busy|free|late|done|live|down|\w*(?:ed|ing|able))\b"
 )
 _MAX_NAME_WORDS = 12
+_MAX_SEARCHED = 2000
 
 
 class StatementWriter:
@@ -84,7 +85,7 @@ class StatementWriter:
             stance=stance,
             change=link.change,
             past=link.past,
-            valid_from=self._midnight(bounds.get(Label.FROM), after=False),
+            valid_from=self._midnight(bounds.get(Label.FROM), after=False) or self._since(link),
             valid_until=self._midnight(bounds.get(Label.UNTIL), after=True),
             context_ids=tuple(dict.fromkeys(r.source for r in (holder, value) if r.source)),
             proposed_policy=_policy(link, term) if is_new else "",
@@ -144,6 +145,17 @@ class StatementWriter:
             return None
         earliest = midnight(date.fromisoformat(old.text) - timedelta(10), self._zone)
         return self._when(text, at=max(earliest, self._message.at))
+
+    def _since(self, link: Link) -> float | None:
+        """For "blocked since Tuesday"."""
+        message, value = self._message, re.escape(link.value.text)
+        words = (
+            re.search(rf"{value} (since .{{1,40}})", message.text[:_MAX_SEARCHED])
+            if link.label == "status"
+            else None
+        )
+        days = find_days(words[1], message.at, self._zone, Lean.PAST) if words else []
+        return days[0].when.starts_at if days and days[0].start == 0 else None
 
     def _midnight(self, mention: Mention | None, *, after: bool) -> float | None:
         when = self._when(mention.text) if mention else None
