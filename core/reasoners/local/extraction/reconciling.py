@@ -119,7 +119,10 @@ def _misreads(link: Link, clause: Clause, links: list[Link]) -> bool:
     if clause.act is Act.DECIDE:
         return clause.first(Role.OTHER) == link.holder.text != ""
     if clause.act is Act.SPEND:
-        return link.value.kind is Kind.AMOUNT and link.label not in ("price", "budget")
+        is_a_price = re.search(
+            r"(?i)\b(?:costs?|quoted?|charg\w+|came|is|was|are|budget)\b", clause.text
+        )
+        return link.value.kind is Kind.AMOUNT and not is_a_price
     if clause.act is Act.PROGRESS:
         return link.label == "status" and link.value.text.lower() in ("done", "merged", "finished")
     if clause.act is Act.EVENT and title and link.value.kind is Kind.DATE and link.holder.text:
