@@ -144,7 +144,7 @@ def changing_prompt(turn: Turn) -> Prompt:
 def _reading_brief(
     reading: tuple[ToolSpec, ...], changing: tuple[ToolSpec, ...]
 ) -> tuple[str, tuple[Function, ...]]:
-    changes = "\n".join(f"- {spec.description}" for spec in changing)
+    changes = "\n".join(f"- {spec.name.replace('_', ' ')}: {spec.description}" for spec in changing)
     parts = [_instructions("turn.md"), f"# Changes\n\n{changes or 'None.'}", glossary(reading)]
     return "\n\n".join(parts).strip(), tuple(map(function_of, (FINISH, RECALL, *reading)))
 
