@@ -39,6 +39,7 @@ from core.store.changes import Changes
 from core.store.maintenance import compact
 from core.store.messages import Lane
 from core.store.outbox import Destination
+from core.store.reminders import Reminder
 from core.store.schema import empty
 from core.store.sending import send
 from core.store.upgrades import Upgrade
@@ -162,6 +163,11 @@ async def remove_records(workspace: Workspace, people: list[str], channels: list
     if people or channels:
         await _delete_messages(workspace, set(people), set(channels))
     await workspace.documents.purge(people, channels, keep_kinds=_KEPT_KINDS)
+    changes = Changes()
+    for reminder in await workspace.documents.find(Reminder):
+        if reminder.to_person in people or reminder.to_channel in channels:
+            changes.remove(reminder)
+    await workspace.commit(changes)
     await unhandled.discard(workspace, lambda kept: kept.author in people)
     await workspace.outbox.purge(people, channels)
 

@@ -38,9 +38,12 @@ async def _turn(workspace: Workspace, now: float, stored: Reminder) -> None:
     elif found.due_at <= now:
         reply = await _worded(workspace, found, now)
         to = stored.destination(workspace.directory)
+        # An erasure spares a failed send only if it is in nobody's words but its own reader's.
+        is_plain = stored.is_own and not (stored.anchor or stored.about_message)
+        kind = "reminder" if is_plain else "notice"
         async with turn_of(workspace, stored) as changes:
             changes.put(_after_sending(found, now))
-            send(changes, f"reminder:{stored.id}:{found.due_at}", to, reply)
+            send(changes, f"{kind}:{stored.id}:{found.due_at}", to, reply)
 
 
 def _after_sending(found: Standing, now: float) -> Reminder:

@@ -81,7 +81,7 @@ async def stage_silence(workspace: WorkspaceStore, changes: Changes, chat: Chann
     reminders = (
         reminder
         for reminder in await documents.find(Reminder)
-        if (is_direct and reminder.channel == chat.id)
+        if (is_direct and (reminder.channel == chat.id or reminder.to_person in chat.members))
         or reminder.destination(workspace.directory).place == chat.id
     )
     for document in (

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from core.model.records import Role
+from core.privacy.erasure import remove_records
 from core.schedule import digests, turns
 from core.store.reminders import Reminder
 
@@ -224,3 +225,10 @@ async def test_when_and_what_may_come_in_any_order(team, text, promised):
     await call(team, "Ben", "add_event", "@Ben", title="call", when={"start": "2026-03-19T10:45"})
     reply = await team.ask("Ben", text, "@Ben")
     assert reply.text.startswith(f"I will remind you {promised}") and ": export." in reply.text
+
+
+async def test_erasing_a_person_takes_the_reminders_that_others_set_for_them(team):
+    await team.tell("Ana", "remind Ben tomorrow to see his doctor")
+    await team.tell("Ana", "remind me tomorrow to rest")
+    await remove_records(team.workspace, ["test:Ben"], [])
+    assert [r.text for r in await team.workspace.documents.find(Reminder)] == ["rest"]
