@@ -18,9 +18,10 @@ from core.tools.definition import Group, tool
 from core.tools.finding import Candidate
 from core.tools.item_lines import capitalised, names, sourced, title
 from core.tools.item_replies import answer
-from core.tools.item_search import candidate, loosely, only_points, spoken_of
+from core.tools.item_search import candidate, loosely, only_points, raised_in, spoken_of
 from core.tools.paging import Paged, page
 from core.tools.request import Request
+from core.tools.sources import quoted
 from core.tools.undo import answered, undo
 
 _MOST_CARDS = 8
@@ -69,7 +70,11 @@ async def decisions(request: Request, arguments: DecisionsArguments) -> list[Rep
     decided = [title(choice) for choice in found if choice.state is ItemState.DECIDED]
     values = decided or ["reversed" if found[0].is_called_off else "not decided"]
     said = [claim for choice in shown.rows for claim in (_said(choice), choice.raised)]
-    return answer(request, [*shown.lines, *cards], said, values, [*shown.buttons, *undos])
+    # Where no reason was read, the words that settled it may still give one.
+    bare = [c for c in shown.rows if about and c.state is ItemState.DECIDED and not c.reason]
+    words = await request.memory.messages(_said(choice).message_id for choice in bare[:1])
+    quotes = [quoted(message, request.zone, about) for message in words]
+    return answer(request, [*shown.lines, *quotes, *cards], said, values, [*shown.buttons, *undos])
 
 
 async def _about(request: Request, words: str, choices: Sequence[Item]) -> list[Item]:
@@ -85,7 +90,7 @@ async def _about(request: Request, words: str, choices: Sequence[Item]) -> list[
     questions = {name_key(choice.about) for choice in found if choice.about}
     settling = {_said(choice).message_id for choice in found if choice.is_called_off}
     settled = {_said(choice).message_id for choice in found}
-    ids = {choice.id for choice in found}
+    ids = {choice.id for choice in (*found, *raised_in(request, words, choices))}
     # An idea is not answered by whatever else was decided about its project.
     is_idea = all(choice.state is ItemState.PROPOSED for choice in found)
     return [
@@ -119,7 +124,8 @@ def choice_line(choice: Item, zone: str) -> Line:
         words = f"{said.author_name} reversed the earlier choice of {name}.{why * is_for_reversing}"
     else:
         over = f" over {listed(choice.passed_over)}" if choice.passed_over else ""
-        words = f"{listed(names(choice)) or said.author_name} chose {name}{over}.{why}"
+        deciders = [who for who in names(choice) if name_key(who) != name_key(choice.title)]
+        words = f"{listed(deciders) or said.author_name} chose {name}{over}.{why}"
     return sourced(f"• {about}{words}", said, zone)
 
 

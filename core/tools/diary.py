@@ -134,7 +134,8 @@ def is_an_item(view: View, fact: Fact) -> bool:
     name = set(name_words(view.entities.name(fact.slot.holder)))
     for item in (item for id_ in fact.message_ids for item in view.items.from_message(id_)):
         title, code = set(name_words(item.title)), set(name_words(item.code))
-        is_alike = 2 * len(name & title) >= len(name | title)
+        is_same_day = item.when is not None and item.when.day == day_of(fact)
+        is_alike = 2 * len(name & title) >= len(name | title) or (is_same_day and name & title)
         if item.kind in (ItemKind.TASK, ItemKind.EVENT) and (is_alike or (code and code <= name)):
             return True
     return False

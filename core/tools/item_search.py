@@ -11,6 +11,7 @@ from core.model.items import Item, ItemField
 from core.model.text import name_key, name_words
 from core.search.terms import terms_of
 from core.tools.finding import Candidate, best, closest
+from core.tools.places import channels_named
 from core.tools.request import Request
 
 T = TypeVar("T")
@@ -22,6 +23,8 @@ _CODE = re.compile(r"\b[^\W\d_]{2,10}-\d+\b")
 
 def candidate(item: Item) -> Candidate[Item]:
     parties = [party.name for party in (*item.people, item.asked_by) if party]
+    # What names nobody is known by who spoke of it.
+    parties += [item.raised.author_name] * (not item.people)
     earlier = [claim.object.text for claim in item.earlier(ItemField.TITLE)]
     name = " ".join((item.code, item.title, item.about, *item.passed_over, *earlier))
     return Candidate(item, name.strip(), " ".join((*parties, item.place, item.list_name)))
@@ -56,11 +59,20 @@ async def among(
 
 
 async def with_messages(
-    request: Request, candidates: Sequence[Candidate[T]], message_ids: Sequence[str]
+    request: Request,
+    candidates: Sequence[Candidate[T]],
+    message_ids: Sequence[str],
+    *,
+    with_threads: bool = False,
 ) -> list[Candidate[T]]:
-    """With the words that raised the last few hundred, which hold what a title leaves out."""
+    """With the words that raised the last few hundred, which hold what a title leaves out.
+
+    A thread's first message may be the only one to name its subject.
+    """
     messages = await request.memory.messages(set(message_ids[-_MOST_MESSAGES:]))
-    texts = {message.id: message.text for message in messages}
+    roots = {message.thread for message in messages if message.thread and with_threads}
+    openings = {root.id: root.text for root in await request.memory.messages(roots)}
+    texts = {m.id: f"{m.text} {openings.get(m.thread or '', '')}" for m in messages}
     return [
         replace(each, context=f"{each.context} {texts.get(id_, '')}")
         for each, id_ in zip(candidates, message_ids, strict=True)
@@ -71,11 +83,18 @@ async def loosely(
     request: Request, words: str, candidates: Sequence[Candidate[T]], message_ids: Sequence[str]
 ) -> list[T]:
     """For showing: by their own words, then by their messages', then by meaning."""
-    return (
-        await among(request, words, candidates)
-        or await among(request, words, await with_messages(request, candidates, message_ids))
-        or await closest(request.workspace.embedder, words, candidates[::-1])
-    )
+    if found := await among(request, words, candidates):
+        return found
+    told = await with_messages(request, candidates, message_ids, with_threads=True)
+    embedder = request.workspace.embedder
+    return await among(request, words, told) or await closest(embedder, words, candidates[::-1])
+
+
+def raised_in(request: Request, words: str, items: Sequence[Item]) -> list[Item]:
+    """A project's name is often its channel's."""
+    names = spellings(request, words)
+    channels = {channel.id for name in names for channel in channels_named(request, name)}
+    return [item for item in items if item.raised.channel in channels]
 
 
 def only_points(words: str) -> bool:

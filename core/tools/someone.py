@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from core.consistency.entities import Entity
 from core.model.errors import NotUnderstoodError
 from core.model.items import Item, Party
-from core.model.records import Person
+from core.model.records import Person, TermKind
 from core.model.text import name_key, name_words, shorten
+from core.search.terms import terms_of
 from core.tools.arguments import find_entity
 from core.tools.request import Request
 
@@ -49,6 +50,20 @@ def asker(request: Request) -> Someone:
     return Someone.of(request.person.name, request.own_entity(), accounts)
 
 
+def described(request: Request, words: str) -> list[Entity]:
+    """Whom words such as "my sister" or "both kids" mean, by what was said of the asker."""
+    view, own, wanted = request.view, request.own_entity(), set(terms_of(words))
+    facts = view.facts_about(own.id) if own and wanted else []
+    found = (
+        view.entities.get(view.entities.resolve(claim.object))
+        for claim in (fact.sources[0] for fact in facts if fact.holds(request.now))
+        if own and claim.object.kind is TermKind.ENTITY
+        if view.entities.resolve(claim.subject) == own.id
+        if set(terms_of(claim.relation)) == wanted
+    )
+    return list({entity.id: entity for entity in found if entity}.values())
+
+
 def someone(request: Request, name: str) -> Someone:
     """A name that nobody has is still someone, of whom nothing is known."""
     me, name = asker(request), name.strip("@ ")
@@ -60,6 +75,8 @@ def someone(request: Request, name: str) -> Someone:
     # "Leo" is not the only name that holds the word, "Leo's school".
     if entity and not (entity.type == "person" or request.view.entities.named(name)):
         entity = None
+    if entity is None and len(kin := described(request, name)) == 1:
+        entity = kin[0]
     if entity and (entity.id == me.entity or entity.people & me.accounts):
         return me
     name = entity.name if entity else shorten(name, 80)

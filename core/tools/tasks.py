@@ -18,7 +18,7 @@ from core.tools import diary, item_lines, lines
 from core.tools.checklists import checklists, lists_named, show_lists
 from core.tools.definition import Group, Tool, tool
 from core.tools.item_replies import answer
-from core.tools.item_search import find_items
+from core.tools.item_search import find_items, raised_in
 from core.tools.paging import Paged, page
 from core.tools.request import Request
 from core.tools.showing import projects_of
@@ -60,7 +60,8 @@ async def tasks(request: Request, arguments: TasksArguments) -> list[Reply]:
         arguments, about = arguments.model_copy(update={"person": about, "about": ""}), ""
     if not about:
         return _listed(request, found, arguments)
-    found = await find_items(request, about, found)
+    fits = [*await find_items(request, about, found), *raised_in(request, about, found)]
+    found = list({task.id: task for task in fits}.values())
     fitting = _chosen(request, found, arguments)
     if not fitting and (named_lists := await lists_named(request, about)):
         return show_lists(request, named_lists, tasks, arguments)

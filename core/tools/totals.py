@@ -23,7 +23,7 @@ from core.tools.item_search import spellings, with_messages
 from core.tools.paging import Paged, page
 from core.tools.request import Request
 from core.tools.showing import projects_of
-from core.tools.someone import Someone, someone
+from core.tools.someone import Someone, described, someone
 
 Breakdown = Literal["category", "person", "month", "week"]
 
@@ -53,7 +53,14 @@ async def total(request: Request, arguments: TotalArguments) -> list[Reply]:
     measures = [item for item in request.view.items.of_kind(ItemKind.MEASURE) if item.is_open]
     person = someone(request, arguments.person) if arguments.person else None
     measures = [each for each in measures if not person or _is_theirs(person, each)]
-    subjects = {words: await _about(request, words, measures) for words in arguments.about if words}
+    subjects: dict[str, list[Item]] = {}
+    for words in filter(None, arguments.about):
+        kin = {
+            e.name: await _about(request, e.name, measures, loosely=False)
+            for e in described(request, words)
+        }
+        own = await _about(request, words, measures, loosely=not kin)
+        subjects |= kin | ({words: own} if own or not kin else {})
     ids = {each.id for found in subjects.values() for each in found}
     fitting = [each for each in measures if each.id in ids or not subjects]
     amounts = _amounts(fitting, is_one_subject=bool(subjects))
@@ -121,13 +128,15 @@ def _labels(measure: Item) -> list[str]:
     return [measure.title, measure.about, measure.amount.unit if measure.amount else "", *parties]
 
 
-async def _about(request: Request, words: str, measures: Sequence[Item]) -> list[Item]:
+async def _about(
+    request: Request, words: str, measures: Sequence[Item], *, loosely: bool = True
+) -> list[Item]:
     """By their own words; failing that by their messages', or by what their category means."""
     candidates = [Candidate(each, " ".join(_labels(each))) for each in measures]
     found = []
     for spelling in spellings(request, words):
         found += await _with_all_words(spelling, candidates)
-    if found:
+    if found or not loosely:
         return list({each.id: each for each in found}.values())
     told = await with_messages(request, candidates, [m.raised.message_id for m in measures])
     categories = [Candidate(each, each.about or each.title) for each in reversed(measures)]

@@ -64,6 +64,9 @@ async def test_sums_go_by_subject_person_and_period(team):
     assert values(await call(team, "total", about=["leo"], period=day("2026-03"))) == ["38 GBP"]
     both = await call(team, "total", about=["Leo", "Nell", "school"])
     assert values(both) == ["95 GBP"] and "• Nell: £12" in both.text
+    await team.say("Ana", "I | kids | Leo:person ;; I | kids | Nell:person")
+    assert values(await call(team, "total", about=["both kids"])) == ["95 GBP"]
+    assert values(await call(team, "total", "Bo", about=["both kids"])) == []
     assert (await team.ask("Ana", "how much have I spent this month?")).data["values"] == ["50 GBP"]
     assert values(await call(team, "total", about=["school"], count=True)) == ["2"]
     compared = await call(

@@ -129,6 +129,16 @@ async def test_a_list_of_300_tasks_is_complete_though_some_are_finished_on_the_w
     assert sorted(map(int, seen)) == list(range(300))
 
 
+async def test_a_subject_is_found_by_its_channel_or_by_the_start_of_its_thread(team):
+    await team.say("Ana", "which printer for the atlas?", "#books")
+    await team.say(
+        "Bo", "+choice Tallis ;; +task sign it | people=I", "#books", thread=team.last.id
+    )
+    await team.say("Cy", "+task water the ferns | people=I")
+    assert values(await call(team, "decisions", about="the printer")) == ["Tallis"]
+    assert "sign it" in (await team.ask("Ana", "tasks books")).text
+
+
 async def test_the_log_tells_what_was_chosen_reversed_and_only_floated(team):
     await team.say("Ana", "+choice automatic | about=failover | reason=nobody is up at 3")
     await team.say("Bo", "+choice rewrite the ledger | state=proposed")
