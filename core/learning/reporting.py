@@ -13,7 +13,6 @@ from core.consistency.wording import bulleted, sentence, show_term, sourced, val
 from core.learning.claims import Reading
 from core.model.audience import Directory
 from core.model.clock import local_time, show_day
-from core.model.items import ItemField
 from core.model.records import Claim, Decision, DecisionKind, Message, Term, TermKind, derived_id
 from core.model.replies import Button, Reply, Span, line, say
 from core.model.text import shorten
@@ -69,7 +68,7 @@ def report(
         and message.addressed
         and (confirmation := _confirmation(view, workspace.directory, message, reading, zone))
     ):
-        tell(_with_offers(workspace.directory, view, message, reading, confirmation))
+        tell(confirmation)
     if any(claim.held for claim in (*reading.claims, *reading.item_claims)):
         raise_question(_review_question(message))
     for kind in ConflictKind:
@@ -149,20 +148,9 @@ def _confirmation(
     undo = Button("undo", "Undo", f"/undo {message.id}")
     changed = view.items.from_message(message.id)
     offers = offers_to_tell(directory, directory.channels[message.channel], changed)
-    note = ["That holds in this chat alone, unless you pass it on."] * bool(offers)
+    note = [ONLY_HERE] * bool(offers)
     lines = bulleted("Noted", learned, _MOST_ECHOED)
     return say(*lines, *note, buttons=(undo, *offers)) if learned else None
-
-
-def _with_offers(
-    directory: Directory, view: View, message: Message, reading: Reading, reply: Reply
-) -> Reply:
-    ids = dict.fromkeys(c.item for c in reading.item_claims if c.relation == ItemField.STATE)
-    here = directory.channels[message.channel]
-    offers = offers_to_tell(directory, here, filter(None, map(view.items.get, ids)))
-    if not offers:
-        return reply
-    return replace(reply, lines=(*reply.lines, line(ONLY_HERE)), buttons=(*reply.buttons, *offers))
 
 
 def _stretch(fact: Fact, now: float, zone: str) -> str:
