@@ -10,7 +10,7 @@ from core.cards.drawing import build_card
 from core.cards.waiting import open_decisions, waiting_for
 from core.memory.memory import Memory
 from core.model.audience import Audience
-from core.model.clock import midnight, short_day
+from core.model.clock import local_time, midnight, short_day
 from core.model.items import Item, ItemKind, ItemState
 from core.model.records import Decision, DecisionKind, Message
 from core.model.replies import Line, Reply, bold, line, say
@@ -105,9 +105,11 @@ class _Digest:
             *map(show, answered),
             *(p.line for p in best if p.section is not Section.DECISIONS),
         ]
+        first = local_time(since, self.projects.zone).date()
+        rest = f"missed since {short_day(first, self.projects.today)}"
         return [
-            *lines.section("Decided", decided, tuple, _MOST_IN_A_SECTION),
-            *lines.section("Changed", changed, tuple, _MOST_IN_A_SECTION),
+            *lines.section("Decided", decided, tuple, _MOST_IN_A_SECTION, rest),
+            *lines.section("Changed", changed, tuple, _MOST_IN_A_SECTION, rest),
         ]
 
     def work(self) -> list[Line]:
@@ -128,6 +130,7 @@ class _Digest:
         return [
             *self._section(
                 "Overdue",
+                "overdue",
                 self._of_tasks(late),
                 (
                     self._row(d.thing, dated_line, d)
@@ -137,11 +140,13 @@ class _Digest:
             ),
             *self._section(
                 f"In the next {_DAYS_AHEAD} days",
+                "due",
                 self._of_plans(diary.during(map(diary.Plan.of, soon), now, end)),
                 (self._row(d.thing, dated_line, d) for d in dates if today <= d.day <= last),
             ),
             *self._section(
                 "Blocked",
+                "blocked",
                 self._of_tasks(task for task in tasks if task.state is ItemState.BLOCKED),
                 (
                     self._row(f.slot.holder, blocked_line, f)
@@ -166,9 +171,9 @@ class _Digest:
         card = build_card(view, decision)
         return line("• ", card.question if card else "A question that has just been settled.")
 
-    def _section(self, heading: str, *groups: Iterable[_Row]) -> list[Line]:
+    def _section(self, heading: str, command: str, *groups: Iterable[_Row]) -> list[Line]:
         rows = sorted((row for group in groups for row in group), key=lambda row: not row.is_near)
-        return lines.section(heading, rows, lambda row: row.line(), _MOST_IN_A_SECTION)
+        return lines.section(heading, rows, lambda row: row.line(), _MOST_IN_A_SECTION, command)
 
     def _row(self, thing: str, show: Callable[[T], Line], shown: T) -> _Row:
         return _Row(self._is_near(thing), partial(show, shown))

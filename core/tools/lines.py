@@ -17,12 +17,17 @@ MOST_LISTED = 15
 
 
 def section(
-    heading: str, items: Sequence[T], show: Callable[[T], Line], most: int = MOST_LISTED
+    heading: str,
+    items: Sequence[T],
+    show: Callable[[T], Line],
+    most: int = MOST_LISTED,
+    command: str = "",
 ) -> list[Line]:
-    """Nothing at all when there are no items."""
+    """Nothing at all when there are no items. `command` gives the whole list."""
     if not items:
         return []
-    rest = [line(f"…and {len(items) - most:,} more.")] if len(items) > most else []
+    hint = f": say `{command}`" * bool(command)
+    rest = [line(f"…and {len(items) - most:,} more{hint}.")] if len(items) > most else []
     return [line(bold(heading)), *map(show, items[:most]), *rest]
 
 

@@ -61,18 +61,21 @@ class Point:
     things: frozenset[str] = frozenset()
     # How much its message sounds like news.
     news: float = _UNSURE
+    # A later message of the stretch changed all that it told of.
+    is_overtaken: bool = False
 
     @property
     def is_aside(self) -> bool:
-        return self.section is Section.NEWS and self.news < _UNSURE
+        return self.is_overtaken or (self.section is Section.NEWS and self.news < _UNSURE)
 
 
 @dataclass(slots=True)
 class Gathered:
     points: list[Point] = field(default_factory=list)
-    # How many messages were read, and how many of them were small talk.
+    # How many messages were read, and how many of them were left out, for either reason.
     read: int = 0
-    asides: int = 0
+    small_talk: int = 0
+    overtaken: int = 0
 
 
 def ranked(points: Sequence[Point], is_near: Callable[[Point], bool]) -> list[Point]:
@@ -111,10 +114,14 @@ class Gatherer:
                 made = self._points(projects, said, events[id_])
                 points = [replace(point, news=news.get(id_, _UNSURE)) for point in made]
                 if id_ == stretch.thread:
-                    points = [replace(point, news=1.0) for point in points]
+                    points = [replace(point, news=1.0, is_overtaken=False) for point in points]
                 found.points += (point for point in points if with_asides or not point.is_aside)
                 found.read += said.is_evidence
-                found.asides += bool(points) and all(point.is_aside for point in points)
+                if any(point.is_overtaken for point in points):
+                    found.overtaken += 1
+                elif points and all(point.is_aside for point in points):
+                    found.small_talk += 1
+                await asyncio.sleep(0)
         return found
 
     async def _judged(self, page: list[Said]) -> dict[str, float]:
@@ -151,8 +158,10 @@ class Gatherer:
         self._told |= {*(item.id for item in items), *(event.fact.slot for event in events)}
         points = [self._of_item(item, message) for item in items]
         points += self._of_events(projects, events, message)
-        if not said.is_evidence or (is_retold and not points):
+        if not said.is_evidence:
             return points
+        if is_retold and not points:
+            return [replace(self._quoted(projects, message, [], [], []), is_overtaken=True)]
         read = {
             t for c in claims for t in terms_of(f"{c.subject.text} {c.relation} {c.object.text}")
         }

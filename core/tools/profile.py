@@ -22,6 +22,7 @@ from core.tools.arguments import Named, find_entity
 from core.tools.definition import Group, tool
 from core.tools.fact_events import events_about
 from core.tools.maps.neighbourhood import neighbourhood
+from core.tools.paging import Paged, continue_with
 from core.tools.projects import DEPENDS_ON, STATUS, Projects, day_of
 from core.tools.request import Request
 from core.tools.retractions import wrong_button
@@ -170,18 +171,29 @@ def _buttons(request: Request, entity: Entity, facts: list[Fact]) -> tuple[Butto
     return tuple(buttons)
 
 
+class History(Named, Paged):
+    pass
+
+
 @tool(Group.ASKING, "history NAME")
-async def history(request: Request, arguments: Named) -> list[Reply]:
+async def history(request: Request, arguments: History) -> list[Reply]:
     """How its facts changed, and who said so."""
     entity, projects = _entity(request, arguments.name), projects_of(request)
     events = events_about(request.view, entity.id)
-    latest = events[-_MOST_EVENTS:]
+    end = max(len(events) - arguments.skip, 0)
+    start = max(end - _MOST_EVENTS, 0)
+    latest = events[start:end]
     heading = f"History of {entity.name}"
     if len(latest) < len(events):
-        heading += f": the latest {len(latest)} of {len(events):,}"
+        heading += f": {start + 1:,} to {end:,} of {len(events):,}"
     show = partial(lines.event_line, projects, request.workspace.directory)
     listed = lines.section(heading, latest, show, most=_MOST_EVENTS)
-    reply = say(*listed) if events else say(f"I hold no facts about {entity.name}.")
+    earlier = History(name=entity.id, skip=len(events) - start) if start else None
+    buttons = continue_with(request, history, earlier)
+    listed += [line("Say `more` for earlier ones.")] * bool(buttons)
+    reply = (
+        say(*listed, buttons=buttons) if listed else say(f"I hold no facts about {entity.name}.")
+    )
     facts = [event.fact for event in latest]
     values = [value_of(request.view, f).text for f in facts if f.slot.holder == entity.id]
     return shown(request, reply, facts, values or [entity.name] * bool(facts), [entity.id])

@@ -127,7 +127,7 @@ async def _told(
         words = f"I know of nothing that was said {reading.title}".rstrip()
         return shown(request, say(f"{words}.", *reading.subject.lead), (), ())
     buttons = listed.buttons
-    if found.asides and not arguments.with_asides:
+    if (found.small_talk or found.overtaken) and not arguments.with_asides:
         again = arguments.model_dump(exclude={"skip", "resume_at"}) | {"with_asides": True}
         buttons += (by.button("asides", "Show what was left out", **again),)
     reply = say(
@@ -156,5 +156,6 @@ def _sections(points: list[Point]) -> list[Line]:
 
 def _coverage(found: Gathered) -> str:
     read = "1 message" if found.read == 1 else f"all {found.read:,} messages"
-    left = f", and left out {found.asides:,} that looked like small talk" if found.asides else ""
-    return f"I read {read}{left}."
+    reasons = (found.small_talk, "looked like small talk"), (found.overtaken, "later ones overtook")
+    left = " and ".join(f"{count:,} that {reason}" for count, reason in reasons if count)
+    return f"I read {read}{', and left out ' * bool(left)}{left}."

@@ -60,11 +60,16 @@ async def test_a_recap_leads_with_decisions_and_tells_each_thing_as_it_ended_up(
         "• Fix login (Ben): done",
         "Also said",
         "• “the printer is out of toner again”",
-        "I read all 8 messages, and left out 1 that looked like small talk.",
+        "I read all 8 messages, and left out 1 that looked like small talk "
+        "and 2 that later ones overtook.",
     ]
     assert all(spans[-1].url for spans in post.reply.lines if spans[0].text.startswith("•"))
     await team.press("Dee", post, "asides")
-    assert rows(team.courier.posts[-1]) == ["Left out in #general since Mon 23 Feb", f"• “{JOKE}”"]
+    assert rows(team.courier.posts[-1])[1:] == [
+        "• “Kelp | deadline | 2026-03-20” (since changed)",
+        "• “+task fix login | people=I”",
+        f"• “{JOKE}”",
+    ]
 
 
 async def test_a_thread_is_recapped_alone_however_old(team):
@@ -200,3 +205,9 @@ async def test_a_digest_has_ones_day_and_puts_a_decision_before_later_news(team)
         "Changed",
         "• Kelp is paused",
     ]
+
+
+async def test_more_goes_back_through_a_long_history(team):
+    await team.say("Ana", " ;; ".join(f"Kelp | depends on | part{n}" for n in range(35)))
+    pages = await every_page(team, "Ben", "history Kelp")
+    assert [page.text.count("depends on") for page in pages] == [30, 5]
