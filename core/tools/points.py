@@ -156,6 +156,7 @@ class Gatherer:
         is_retold = not self._told.isdisjoint(ids) or any(map(self._is_overtaken, events))
         events = [e for e in events if not self._is_overtaken(e) and (e.replaced or not items)]
         self._told |= {*(item.id for item in items), *(event.fact.slot for event in events)}
+        items = [item for item in items if not _is_passed_over(item, items)]
         points = [self._of_item(item, message) for item in items]
         points += self._of_events(projects, events, message)
         if not said.is_evidence:
@@ -184,7 +185,7 @@ class Gatherer:
     ) -> Point:
         """In place of its points. It names an item that its words don't, and what it replaced."""
         terms, words = set(terms_of(message.text)), shorten(message.text, _LONGEST_QUOTE)
-        unnamed = [item for item in items if terms.isdisjoint(terms_of(item.title))]
+        unnamed = [item for item in items if not _is_named(item, terms)]
         about = f"{item_lines.capitalised(item_lines.title(unnamed[0]))}: " if unnamed else ""
         was = [f"was {lines.value_text(projects, old)}" for e in events for old in e.replaced]
         was += [
@@ -239,6 +240,16 @@ class Gatherer:
                 message,
                 frozenset({fact.slot.holder, fact.key}),
             )
+
+
+def _is_named(item: Item, terms: set[str]) -> bool:
+    title = set(terms_of(item.title))
+    return 2 * len(title & terms) > len(title)
+
+
+def _is_passed_over(item: Item, others: list[Item]) -> bool:
+    """The choice that reversed it says so."""
+    return item.state is ItemState.REVERSED and any(item.title in o.passed_over for o in others)
 
 
 def _is_moved_by(item: Item, message: Message) -> bool:
