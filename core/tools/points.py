@@ -187,11 +187,10 @@ class Gatherer:
         terms, words = set(terms_of(message.text)), shorten(message.text, _LONGEST_QUOTE)
         unnamed = [item for item in items if not _is_named(item, terms)]
         about = f"{item_lines.capitalised(item_lines.title(unnamed[0]))}: " if unnamed else ""
-        was = [f"was {lines.value_text(projects, old)}" for e in events for old in e.replaced]
-        was += [
-            f"was {describe(i.moved_from, self._now, self._zone)}"
-            for i in items
-            if _is_moved_by(i, message) and i.moved_from
+        moved = filter(None, (item.moved_from for item in items if _is_moved_by(item, message)))
+        was = [f"was {describe(when, self._now, self._zone)}" for when in moved]
+        was = was or [
+            f"was {lines.value_text(projects, old)}" for e in events for old in e.replaced
         ]
         if projects.view.is_superseded(message.id, self._now):
             was.append("since changed")
