@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 from core.model import limits
+from core.model.clock import DAY_S
 from core.model.errors import InputError
 from core.model.records import ChannelKind
 from core.model.recurrence import Frequency
 from core.model.replies import Button, say
+from core.model.when import When
 from core.model.when_wording import describe_with_zone
 from core.store.documents import document_key
-from core.store.reminders import Reminder
+from core.store.reminders import Anchor, Reminder
 from core.store.sending import send
+from core.tools.anchors import rings
 from core.tools.reminder_standing import Standing, standing
 from core.tools.request import Request
 
@@ -49,7 +52,7 @@ async def keep(request: Request, reminder: Reminder, *, is_new: bool = False) ->
         raise InputError("I remind others once an hour at most.")
     reminder = replace(reminder, set_at=now, expires_at=None, due_at=0.0)
     if reminder.anchor:
-        reminder = _from_next_ring(request, reminder)
+        reminder = _from_next_ring(request, reminder, reminder.anchor)
     elif first := reminder.when.next_after(now):
         reminder = replace(reminder, due_at=first.starts_at)
     else:
@@ -59,17 +62,19 @@ async def keep(request: Request, reminder: Reminder, *, is_new: bool = False) ->
     return standing(workspace, reminder, now)
 
 
-def _from_next_ring(request: Request, reminder: Reminder) -> Reminder:
-    """An occurrence that is nearer than the lead is passed over."""
-    found, passed = standing(request.workspace, reminder, request.now), None
-    while reminder.anchor and found.ring and found.ring.at <= request.now:
-        anchor = replace(reminder.anchor, done_until=found.ring.over_at)
-        reminder, passed = replace(reminder, anchor=anchor), found
-        found = standing(request.workspace, reminder, request.now)
-    if found.ring is None:
-        shown = f": {passed.timing(request.now, request.zone)}" if passed else ""
-        raise InputError(f"That time has passed{shown}.")
-    return replace(reminder, when=found.reminder.when)
+def _from_next_ring(request: Request, reminder: Reminder, anchor: Anchor) -> Reminder:
+    """Occurrences that are nearer than the lead are passed over."""
+    now, zone = request.now, request.workspace.zone_of(reminder.person)
+    found = standing(request.workspace, reminder, now)
+    surely_passed = now + 60 * anchor.ahead_minutes - 2 * DAY_S
+    if found.ring and found.ring.at <= now:
+        anchor = replace(anchor, done_until=max(anchor.done_until, surely_passed))
+    for ring in rings(anchor, found.occasion.when, zone) if found.occasion else ():
+        if ring.at > now:
+            return replace(reminder, anchor=anchor, when=When.at(ring.at, zone))
+        anchor = replace(anchor, done_until=ring.over_at)
+    shown = f": {found.timing(now, request.zone)}" if found.ring else ""
+    raise InputError(f"That time has passed{shown}.")
 
 
 def tell_recipient(request: Request, kept: Standing) -> None:
