@@ -4,10 +4,11 @@ import math
 from datetime import date
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from core.model.errors import TimeError
 from core.model.precision import Precision
+from core.model.text import storable
 from core.model.when import Days, When
 
 
@@ -15,6 +16,14 @@ class Arguments(BaseModel):
     """The base of every tool's arguments. By itself it is that of a tool that takes none."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _storable(cls, value: object) -> object:
+        """JSON can spell characters that would fail a whole query."""
+        if isinstance(value, list | tuple):
+            return [cls._storable(each) for each in value]
+        return storable(value) if isinstance(value, str) else value
 
 
 class Time(Arguments):

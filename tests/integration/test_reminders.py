@@ -232,3 +232,8 @@ async def test_erasing_a_person_takes_the_reminders_that_others_set_for_them(tea
     await team.tell("Ana", "remind me tomorrow to rest")
     await remove_records(team.workspace, ["test:Ben"], [])
     assert [r.text for r in await team.workspace.documents.find(Reminder)] == ["rest"]
+
+
+async def test_an_argument_that_no_query_could_hold_is_refused_like_any_other(team):
+    [refusal] = await call(team, "Ben", "cancel_reminder", which="a\x00\ud800")
+    assert "no such reminder" in refusal.text

@@ -146,6 +146,8 @@ def _lead_of(lead: re.Match[str], clock: str, now: float, zone: str) -> dict[str
     minutes = None
     if lead["length"]:
         minutes = read_duration(lead["length"]) // timedelta(minutes=1)
+        if minutes > 366 * _DAY_MINUTES:
+            raise InputError("A reminder can be a year from its event at most.")
     elif part:
         minutes = _DAY_MINUTES * (0 if way == "of" else 7 if part == "week" else 1)
     if way == "after":
