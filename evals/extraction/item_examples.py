@@ -56,7 +56,7 @@ _WHOLE_SENTENCES = frozenset({Act.ACCEPT, Act.AGREE, Act.DECLINE, Act.LIST, Act.
 _SAY_NOTHING_OF_WORTH = frozenset({"accept", "agree", "decline", "why", "idea", "options"})
 _HELD_OUT_ONE_IN = 16
 _LEAST_CHANCE = 0.2
-_WRITTEN_SHARE = 0.42
+_WRITTEN_SHARE = 0.5
 _SWAPPED_SHARE = 0.4
 _ACT_OR_MARK = re.compile(r">([a-z]+) |\[([a-z]) ([^\]]+)\]")
 

@@ -43,10 +43,10 @@ _MAY_ACT = re.compile(
     r"|^\W*(?:ok|okay|yes|yep|yeah|sure|no|nope|sounds good|\+1|👍)\W*$|^\W+$"
 )
 _SOUNDS_LIKE_NEWS = re.compile(r"\d|\b(?:needs?|ha(?:ve|s) to|is|uses?|about|[A-Z]\w+ [A-Z])\b")
-# The fact generator's sentences with these links may make an item too.
-_ITEM_LINKS = re.compile(
-    r"assignee|date|deadline|status|amount|price|member|depends|noun|verb|use|loc"
-)
+# The fact generator's sentences with these links or words may make an item too.
+_ITEM_LINKS = re.compile(r"assignee|date|deadline|status|amount|price|member|use|loc|from|until")
+
+_ITEM_WORDS = re.compile(r"(?i)ing\b|block|stuck|wait|will|'ll|call|name|cho[os]|\d")
 
 
 @dataclass
@@ -99,6 +99,7 @@ def samples(network: Network, items: ItemGenerator, talk: list[str], seed: int) 
             yield align(items.example(), network)
         elif (example := facts.example()).links and not example.question:
             may_act = any(_ITEM_LINKS.search(link.label) for link in example.links)
+            may_act |= bool(_ITEM_WORDS.search(example.passage.text))
             yield plain(example.passage.text, worth=True, has_acts=not may_act)
 
 

@@ -22,6 +22,8 @@ _VAGUE_STEMS = frozenset(stems(_VAGUE))
 _TAIL = re.compile(r"^(.*?) (?:for|of) .*|^(\S+ .+?) to .*")
 _S = ItemState
 _CLOSED = frozenset({_S.DONE, _S.DROPPED, _S.CANCELLED, _S.REVERSED, _S.TICKED, _S.REMOVED})
+# At this likeness, two titles are of one thing.
+ALIKE = 1.3
 _LEAST_TYPO_LETTERS = 6
 # Matching costs a pass over these, so a paste of thousands of items must not keep them all.
 _MOST_ITEMS = 200

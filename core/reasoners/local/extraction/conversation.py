@@ -79,9 +79,8 @@ class Conversation:
         for message in self._request.messages:
             stated = self._statements_of(message)
             items = self._items_of(message, stated)
-            if not any(statement.relation == "status" for statement in stated):
-                clauses = self._clauses_of(message)[:_MAX_CLAUSES_OF_NEWS]
-                stated += [s for said in clauses for s in stated_of_known(said, self._memory)]
+            for said in self._clauses_of(message)[:_MAX_CLAUSES_OF_NEWS]:
+                stated += stated_of_known(said, stated, self._memory)
             self._stated[message.id] = stated = reconciled(stated, items, self._board, self._memory)
             for statement in stated:
                 self._memory.learn(statement)

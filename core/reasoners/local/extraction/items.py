@@ -1,7 +1,7 @@
 """What one message's clauses do to the items."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -12,7 +12,8 @@ from core.model.text import name_key, shorten
 from core.model.when import When
 from core.reasoners.english.times import Lean, mentions_a_day
 from core.reasoners.interface import OpenItem
-from core.reasoners.local.extraction.board import likeness, share, words_of
+from core.reasoners.local.extraction.board import ALIKE, likeness, share, words_of
+from core.reasoners.local.extraction.choices import MAX_QUOTED, ChoiceWriter
 from core.reasoners.local.extraction.layout import checklist
 from core.reasoners.local.extraction.matching import Matcher, continues
 from core.reasoners.local.extraction.reading import Act, Role
@@ -28,26 +29,15 @@ _STATES = {
 }
 # These may come as questions.
 _ASKING = frozenset({Act.ASK, Act.NEED, Act.IDEA, Act.AGENDA})
-_ALIKE = 1.3
-_MAX_REASON = 200
 _MOST_FACTS = 20
-_SECOND_THOUGHTS = re.compile(r"(?i)\b(?:chang|revers|instead|after all|u-turn|scrap|overrul|back)")
 _OPEN_ENDED = re.compile(r"(?i)(?:from|starting) (?!.*\b(?:to|until|till?)\b)|now$")
 
 
-class ItemWriter:
+class ItemWriter(ChoiceWriter):
     def __init__(self, matcher: Matcher, clauses: Sequence[Said], facts: list[Statement]) -> None:
-        self._find, self._board, self._clauses = matcher, matcher.board, clauses
+        super().__init__(matcher, clauses)
         self._facts = facts[:_MOST_FACTS]
-        # What the last clause gave, which the next of a series leaves unsaid.
-        self._last: OpenItem | None = None
         self._is_open_turn = False
-        self._at = 0
-
-    @property
-    def _before(self) -> Sequence[Said]:
-        """The last few clauses before the one that is being written."""
-        return self._clauses[max(0, self._at - 8) : self._at]
 
     def write(self) -> None:
         handlers: dict[Act, Callable[[Said], object]] = {
@@ -83,7 +73,7 @@ class ItemWriter:
                 fact.negated or fact.past or fact.context_ids
             )
             items = self._board.open(TASK, EVENT) if is_new_date and is_plain else []
-            items = [i for i in items if likeness(fact.subject.text, i.fields.title) >= _ALIKE]
+            items = [i for i in items if likeness(fact.subject.text, i.fields.title) >= ALIKE]
             if len(items) == 1 and message.id not in items[0].message_ids:
                 day, old = date.fromisoformat(fact.object.text), items[0].fields.when
                 when = old.on_day(day) if old else When.days(day, day, self._clauses[0].zone)
@@ -93,25 +83,12 @@ class ItemWriter:
         facts = (fact for fact in self._facts if fact.relation in relations)
         return any(share(words_of(title), words_of(fact.subject.text)) >= 0.5 for fact in facts)
 
-    def _put(
-        self, said: Said, item: OpenItem | ItemKind, fields: ItemFields, source: Said | None = None
-    ) -> None:
-        context = [source.message.id] if source and source.message.id != said.message.id else []
-        if isinstance(item, OpenItem):
-            self._last = self._board.update(said.message, item, fields, *context)
-        elif (
-            len(words_of(fields.title)) > said.in_flood
-            or (fields.title and item is MEASURE)
-            or fields.code
-        ):
-            self._last = self._board.add(said.message, item, fields, *context)
-
     def _task(self, title: str, code: str) -> OpenItem | None:
         """The open task that these very words or this code would raise again."""
         if code:
             return self._board.with_code(code)
         tasks = self._board.open(TASK)
-        return next((t for t in tasks if likeness(title, t.fields.title) >= _ALIKE), None)
+        return next((t for t in tasks if likeness(title, t.fields.title) >= ALIKE), None)
 
     def _promise(self, said: Said) -> None:
         fields = ItemFields(people=said.people or (said.speaker,), when=said.due())
@@ -153,7 +130,7 @@ class ItemWriter:
         before = clauses[clauses.index(ask) :: -1][:3]
         title, code = next(((s.title, s.code) for s in before if s.title or s.code), ("", ""))
         if not (title or code) and before[1:] and len(words_of(before[1].clause.text)) > 2:
-            title = shorten(before[1].clause.text.rstrip(".,!"), _MAX_REASON)
+            title = shorten(before[1].clause.text.rstrip(".,!"), MAX_QUOTED)
         due = next(filter(None, (each.due() for each in before)), None)
         return ItemFields(title=title, code=code, when=due, people=ask.people)
 
@@ -189,7 +166,8 @@ class ItemWriter:
             else:
                 unblocked = (ItemField.BLOCKER,) * bool(item.fields.blocker and not fields.blocker)
                 self._put(said, item, replace(fields, cleared=unblocked))
-        if not items and (fields.blocker or "-" in said.code):
+        is_news = fields.blocker and not self._is_a_fact(said.title, "depends on")
+        if not items and (is_news or "-" in said.code):
             self._put(said, TASK, replace(fields, title=said.title, code=said.code))
 
     def _event(self, said: Said) -> None:
@@ -221,7 +199,7 @@ class ItemWriter:
         for event in self._board.open(EVENT):
             old = event.fields.when
             is_then = not (when and old) or old.day == when.day
-            if likeness(title, event.fields.title) >= _ALIKE and (is_then or is_the_one):
+            if likeness(title, event.fields.title) >= ALIKE and (is_then or is_the_one):
                 self._put(said, event, replace(fields, when=when and said.changed(old)))
                 return
         is_ahead = when and (when.rule or when.ends_at > said.message.at)
@@ -299,77 +277,6 @@ class ItemWriter:
         elif points:
             self._put(said, EVENT, ItemFields(title=name, when=when, agenda=points))
 
-    def _idea(self, said: Said) -> None:
-        is_new = not any(likeness(said.title, c.fields.title) for c in self._board.open(CHOICE))
-        if is_new and len(words_of(said.title)) > 1:
-            fields = ItemFields(title=said.title, about=said.first(Role.GROUP))
-            self._put(said, CHOICE, replace(fields, state=ItemState.PROPOSED))
-
-    def _agree(self, said: Said) -> None:
-        answered = next((clauses[0] for clauses in self._find.history[:1] if clauses), None)
-        for idea in self._board.open(CHOICE):
-            is_floated = (
-                idea.fields.state is ItemState.PROPOSED and idea.author_name != said.speaker
-            )
-            if is_floated and answered and answered.message.id in idea.message_ids:
-                people = (idea.author_name, said.speaker)
-                self._put(said, idea, ItemFields(state=ItemState.DECIDED, people=people))
-
-    def _decide(self, said: Said) -> None:
-        asked = list(self._earlier(Act.OPTIONS))[:2]
-        options = next(filter(None, (each.clause.all(Role.OTHER) for each in asked)), [])
-        named = words_of(said.title or said.clause.text)
-        chosen = [option for option in options if share(words_of(option), named)]
-        title = chosen[0] if len(chosen) == 1 and len(chosen[0]) > len(said.title) else said.title
-        if not title or not (chosen or (" " in said.sentence and f"{title}:" not in said.sentence)):
-            return
-        dropped = [each.title for each in self._clauses[:8] if each.act is Act.DROP and each.title]
-        others = said.clause.all(Role.OTHER) or [o for o in options if chosen and o not in chosen]
-        matters = (each.first(Role.GROUP) for each in (said, *asked * bool(chosen)))
-        about, reason = next(filter(None, matters), ""), self._reason(said, title, *others)
-        item: OpenItem | ItemKind = CHOICE
-        in_hand = _SECOND_THOUGHTS.search(said.sentence) and self._find.in_hand(CHOICE)
-        for choice in self._board.open(CHOICE):
-            has = choice.fields
-            is_undone = choice == in_hand or any(likeness(other, has.title) for other in others)
-            is_undone |= any(share(words_of(title), words_of(o)) >= 0.5 for o in has.passed_over)
-            is_earlier = (
-                has.state is ItemState.DECIDED and said.message.id not in choice.message_ids
-            )
-            if likeness(title, has.title) >= _ALIKE:
-                item = choice
-            elif is_undone and is_earlier:
-                self._put(said, choice, ItemFields(state=ItemState.REVERSED, reason=reason))
-                about, others = has.about or about, others or [has.title]
-        fields = ItemFields(
-            title=title * (item is CHOICE),
-            state=ItemState.DECIDED,
-            people=tuple(name for name in said.people if name != title) or (said.speaker,),
-            about=about,
-            passed_over=tuple(others or dropped),
-            reason=reason,
-        )
-        self._put(said, item, fields, asked[0] if chosen else None)
-
-    def _earlier(self, *acts: Act) -> Iterator[Said]:
-        own = self._before[::-1]
-        before = (each for clauses in (own, *self._find.history) for each in clauses)
-        return (each for each in before if each.act in acts)
-
-    def _reason(self, said: Said, *options: str) -> str:
-        """The reasons given in the message, or else the last thing said about the options."""
-        near = self._clauses[max(0, self._at - 2) : self._at + 3]
-        given = [reason for each in near for reason in each.clause.all(Role.REASON)]
-        plain = (
-            s for s in near if s.act in (Act.NONE, Act.WHY) and len(words_of(s.clause.text)) > 2
-        )
-        named = words_of(" ".join(options))
-        argued = (
-            s for s in self._earlier(Act.WHY, Act.NONE) if share(named, words_of(s.clause.text))
-        )
-        texts = given or [s.clause.text for s in plain] or [s.clause.text for s in argued][:1]
-        return shorten("; ".join(text.strip(" .,!") for text in texts), _MAX_REASON)
-
     def _list(self, said: Said) -> None:
         name, in_hand = said.first(Role.GROUP), self._last or self._find.in_hand(ENTRY)
         # After "for the sauce:", what follows is no shopping.
@@ -383,7 +290,7 @@ class ItemWriter:
             name = (in_hand and in_hand.fields.list_name) or "shopping"
         lists = (entry.fields.list_name for entry in self._board.open(ENTRY, closed_too=True))
         name = re.sub(r"(?i) list$", "", name)
-        name = next((known for known in lists if likeness(name, known) >= _ALIKE), name)
+        name = next((known for known in lists if likeness(name, known) >= ALIKE), name)
         for title in said.titles:
             if not self._entry(name, title):
                 self._put(said, ENTRY, ItemFields(title=title, list_name=name))

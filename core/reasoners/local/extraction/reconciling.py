@@ -225,12 +225,16 @@ def _status(state: ItemState) -> str:
     return "in progress" if state is ItemState.STARTED else state.value
 
 
-def stated_of_known(said: Said, memory: Memory) -> Iterator[Statement]:
+def stated_of_known(said: Said, stated: list[Statement], memory: Memory) -> list[Statement]:
     """News such as "reindex done" changes the status of a thing that facts alone tell of."""
-    if (state := _NEWS.get(said.act)) and said.title:
-        holders = [
-            name for name, *_ in memory.holding(_TRACKED) if likeness(said.title, name) >= _SAME
-        ]
-        if len(holders) == 1:
-            value = Term(state, TermKind.TEXT)
-            yield Statement(said.message.id, Term(holders[0]), "status", value, change=True)
+    state = _NEWS.get(said.act)
+    if not (state and said.title) or any(likeness(said.title, s.subject.text) for s in stated):
+        return []
+    known = [name for name, *_ in memory.holding(_TRACKED) if likeness(said.title, name) >= _SAME]
+    is_clear = len(known) == 1 and not (said.act is Act.DROP and said.first(Role.WHEN))
+    value = Term(state, TermKind.TEXT)
+    return (
+        [Statement(said.message.id, Term(known[0]), "status", value, change=True)]
+        if is_clear
+        else []
+    )
