@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 
 from core.model.amount import CURRENCY_SIGNS
 from core.model.items import EventSort, ItemField, ItemFields, ItemKind, ItemState
@@ -13,12 +14,13 @@ from core.model.when import When
 from core.reasoners.english.times import Lean, mentions_a_day
 from core.reasoners.interface import OpenItem
 from core.reasoners.local.extraction.board import ALIKE, likeness, share, words_of
-from core.reasoners.local.extraction.choices import MAX_QUOTED, ChoiceWriter
+from core.reasoners.local.extraction.choices import MAX_QUOTED, agree, decide, idea, reason_for
 from core.reasoners.local.extraction.layout import checklist
 from core.reasoners.local.extraction.matching import Matcher, continues
 from core.reasoners.local.extraction.reading import Act, Role
 from core.reasoners.local.extraction.reconciling import SCHEDULE
 from core.reasoners.local.extraction.said import Said
+from core.reasoners.local.extraction.writer import Writer
 
 TASK, EVENT, CHOICE, ENTRY, MEASURE = ItemKind
 _STATES = {
@@ -33,7 +35,7 @@ _MOST_FACTS = 20
 _OPEN_ENDED = re.compile(r"(?i)(?:from|starting) (?!.*\b(?:to|until|till?)\b)|now$")
 
 
-class ItemWriter(ChoiceWriter):
+class ItemWriter(Writer):
     def __init__(self, matcher: Matcher, clauses: Sequence[Said], facts: list[Statement]) -> None:
         super().__init__(matcher, clauses)
         self._facts = facts[:_MOST_FACTS]
@@ -47,37 +49,41 @@ class ItemWriter(ChoiceWriter):
             **dict.fromkeys((Act.EVENT, Act.PENCIL), self._event),
             **dict.fromkeys((Act.MOVE, Act.DUE), self._move),
             **dict.fromkeys((Act.AWAY, Act.ROTA), self._turn),
-            **{Act.AGENDA: self._agenda, Act.DECIDE: self._decide, Act.AGREE: self._agree},
-            **{Act.IDEA: self._idea, Act.LIST: self._list, Act.SPEND: self._measure},
+            Act.AGENDA: self._agenda,
+            Act.LIST: self._list,
+            Act.SPEND: self._measure,
+            Act.IDEA: partial(idea, self),
+            Act.AGREE: partial(agree, self),
+            Act.DECIDE: partial(decide, self),
         }
-        for at, said in enumerate(self._clauses):
-            self._at = at
+        for at, said in enumerate(self.clauses):
+            self.at = at
             is_asked = said.clause.text.rstrip(" 🙂").endswith("?") and said.act not in _ASKING
             if said.act in handlers and not is_asked:
                 handlers[said.act](said)
         self._follow_facts()
-        message = self._find.message
+        message = self.find.message
         for name, title, is_ticked in checklist(message):
             said_of = ItemFields(state=ItemState.TICKED if is_ticked else ItemState.OPEN)
             if entry := self._entry(name, title):
-                self._board.update(message, entry, said_of)
+                self.board.update(message, entry, said_of)
             else:
-                self._board.add(message, ENTRY, replace(said_of, title=title, list_name=name))
+                self.board.add(message, ENTRY, replace(said_of, title=title, list_name=name))
 
     def _follow_facts(self) -> None:
         """A fact's new date is its item's too."""
-        message = self._find.message
+        message = self.find.message
         for fact in self._facts:
             is_new_date = fact.relation == "deadline" or (fact.relation == "date" and fact.change)
             is_plain = fact.modality is Modality.FACTUAL and not (
                 fact.negated or fact.past or fact.context_ids
             )
-            items = self._board.open(TASK, EVENT) if is_new_date and is_plain else []
+            items = self.board.open(TASK, EVENT) if is_new_date and is_plain else []
             items = [i for i in items if likeness(fact.subject.text, i.fields.title) >= ALIKE]
             if len(items) == 1 and message.id not in items[0].message_ids:
                 day, old = date.fromisoformat(fact.object.text), items[0].fields.when
-                when = old.on_day(day) if old else When.days(day, day, self._clauses[0].zone)
-                self._board.update(message, items[0], ItemFields(when=when))
+                when = old.on_day(day) if old else When.days(day, day, self.clauses[0].zone)
+                self.board.update(message, items[0], ItemFields(when=when))
 
     def _is_a_fact(self, title: str, *relations: str) -> bool:
         facts = (fact for fact in self._facts if fact.relation in relations)
@@ -86,8 +92,8 @@ class ItemWriter(ChoiceWriter):
     def _task(self, title: str, code: str) -> OpenItem | None:
         """The open task that these very words or this code would raise again."""
         if code:
-            return self._board.with_code(code)
-        tasks = self._board.open(TASK)
+            return self.board.with_code(code)
+        tasks = self.board.open(TASK)
         return next((t for t in tasks if likeness(title, t.fields.title) >= ALIKE), None)
 
     def _promise(self, said: Said) -> None:
@@ -100,17 +106,17 @@ class ItemWriter(ChoiceWriter):
                 fields = replace(fields, when=fields.when or wanted.when, asked_by=asker)
         source = request[0] if fields.asked_by else None
         if task := self._task(title, code):
-            self._put(said, task, replace(fields, asked_by=""), source)
+            self.put(said, task, replace(fields, asked_by=""), source)
         elif title or code:
-            self._put(said, TASK, replace(fields, title=title, code=code), source)
-        elif said.act is Act.TASK and (task := self._find.in_hand(TASK)):
+            self.put(said, TASK, replace(fields, title=title, code=code), source)
+        elif said.act is Act.TASK and (task := self.find.in_hand(TASK)):
             is_taken = said.first(Role.TITLE) or said.people or not task.fields.people
             if is_taken or fields.when:
-                self._put(said, task, fields if is_taken else ItemFields(when=fields.when))
+                self.put(said, task, fields if is_taken else ItemFields(when=fields.when))
 
     def _answered(self, said: Said) -> Sequence[Said]:
         """The clauses of the request that the speaker may be taking on."""
-        for turns_back, clauses in enumerate(self._find.history):
+        for turns_back, clauses in enumerate(self.find.history):
             asks = [each for each in clauses if each.act in (Act.ASK, Act.NEED)]
             if not asks or asks[0].speaker == said.speaker:
                 if clauses and clauses[0].speaker == said.speaker and not said.message.thread:
@@ -136,39 +142,39 @@ class ItemWriter(ChoiceWriter):
 
     def _request(self, said: Said) -> None:
         """A request to someone is a task once it is accepted, or at once if it has a due date."""
-        wanted = self._wanted([*self._before[-2:], said])
+        wanted = self._wanted([*self.before[-2:], said])
         is_task = said.act is Act.NEED or (wanted.people and wanted.when)
         if is_task and not self._task(wanted.title, wanted.code):
-            self._put(said, TASK, replace(wanted, asked_by=said.speaker))
+            self.put(said, TASK, replace(wanted, asked_by=said.speaker))
 
     def _change_state(self, said: Said) -> None:
         state, kinds = _STATES[said.act]
-        items = self._find.meant(said, *kinds)
+        items = self.find.meant(said, *kinds)
         is_bare = not (said.titles or said.code)
-        if is_bare and said.act in (Act.DONE, Act.DROP) and self._last:
+        if is_bare and said.act in (Act.DONE, Act.DROP) and self.last:
             # "Domain renewed, cross it off" is one piece of news.
             return
-        for before in self._before[-1:] if is_bare else ():
-            items = list(filter(None, [self._find.just_named(before, *kinds)])) or items
+        for before in self.before[-1:] if is_bare else ():
+            items = list(filter(None, [self.find.just_named(before, *kinds)])) or items
         if not items and is_bare and said.act is not Act.DROP:
-            items = list(filter(None, [self._find.only_task(said)]))
+            items = list(filter(None, [self.find.only_task(said)]))
         if not items and said.act is Act.DROP:
-            items = list(filter(None, [self._find.on_the_old_day(said, EVENT)]))
+            items = list(filter(None, [self.find.on_the_old_day(said, EVENT)]))
         reason = said.first(Role.REASON) * bool(words_of(said.first(Role.REASON)))
         fields = ItemFields(state=state, blocker=reason * (said.act is Act.BLOCK))
         for item in items:
             day = said.when(role=Role.OTHER) or said.when()
             if item.fields.when and item.fields.when.rule and day:
-                self._put(said, item, ItemFields(skip=day))
+                self.put(said, item, ItemFields(skip=day))
             elif item.kind is CHOICE:
-                why = self._reason(said)
-                self._put(said, item, replace(fields, reason=why, people=(said.speaker,)))
+                why = reason_for(self, said)
+                self.put(said, item, replace(fields, reason=why, people=(said.speaker,)))
             else:
                 unblocked = (ItemField.BLOCKER,) * bool(item.fields.blocker and not fields.blocker)
-                self._put(said, item, replace(fields, cleared=unblocked))
+                self.put(said, item, replace(fields, cleared=unblocked))
         is_news = fields.blocker and not self._is_a_fact(said.title, "depends on")
         if not items and (is_news or "-" in said.code):
-            self._put(said, TASK, replace(fields, title=said.title, code=said.code))
+            self.put(said, TASK, replace(fields, title=said.title, code=said.code))
 
     def _event(self, said: Said) -> None:
         times = [part for part in said.clause.parts if part.role is Role.WHEN]
@@ -180,7 +186,7 @@ class ItemWriter(ChoiceWriter):
             self._event_of(said)
 
     def _event_of(self, said: Said) -> None:
-        series = self._last if self._last and self._last.kind is EVENT else None
+        series = self.last if self.last and self.last.kind is EVENT else None
         title, when = " ".join(said.titles[:1]), said.when()
         words = " ".join(said.clause.all(Role.WHEN))
         if not (title or when):
@@ -188,7 +194,7 @@ class ItemWriter(ChoiceWriter):
         if not title:
             title = series.fields.title if series else self._title_before()
         if words and not mentions_a_day(words) and not (when and when.rule):
-            day = series or ("same day" in said.sentence and self._find.in_hand(EVENT))
+            day = series or ("same day" in said.sentence and self.find.in_hand(EVENT))
             when = said.changed(day.fields.when) if day else self._on_the_day_before(said, when)
         state = ItemState.PENCILLED if said.act is Act.PENCIL else ItemState.PLANNED
         fields = ItemFields(
@@ -196,47 +202,47 @@ class ItemWriter(ChoiceWriter):
         )
         # "The launch is on 3 May" is of the one launch, but any visit may be one more.
         is_the_one = re.search(rf"(?i)\b(?:the|our) {re.escape(title)} (?:is|will)", said.sentence)
-        for event in self._board.open(EVENT):
+        for event in self.board.open(EVENT):
             old = event.fields.when
             is_then = not (when and old) or old.day == when.day
             if likeness(title, event.fields.title) >= ALIKE and (is_then or is_the_one):
-                self._put(said, event, replace(fields, when=when and said.changed(old)))
+                self.put(said, event, replace(fields, when=when and said.changed(old)))
                 return
         is_ahead = when and (when.rule or when.ends_at > said.message.at)
         if is_ahead and not self._is_a_fact(title, "end date", "deadline"):
-            self._put(said, EVENT, replace(fields, title=title))
+            self.put(said, EVENT, replace(fields, title=title))
 
     def _title_before(self) -> str:
         """For "the plumber is booked. He's coming on Monday"."""
-        before = self._before[-3:]
+        before = self.before[-3:]
         return next((each.title for each in reversed(before) if each.title), "")
 
     def _on_the_day_before(self, said: Said, when: When | None) -> When | None:
         """For "interviews on Monday: Ana at 10"."""
-        before = self._before[-1:]
+        before = self.before[-1:]
         day = next((each.when() for each in before if each.sentence == said.sentence), None)
         return said.changed(day) if day else when
 
     def _move(self, said: Said) -> None:
         if amount := said.amount:
-            if measure := self._find.in_hand(MEASURE):
+            if measure := self.find.in_hand(MEASURE):
                 unit = amount.unit or (measure.fields.amount or amount).unit
-                self._put(said, measure, ItemFields(amount=replace(amount, unit=unit)))
+                self.put(said, measure, ItemFields(amount=replace(amount, unit=unit)))
             return
         kinds = (TASK,) if said.act is Act.DUE else (EVENT, TASK)
-        item = next(iter(self._find.meant(said, *kinds)), None)
-        item = item or self._find.on_the_old_day(said, *kinds)
+        item = next(iter(self.find.meant(said, *kinds)), None)
+        item = item or self.find.on_the_old_day(said, *kinds)
         when, place = said.changed(item.fields.when if item else None), said.first(Role.PLACE)
         if item and (when or place):
-            self._put(said, item, ItemFields(when=when, place=place * (item.kind is EVENT)))
+            self.put(said, item, ItemFields(when=when, place=place * (item.kind is EVENT)))
         elif when and not (said.code or self._is_a_fact(said.title, *SCHEDULE)):
             kind = EVENT if said.act is Act.MOVE else TASK
-            self._put(said, kind, ItemFields(title=said.title, when=when))
+            self.put(said, kind, ItemFields(title=said.title, when=when))
 
     def _turn(self, said: Said) -> None:
         """An absence, or a turn on a rota."""
         sort = EventSort.ABSENCE if said.act is Act.AWAY else EventSort.ROTA
-        last = self._last if self._last and self._last.fields.sort is sort else None
+        last = self.last if self.last and self.last.fields.sort is sort else None
         title = said.title or (last.fields.title if last else "away" * (said.act is Act.AWAY))
         people, when, words = said.people or (said.speaker,), said.when(), said.first(Role.WHEN)
         today = When.at(said.message.at, said.zone).day
@@ -250,22 +256,22 @@ class ItemWriter(ChoiceWriter):
             return
         if was_open and last and last.fields.when and last.fields.when.day < when.day:
             until = When.days(last.fields.when.day, when.day - timedelta(1), said.zone)
-            self._put(said, last, ItemFields(when=until))
-        for turn in self._board.open(EVENT):
+            self.put(said, last, ItemFields(when=until))
+        for turn in self.board.open(EVENT):
             has = turn.fields
             is_same = has.people == people if said.act is Act.AWAY else likeness(title, has.title)
             if has.sort is sort and is_same and has.when and has.when.day == when.day:
-                self._put(said, turn, ItemFields(when=when, people=people))
+                self.put(said, turn, ItemFields(when=when, people=people))
                 return
-        self._put(said, EVENT, ItemFields(title=title, when=when, people=people, sort=sort))
+        self.put(said, EVENT, ItemFields(title=title, when=when, people=people, sort=sort))
 
     def _agenda(self, said: Said) -> None:
         name, when, points = said.first(Role.GROUP), said.when(), tuple(said.titles)
-        meetings = [event for event in self._board.open(EVENT) if not event.fields.sort]
+        meetings = [event for event in self.board.open(EVENT) if not event.fields.sort]
         named = (m for m in meetings if likeness(name, m.fields.title))
         then = (m for m in meetings if when and m.fields.when and m.fields.when.overlaps(when))
         lately = {
-            clauses[0].message.id for clauses in (self._clauses, *self._find.history) if clauses
+            clauses[0].message.id for clauses in (self.clauses, *self.find.history) if clauses
         }
         in_hand = (m for m in meetings if lately & set(m.message_ids))
         meeting = next(named, None) if name else next(in_hand, None) or next(then, None)
@@ -273,45 +279,45 @@ class ItemWriter(ChoiceWriter):
             meeting = next((m for m in then if lately & set(m.message_ids)), None)
             points = (name, *points) if meeting else points
         if meeting and points:
-            self._put(said, meeting, ItemFields(agenda=points))
+            self.put(said, meeting, ItemFields(agenda=points))
         elif points:
-            self._put(said, EVENT, ItemFields(title=name, when=when, agenda=points))
+            self.put(said, EVENT, ItemFields(title=name, when=when, agenda=points))
 
     def _list(self, said: Said) -> None:
-        name, in_hand = said.first(Role.GROUP), self._last or self._find.in_hand(ENTRY)
+        name, in_hand = said.first(Role.GROUP), self.last or self.find.in_hand(ENTRY)
         # After "for the sauce:", what follows is no shopping.
         if not name and ":" in said.sentence[: said.clause.start]:
             return
         if not (
-            name or in_hand or said.titles[1:] or said.message.addressed or self._board.open(ENTRY)
+            name or in_hand or said.titles[1:] or said.message.addressed or self.board.open(ENTRY)
         ):
             return
         if not words_of(name) - {"list"}:
             name = (in_hand and in_hand.fields.list_name) or "shopping"
-        lists = (entry.fields.list_name for entry in self._board.open(ENTRY, closed_too=True))
+        lists = (entry.fields.list_name for entry in self.board.open(ENTRY, closed_too=True))
         name = re.sub(r"(?i) list$", "", name)
         name = next((known for known in lists if likeness(name, known) >= ALIKE), name)
         for title in said.titles:
             if not self._entry(name, title):
-                self._put(said, ENTRY, ItemFields(title=title, list_name=name))
+                self.put(said, ENTRY, ItemFields(title=title, list_name=name))
 
     def _entry(self, name: str, title: str) -> OpenItem | None:
-        entries = (e for e in self._board.open(ENTRY) if e.fields.list_name == name)
+        entries = (e for e in self.board.open(ENTRY) if e.fields.list_name == name)
         return next((e for e in entries if name_key(e.fields.title) == name_key(title)), None)
 
     def _measure(self, said: Said) -> None:
-        last = self._last.fields if self._last and self._last.kind is MEASURE else ItemFields()
+        last = self.last.fields if self.last and self.last.kind is MEASURE else ItemFields()
         about, when = " ".join(said.clause.all(Role.GROUP)), said.when(Lean.PAST) or last.when
         title = " and ".join(said.titles) or last.title or about
         if last.about and not about and said.title and not (last.amount and last.amount.unit):
             # In "refunds: 7 by card, 2 in cash", each count is of refunds.
             title, about = last.title, title
         amount = said.amount
-        if amount and (amount.unit or not self._board.with_code(amount.digits)):
-            paid = (m.fields.amount for m in self._board.open(MEASURE) if m.fields.amount)
+        if amount and (amount.unit or not self.board.with_code(amount.digits)):
+            paid = (m.fields.amount for m in self.board.open(MEASURE) if m.fields.amount)
             is_money = re.fullmatch(r"\d+\.\d\d", said.first(Role.AMOUNT))
             usual = next((a for a in paid if is_money and a.unit in CURRENCY_SIGNS), amount)
             unit = amount.unit or (last.amount or usual).unit
             fields = ItemFields(title=title or unit, about=about, amount=replace(amount, unit=unit))
             people = said.people or (said.speaker,)
-            self._put(said, MEASURE, replace(fields, when=when, people=people))
+            self.put(said, MEASURE, replace(fields, when=when, people=people))
