@@ -95,6 +95,24 @@ def test_a_task_is_not_closed_by_its_project_or_by_a_like_one(chat):
     assert [task.state for task in heard.items(ItemKind.TASK)] == [None]
 
 
+def test_a_bare_report_answers_the_question_before_it(chat):
+    promises = ("Bo: I'll pay the pallet invoice", "Bo: I'll also repaint the loading bay")
+    heard = chat(*promises, "Ana: any news on the pallet invoice?", "Bo: done")
+    assert [task.state for task in heard.items(ItemKind.TASK)] == ["done", None]
+
+
+def test_a_due_date_goes_to_the_request_beside_it_and_not_to_an_older_task(chat):
+    asked = "Ana: Bo can you check the fire doors? deadline is the 12th"
+    own, taken = chat("Ana: I'll renew the insurance", asked, "Bo: ok").items(ItemKind.TASK)
+    assert (own.when, taken.when.day.day) == (None, 12)
+
+
+def test_one_week_off_leaves_a_repeat_standing(chat):
+    heard = chat("Ana: choir every thursday 7pm", "Ana: no choir this week")
+    (choir,) = heard.items(ItemKind.EVENT)
+    assert (choir.state, choir.skip.day.day) == ("planned", 2)
+
+
 def test_a_second_visit_is_another_event_and_a_move_is_not(chat):
     heard = chat(
         "Ana: physio on 10 March at 3pm",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from core.model.items import ItemFields, ItemKind, ItemState
-from core.model.text import shorten
+from core.model.text import name_key, shorten
 from core.reasoners.interface import OpenItem
 from core.reasoners.local.extraction.board import ALIKE, likeness, share, words_of
 from core.reasoners.local.extraction.reading import Act, Role
@@ -46,7 +46,7 @@ def decide(writer: Writer, said: Said) -> None:
     dropped = [each.title for each in writer.clauses[:8] if each.act is Act.DROP and each.title]
     others = said.clause.all(Role.OTHER) or [o for o in options if chosen and o not in chosen]
     matters = (each.first(Role.GROUP) for each in (said, *asked * bool(chosen)))
-    about, reason = next(filter(None, matters), ""), reason_for(writer, said, title, *others)
+    about, (reason, sources) = next(filter(None, matters), ""), reason_for(writer, title, *others)
     item: OpenItem | ItemKind = CHOICE
     in_hand = _SECOND_THOUGHTS.search(said.sentence) and writer.find.in_hand(CHOICE)
     for choice in writer.board.open(CHOICE):
@@ -57,17 +57,18 @@ def decide(writer: Writer, said: Said) -> None:
         if likeness(title, has.title) >= ALIKE:
             item = choice
         elif is_undone and is_earlier:
-            writer.put(said, choice, ItemFields(state=ItemState.REVERSED, reason=reason))
+            writer.put(said, choice, ItemFields(state=ItemState.REVERSED, reason=reason), *sources)
             about, others = has.about or about, others or [has.title]
     fields = ItemFields(
         title=title * (item is CHOICE),
         state=ItemState.DECIDED,
-        people=tuple(name for name in said.people if name != title) or (said.speaker,),
+        people=tuple(name for name in said.people if name_key(name) not in name_key(title))
+        or (said.speaker,),
         about=about,
         passed_over=tuple(others or dropped),
         reason=reason,
     )
-    writer.put(said, item, fields, asked[0] if chosen else None)
+    writer.put(said, item, fields, *sources, *asked * bool(chosen))
 
 
 def _earlier(writer: Writer, *acts: Act) -> Iterator[Said]:
@@ -76,14 +77,16 @@ def _earlier(writer: Writer, *acts: Act) -> Iterator[Said]:
     return (each for each in before if each.act in acts)
 
 
-def reason_for(writer: Writer, said: Said, *options: str) -> str:
+def reason_for(writer: Writer, *options: str) -> tuple[str, list[Said]]:
     """The reasons given in the message, or else the last thing said about the options."""
-    near = writer.clauses[max(0, writer.at - 2) : writer.at + 3]
+    at = len(writer.find.so_far)
+    near = writer.clauses[max(0, at - 2) : at + 3]
     given = [reason for each in near for reason in each.clause.all(Role.REASON)]
     plain = (s for s in near if s.act in (Act.NONE, Act.WHY) and len(words_of(s.clause.text)) > 2)
     named = words_of(" ".join(options))
     argued = (
         s for s in _earlier(writer, Act.WHY, Act.NONE) if share(named, words_of(s.clause.text))
     )
-    texts = given or [s.clause.text for s in plain] or [s.clause.text for s in argued][:1]
-    return shorten("; ".join(text.strip(" .,!") for text in texts), MAX_QUOTED)
+    sources = [] if given else list(plain) or list(argued)[:1]
+    texts = given or [source.clause.text for source in sources]
+    return shorten("; ".join(text.strip(" .,!") for text in texts), MAX_QUOTED), sources

@@ -31,7 +31,10 @@ _STATES = {
 }
 # These may come as questions.
 _ASKING = frozenset({Act.ASK, Act.NEED, Act.IDEA, Act.AGENDA})
+_THIS_ONCE = re.compile(r"(?i)\b(?:this (?:week|time|once)|today|tomorrow|tonight)\b")
 _MOST_FACTS = 20
+_SAME_NAME = 1.6
+_FINISHED = re.compile("done|completed?|finished|shipped|sent|delivered|live")
 _OPEN_ENDED = re.compile(r"(?i)(?:from|starting) (?!.*\b(?:to|until|till?)\b)|now$")
 
 
@@ -56,11 +59,11 @@ class ItemWriter(Writer):
             Act.AGREE: partial(agree, self),
             Act.DECIDE: partial(decide, self),
         }
-        for at, said in enumerate(self.clauses):
-            self.at = at
+        for said in self.clauses:
             is_asked = said.clause.text.rstrip(" 🙂").endswith("?") and said.act not in _ASKING
             if said.act in handlers and not is_asked:
                 handlers[said.act](said)
+            self.find.so_far.append(said)
         self._follow_facts()
         message = self.find.message
         for name, title, is_ticked in checklist(message):
@@ -71,19 +74,26 @@ class ItemWriter(Writer):
                 self.board.add(message, ENTRY, replace(said_of, title=title, list_name=name))
 
     def _follow_facts(self) -> None:
-        """A fact's new date is its item's too."""
+        """A fact's new date is its item's too, and so is its end."""
         message = self.find.message
         for fact in self._facts:
-            is_new_date = fact.relation == "deadline" or (fact.relation == "date" and fact.change)
-            is_plain = fact.modality is Modality.FACTUAL and not (
-                fact.negated or fact.past or fact.context_ids
-            )
-            items = self.board.open(TASK, EVENT) if is_new_date and is_plain else []
-            items = [i for i in items if likeness(fact.subject.text, i.fields.title) >= ALIKE]
-            if len(items) == 1 and message.id not in items[0].message_ids:
+            if (
+                fact.modality is not Modality.FACTUAL
+                or fact.negated
+                or fact.past
+                or fact.context_ids
+            ):
+                continue
+            items = self.board.open(TASK, EVENT)
+            items = [i for i in items if likeness(fact.subject.text, i.fields.title) >= _SAME_NAME]
+            if len(items) != 1 or message.id in items[0].message_ids:
+                continue
+            if fact.relation == "deadline" or (fact.relation == "date" and fact.change):
                 day, old = date.fromisoformat(fact.object.text), items[0].fields.when
                 when = old.on_day(day) if old else When.days(day, day, self.clauses[0].zone)
                 self.board.update(message, items[0], ItemFields(when=when))
+            elif fact.relation == "status" and _FINISHED.fullmatch(fact.object.text):
+                self.board.update(message, items[0], ItemFields(state=ItemState.DONE))
 
     def _is_a_fact(self, title: str, *relations: str) -> bool:
         facts = (fact for fact in self._facts if fact.relation in relations)
@@ -104,11 +114,11 @@ class ItemWriter(Writer):
             if not title or likeness(title, wanted.title):
                 title, code, asker = wanted.title, wanted.code, request[0].speaker
                 fields = replace(fields, when=fields.when or wanted.when, asked_by=asker)
-        source = request[0] if fields.asked_by else None
+        sources = request[:1] if fields.asked_by else ()
         if task := self._task(title, code):
-            self.put(said, task, replace(fields, asked_by=""), source)
+            self.put(said, task, replace(fields, asked_by=""), *sources)
         elif title or code:
-            self.put(said, TASK, replace(fields, title=title, code=code), source)
+            self.put(said, TASK, replace(fields, title=title, code=code), *sources)
         elif said.act is Act.TASK and (task := self.find.in_hand(TASK)):
             is_taken = said.first(Role.TITLE) or said.people or not task.fields.people
             if is_taken or fields.when:
@@ -137,7 +147,7 @@ class ItemWriter(Writer):
         title, code = next(((s.title, s.code) for s in before if s.title or s.code), ("", ""))
         if not (title or code) and before[1:] and len(words_of(before[1].clause.text)) > 2:
             title = shorten(before[1].clause.text.rstrip(".,!"), MAX_QUOTED)
-        due = next(filter(None, (each.due() for each in before)), None)
+        due = next(filter(None, (each.due() for each in (*before, *clauses[-2:]))), None)
         return ItemFields(title=title, code=code, when=due, people=ask.people)
 
     def _request(self, said: Said) -> None:
@@ -163,11 +173,11 @@ class ItemWriter(Writer):
         reason = said.first(Role.REASON) * bool(words_of(said.first(Role.REASON)))
         fields = ItemFields(state=state, blocker=reason * (said.act is Act.BLOCK))
         for item in items:
-            day = said.when(role=Role.OTHER) or said.when()
+            day = said.when(role=Role.OTHER) or said.any_day
             if item.fields.when and item.fields.when.rule and day:
                 self.put(said, item, ItemFields(skip=day))
             elif item.kind is CHOICE:
-                why = reason_for(self, said)
+                why, _ = reason_for(self)
                 self.put(said, item, replace(fields, reason=why, people=(said.speaker,)))
             else:
                 unblocked = (ItemField.BLOCKER,) * bool(item.fields.blocker and not fields.blocker)
@@ -233,7 +243,12 @@ class ItemWriter(Writer):
         item = next(iter(self.find.meant(said, *kinds)), None)
         item = item or self.find.on_the_old_day(said, *kinds)
         when, place = said.changed(item.fields.when if item else None), said.first(Role.PLACE)
-        if item and (when or place):
+        repeat = item.fields.when if item else None
+        once = repeat.coming(said.message.at) if repeat and repeat.rule else None
+        if item and once and _THIS_ONCE.search(said.clause.text):
+            self.put(said, item, ItemFields(skip=When.days(once.day, once.day, once.zone)))
+            self.put(said, EVENT, replace(item.fields, when=said.changed(once), agenda=()))
+        elif item and (when or place):
             self.put(said, item, ItemFields(when=when, place=place * (item.kind is EVENT)))
         elif when and not (said.code or self._is_a_fact(said.title, *SCHEDULE)):
             kind = EVENT if said.act is Act.MOVE else TASK

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from core.model.items import ItemKind
 from core.model.records import Message
@@ -21,6 +21,8 @@ class Matcher:
     message: Message
     # The clauses of the messages that this one may point back to, the likeliest first.
     history: Sequence[Sequence[Said]]
+    # This message's clauses that have been written.
+    so_far: list[Said] = field(default_factory=list)
 
     def meant(self, said: Said, *kinds: ItemKind) -> list[OpenItem]:
         """One for each thing that the clause names. If it names none, the one in hand."""
@@ -74,29 +76,34 @@ class Matcher:
         With `alone`, it is none if that was one of several.
         """
         message, items = self.message, self.board.open(*kinds)
-        for earlier in (message, *(clauses[0].message for clauses in self.history if clauses)):
+        for clauses in filter(None, (self.so_far, *self.history)):
+            earlier = clauses[0].message
             touched = [item for item in items if earlier.id in item.message_ids]
+            if clauses[-1].sentence.endswith("?") and earlier.id != message.id:
+                touched = touched or _named_in(clauses[-1].sentence, items)
             own = [item for item in touched if message.author_name in item.fields.people]
             if own or (touched and continues(message, earlier)):
                 return None if alone and (own or touched)[1:] else (own or touched)[0]
+            is_news = any(said.title for said in clauses[-8:] if said.act is not Act.NONE)
+            if is_news and continues(message, earlier) and not message.thread:
+                # The author has turned to something else.
+                return None
         return None
 
     def just_named(self, before: Said, *kinds: ItemKind) -> OpenItem | None:
         """For "found a chair! take that off the list"."""
-        words = words_of(before.title or before.clause.text)
-        found = [
-            i for i in self.board.open(*kinds) if share(words_of(i.fields.title), words) >= 0.5
-        ]
+        found = _named_in(before.title or before.clause.text, self.board.open(*kinds))
         return found[0] if len(found) == 1 else None
 
     def only_task(self, said: Said) -> OpenItem | None:
-        """For a bare "sent now": the speaker's one task, if it is late or was just asked after."""
+        """For a bare "sent now": the speaker's one task, if it is late."""
         own = [t for t in self.board.open(ItemKind.TASK) if said.speaker in t.fields.people]
-        lately = words_of(" ".join(each.clause.text for c in self.history[:1] for each in c))
-        asked = [task for task in own if share(words_of(task.fields.title), lately) >= 0.5]
-        late = [t for t in own if t.fields.when and t.fields.when.starts_at < said.message.at]
-        found = asked or (late if len(own) == 1 else [])
-        return found[0] if len(found) == 1 else None
+        due = own[0].fields.when if len(own) == 1 else None
+        return own[0] if due and due.starts_at < said.message.at else None
+
+
+def _named_in(text: str, items: list[OpenItem]) -> list[OpenItem]:
+    return [item for item in items if share(words_of(item.fields.title), words_of(text)) >= 0.5]
 
 
 def continues(message: Message, earlier: Message) -> bool:

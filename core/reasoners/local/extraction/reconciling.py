@@ -108,7 +108,9 @@ def _is_inside(link: Link, clause: Clause) -> bool:
 
 
 def _misreads(link: Link, clause: Clause, links: list[Link]) -> bool:
-    title = clause.first(Role.TITLE)
+    title, reason = clause.first(Role.TITLE), clause.first(Role.REASON)
+    if clause.act is Act.BLOCK and link.holder.text and link.holder.text in reason:
+        return True
     if clause.act in (Act.TASK, Act.ASK, Act.NEED) and title:
         # What follows a title's head is whom or what the task is for.
         onward = clause.text[clause.text.find(title) :] if OWN_PROMISE.match(clause.text) else title
@@ -190,12 +192,21 @@ def reconciled(
                 if not (s.context_ids and s.relation in SCHEDULE and reading.fields.when)
                 or likeness(s.subject.text, item.fields.title)
             ]
+            stated = [_on_the_items_day(s, reading, item) for s in stated]
             said = {each for s in stated for each in (s.object.text.casefold(), s.relation)}
             mirrors = _mirrored(reading, item, memory)
             stated = stated + [
                 s for s in mirrors if not {s.object.text.casefold(), s.relation} & said
             ]
     return stated
+
+
+def _on_the_items_day(statement: Statement, reading: ItemReading, item: OpenItem) -> Statement:
+    """Only the item knows which Wednesday is meant."""
+    when, name = reading.fields.when, statement.subject.text
+    if when and statement.relation == "date" and likeness(name, item.fields.title):
+        return replace(statement, object=Term(when.day.isoformat(), TermKind.DATE))
+    return statement
 
 
 def _replaces(statement: Statement, relation: str, memory: Memory) -> bool:

@@ -5,11 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from core.model.amount import Amount
+from core.model.clock import DAY_S
 from core.model.errors import TimeError
 from core.model.records import Message
 from core.model.when import When
 from core.reasoners.english.amounts import amount_in
-from core.reasoners.english.times import Lean, find_times, read_move, read_time, read_when
+from core.reasoners.english.times import (
+    Lean,
+    find_days,
+    find_times,
+    read_move,
+    read_time,
+    read_when,
+)
 from core.reasoners.local.extraction.board import words_of
 from core.reasoners.local.extraction.reading import Act, Clause, Role
 from core.reasoners.local.extraction.references import FIRST_PERSON, PRONOUNS
@@ -20,6 +28,9 @@ _POINTS_BACK = re.compile(
 _BARE_DAYS = re.compile(r"(?i)(?:the )?(\d\d?) ?(?:-|–|to) ?(\d\d?)")
 _REST_OF_TITLE = re.compile(r" (?:it|that|them)\b(?! (?:is|was)\b)")
 OWN_PROMISE = re.compile(r"(?i)^\W*(?:\w+ )?i(?:['’]?ll| will) (?!(?:hand|pass|leave|give)\b)")
+_BARE_WEEKDAY = re.compile(
+    r"(?i)(?:on )?(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b(?! (?:the )?\d\d?(?:st|nd|rd|th| [a-z]{3}))"
+)
 _TICKET = re.compile(r"\b[A-Z]{2,8}-\d+\b")
 # A clause less sure than this does nothing. In a flood of talk, little is really news.
 SURE, SURE_IN_A_FLOOD = 0.55, 0.9
@@ -73,6 +84,10 @@ class Said:
         if self.act is Act.TASK and OWN_PROMISE.match(self.clause.text):
             # Anyone else in "I'll send it to Priya" only receives it.
             return (self.speaker,)
+        names = (
+            f"{self.speaker}'s {name}" if f"my {name}" in self.clause.text.lower() else name
+            for name in names
+        )
         own = (self.speaker if name.casefold() in FIRST_PERSON else name for name in names)
         return tuple(dict.fromkeys(name for name in own if name.casefold() not in PRONOUNS))
 
@@ -91,6 +106,11 @@ class Said:
                 return read_when(words, self.message.at, self.zone, lean)
         return None
 
+    @property
+    def any_day(self) -> When | None:
+        days = find_days(self.clause.text, self.message.at, self.zone)
+        return days[0].when if days else None
+
     def due(self) -> When | None:
         for words in self._time_words(Role.WHEN):
             with suppress(TimeError):
@@ -104,7 +124,9 @@ class Said:
                 at = self.message.at
                 if old and re.fullmatch(r"(?i)(?:the )?\d\d?(?:st|nd|rd|th)\b.*", words):
                     # Something in September that is "moved to the 19th" stays near September.
-                    at = max(at, old.starts_at - 10 * 86_400)
+                    at = max(at, old.starts_at - 10 * DAY_S)
+                elif old and not old.rule and _BARE_WEEKDAY.match(words):
+                    at = max(at, old.starts_at - 3 * DAY_S)
                 return old and read_move(words, at, self.zone).applied_to(old, self.zone)
         return self.due()
 

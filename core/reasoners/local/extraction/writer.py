@@ -12,20 +12,19 @@ from core.reasoners.local.extraction.said import Said
 class Writer:
     def __init__(self, matcher: Matcher, clauses: Sequence[Said]) -> None:
         self.find, self.board, self.clauses = matcher, matcher.board, clauses
-        # The place of the clause that is being written.
-        self.at = 0
         # What the last clause gave, which the next of a series leaves unsaid.
         self.last: OpenItem | None = None
 
     @property
     def before(self) -> Sequence[Said]:
         """The last few clauses before the one that is being written."""
-        return self.clauses[max(0, self.at - 8) : self.at]
+        return self.find.so_far[-8:]
 
     def put(
-        self, said: Said, item: OpenItem | ItemKind, fields: ItemFields, source: Said | None = None
+        self, said: Said, item: OpenItem | ItemKind, fields: ItemFields, *sources: Said
     ) -> None:
-        context = [source.message.id] if source and source.message.id != said.message.id else []
+        """`sources` are the clauses that it took words from, so that it goes when they do."""
+        context = sorted({source.message.id for source in sources} - {said.message.id})
         if isinstance(item, OpenItem):
             self.last = self.board.update(said.message, item, fields, *context)
         elif (
