@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import fields, replace
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -70,6 +71,7 @@ class Board:
         return found[0] if len({name_key(task.fields.code) for task in found}) == 1 else None
 
 
+@lru_cache(maxsize=10_000)
 def words_of(text: str) -> frozenset[str]:
     return frozenset(stems(" ".join(name_words(text)))) - _VAGUE_STEMS
 

@@ -49,6 +49,7 @@ _MAX_SILENCE_S = 6 * HOUR_S
 _MAX_CLAUSES_OF_NEWS = 20
 _FLOOD_MESSAGES, _FLOOD_SENTENCES, _FLOOD_NEWS = 8, 20, 0.25
 _OWN_REPORT = re.compile(r"(?i)(?:\w+,? )?(?:blocked|stuck|waiting|done|finished|parked)\b")
+_MAX_RECALLED_CHARACTERS = 2000
 _MAX_QUESTION_WORDS = 30
 _HELD_BY_PEOPLE = frozenset({"email", "phone", "role", "likes", "dislikes", "allergic to"})
 # The more that was said in between, the likelier that the talk has moved on.
@@ -91,7 +92,9 @@ class Conversation:
     def _items_of(self, message: Message, stated: list[Statement]) -> list[ItemReading]:
         if not message.checkbox:
             history = self._history(message, _MAX_ITEM_TURNS_BACK)
-            matcher = Matcher(self._board, message, [self._clauses_of(each) for each in history])
+            matcher = Matcher(
+                self._board, message, [self._clauses_of(_end_of(each)) for each in history]
+            )
             ItemWriter(matcher, self._clauses_of(message), stated).write()
         return self._board.take_readings()
 
@@ -110,7 +113,8 @@ class Conversation:
         before = [said for said in self._said if said.order < message.order][-_FLOOD_MESSAGES:]
         if message.addressed or len(before) < _FLOOD_MESSAGES or message.at - before[0].at > HOUR_S:
             return False
-        news = [is_news(reading) for reading in self._read(passages_in(before)[-_FLOOD_SENTENCES:])]
+        passages = passages_in([said for said in before if not said.is_long])[-_FLOOD_SENTENCES:]
+        news = [is_news(reading) for reading in self._read(passages)]
         return len({said.author for said in before}) > 1 and sum(news) < _FLOOD_NEWS * len(news)
 
     def _voices(self, message: Message) -> list[tuple[Message, str, Reading]]:
@@ -285,6 +289,14 @@ class Conversation:
         return Referent(
             term.text, Kind.PERSON if self._memory.is_person(term.text) else kind, source
         )
+
+
+def _end_of(message: Message) -> Message:
+    """What follows a long paste can only be about its end, so the rest isn't read again."""
+    if len(message.text) <= _MAX_RECALLED_CHARACTERS:
+        return message
+    # Code and quotations are taken out first, since a cut would hide where they start.
+    return replace(message, text="\n".join(split_sentences(message.text)[-_MAX_TURNS_BACK:]))
 
 
 def _last_words(question: str) -> str:

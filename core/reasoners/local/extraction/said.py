@@ -29,7 +29,8 @@ _BARE_DAYS = re.compile(r"(?i)(?:the )?(\d\d?) ?(?:-|–|to) ?(\d\d?)")
 _REST_OF_TITLE = re.compile(r" (?:it|that|them)\b(?! (?:is|was)\b)")
 OWN_PROMISE = re.compile(r"(?i)^\W*(?:\w+ )?i(?:['’]?ll| will) (?!(?:hand|pass|leave|give)\b)")
 _BARE_WEEKDAY = re.compile(
-    r"(?i)(?:on )?(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b(?! (?:the )?\d\d?(?:st|nd|rd|th| [a-z]{3}))"
+    r"(?i)(?:on )?(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
+    r"(?! (?:the )?\d\d?(?:st|nd|rd|th| [a-z]{3}))"
 )
 _TICKET = re.compile(r"\b[A-Z]{2,8}-\d+\b")
 # A clause less sure than this does nothing. In a flood of talk, little is really news.
