@@ -5,12 +5,13 @@ are set against its last twelve: how many of the script's expected answers do th
 """
 
 import argparse
+import json
 import re
 from pathlib import Path
 
 import numpy as np
 
-from core.reasoners.english.talk import NewsJudge, examples
+from core.reasoners.english.talk import KEPT, NewsJudge, examples
 from core.runtime.settings import Settings
 from core.search.embedding import SentenceEmbedder
 
@@ -23,7 +24,9 @@ _EXPECTED = re.compile(r"(?m)^  (?:says|answer): (.+)$")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scripts", nargs="*", type=Path)
-    scripts = parser.parse_args().scripts
+    parser.add_argument("--keep", action="store_true", help="rewrite the judge that Cairn ships")
+    options = parser.parse_args()
+    scripts = options.scripts
     embedder = SentenceEmbedder(Settings.model_fields["embedding_model"].default)
     texts, is_news = examples()
     vectors, labels = embedder.encode(texts), np.array(is_news)
@@ -37,6 +40,10 @@ def main() -> None:
         print(f"ridge {ridge}: news kept {kept:.2f}, small talk left out {dropped:.2f}")
 
     judge, totals = NewsJudge.fitted(vectors, is_news), np.zeros(4)
+    if options.keep:
+        direction = [round(float(weight), 5) for weight in judge.direction]
+        kept_judge = {"model": embedder.model_name, "offset": judge.offset, "direction": direction}
+        Path(str(KEPT)).write_text(json.dumps(kept_judge) + "\n", "utf-8")
     for script in scripts:
         written = script.read_text("utf-8")
         lines = [f"{who}: {text}" for who, text in _SAID.findall(written)]

@@ -1,8 +1,9 @@
 """Tell news from small talk, by a line drawn through the embeddings of the examples beside this.
 
-It is drawn at first use, so it suits whichever embedding model the workspace has.
+The default embedding model's line is kept in `judge.json`. Any other's is drawn at first use.
 """
 
+import json
 import threading
 from dataclasses import dataclass
 from importlib import resources
@@ -16,6 +17,7 @@ from core.model.embedder import Embedder, Vectors
 _SPEAKERS = ("Ana", "Kofi", "Mei Lin", "Tom", "Priyanka", "jd_", "Sofia Rossi", "Yusuf", "Lars")
 # As a share of the examples' mean variance. Chosen by `python -m evals.recaps`.
 _RIDGE = 1.0
+KEPT = resources.files(__name__) / "judge.json"
 _judges: dict[str, "NewsJudge"] = {}
 _fitting = threading.Lock()
 
@@ -58,6 +60,16 @@ def news_judge(embedder: Embedder) -> NewsJudge:
     """It blocks."""
     with _fitting:
         if embedder.model_name not in _judges:
-            texts, is_news = examples()
-            _judges[embedder.model_name] = NewsJudge.fitted(embedder.encode(texts), is_news)
+            _judges[embedder.model_name] = _kept(embedder.model_name) or _drawn(embedder)
     return _judges[embedder.model_name]
+
+
+def _kept(model_name: str) -> NewsJudge | None:
+    kept = json.loads(KEPT.read_text("utf-8"))
+    judge = NewsJudge(np.array(kept["direction"], np.float32), kept["offset"])
+    return judge if kept["model"] == model_name else None
+
+
+def _drawn(embedder: Embedder) -> NewsJudge:
+    texts, is_news = examples()
+    return NewsJudge.fitted(embedder.encode(texts), is_news)
