@@ -1,5 +1,6 @@
 """Logs hold events and ids: no message text, no tokens, and no error text, which may quote both."""
 
+import asyncio
 import logging
 import re
 import sys
@@ -44,7 +45,13 @@ def configure_logging(settings: Settings, *, quiet: bool = False) -> None:
             processor=renderer, foreign_pre_chain=[_withhold_library_text, *shared]
         )
     )
+    handler.addFilter(_is_no_shutdown)
     logging.basicConfig(level=max(level, logging.WARNING), handlers=[handler], force=True)
+
+
+def _is_no_shutdown(record: logging.LogRecord) -> bool:
+    """ARQ logs an error for each job that is cancelled as its worker stops."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _withhold_library_text(_: WrappedLogger, __: str, event: EventDict) -> EventDict:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from core.consistency.entities import Entity
 from core.consistency.facts import Fact, State
+from core.consistency.twins import is_overtaken
 from core.consistency.view import View
 from core.conversation.item_evidence import as_fact, items_for
 from core.memory.budget import most_rows, row_tokens
@@ -39,7 +40,8 @@ def pack(view: View, question: Question, gathered: Gathered, budget: int, *, fin
     item_sizes = [row_tokens(f"{fact.holder} {fact.value.text}") for fact in of_items]
     fit = _fitting(item_sizes, int(budget * _ITEM_SHARE))
     budget -= sum(item_sizes[:fit])
-    facts = list(gathered.facts[: most_rows(budget)])
+    best = gathered.facts[: most_rows(budget)]
+    facts = [f for f in best if not (f.holds(question.now) and is_overtaken(view, f))]
     shown = [known_fact(view, fact, question.now) for fact in facts]
     sizes = [row_tokens(f"{fact.holder} {fact.relation} {fact.value.text}") for fact in shown]
     reserved = sum(sizes[: _fitting(sizes, int(budget * _FACT_SHARE))])

@@ -8,6 +8,7 @@ from core.cards.offers import ONLY_HERE, offers_to_tell
 from core.consistency.facts import FOREVER, Conflict, ConflictKind, Fact, State
 from core.consistency.index import RecordIndex
 from core.consistency.item_wording import said_of_items
+from core.consistency.twins import twin_of
 from core.consistency.view import View
 from core.consistency.wording import bulleted, sentence, show_term, sourced, value_of
 from core.learning.claims import Reading
@@ -136,7 +137,8 @@ def _confirmation(
     }
     learned = []
     for fact in view.facts_from(message.id):
-        if fact.standing not in (State.PENDING, State.REJECTED, State.DISMISSED):
+        is_taken = fact.standing not in (State.PENDING, State.REJECTED, State.DISMISSED)
+        if is_taken and not twin_of(view, fact):
             old = [show_term(value_of(view, f)) for f in replaced.get((fact.slot, fact.key), ())]
             was = f" (was {', '.join(old)})" if old else ""
             now = message.forwarded_at or message.at

@@ -5,10 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from core.cards.verdicts import describe, may_answer, withdraw
+from core.consistency.item_wording import whole
 from core.consistency.wording import bulleted, sentence
 from core.memory.recent_turns import turns_before
 from core.model.arguments import Arguments
 from core.model.errors import InputError
+from core.model.items import ItemKind
 from core.model.records import Decision, DecisionKind, Message, Role, platform_of
 from core.model.replies import Reply, say
 from core.model.text import shorten
@@ -65,7 +67,19 @@ async def undo(request: Request, arguments: Undo) -> list[Reply]:
         if decision.id == last.id or _one_command(decision, last):
             withdraw(request.workspace, request.changes, decision, request.person)
     reopened = ["The question is open again: see `pending`."] if last.askees else []
-    return [say(f"Undone: {describe(request.view, last)}", *reopened)]
+    return [say(f"Undone: {describe(request.view, last)}", *reopened, *_as_before(request, last))]
+
+
+def _as_before(request: Request, undone: Decision) -> list[str]:
+    """Or "Undone: the dentist is now on Thursday" would leave its day in doubt."""
+    if undone.kind is not DecisionKind.ITEM:
+        return []
+    items, said = request.view.items, undone.message_id or ""
+    changed = (item.id for item in items.from_message(said) if item.kind is not ItemKind.ENTRY)
+    before = (items.get(id_, lambda c: not (c.given and c.message_id == said)) for id_ in changed)
+    return bulleted(
+        "As before", [whole(item, request.now, request.zone) for item in before if item]
+    )
 
 
 def undoable(request: Request, *lines: str) -> Reply:

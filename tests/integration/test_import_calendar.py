@@ -7,6 +7,7 @@ import pytest
 from core.model.clock import local_time
 from core.model.errors import InputError
 from core.model.items import ItemKind
+from core.transfer.exporting import Format, export
 from tests.exports import imported, notices_of, stored_messages, write, write_zip
 
 OUTLOOK_ZONE = """\
@@ -147,3 +148,15 @@ async def test_a_damaged_calendar_is_refused_whole(workspace, tmp_path, text, fa
     with pytest.raises(InputError, match=fault):
         await imported(workspace, write(tmp_path / "a.ics", text))
     assert await stored_messages(workspace) == []
+
+
+async def test_cairns_own_calendar_file_comes_back_the_same(team, services, tmp_path):
+    await team.say(
+        "Ana", "+event yoga, gentle | when=2090-03-07T18:00/2090-03-07T19:00 FREQ=WEEKLY"
+    )
+    await team.say("Ana", "~yoga | skip=2090-03-14 ;; +event fair | when=2090-05-01/2090-05-03")
+    text = "".join([piece async for piece in export(team.workspace, Format.ICS)])
+    copy = await services.workspace("copy")
+    await imported(copy, write(tmp_path / "cairn.ics", text))
+    ours, theirs = [{i.title: times(i) for i in await events(w)} for w in (team.workspace, copy)]
+    assert ours == theirs

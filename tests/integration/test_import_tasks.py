@@ -96,7 +96,7 @@ async def test_it_says_how_the_columns_were_read_and_what_it_could_not(workspace
         assert words in said
     assert await imported(workspace, tmp_path / "tasks.csv") == {"imported": 1, "no_title": 1}
     [message] = await stored_messages(workspace)
-    assert message.text == "A\nOwner: Bo\nStatus: Simmering\nDue: ASAP\nNotes: ring first"
+    assert message.text == "A.\nOwner: Bo.\nStatus: Simmering.\nDue: ASAP.\nNotes: ring first."
 
 
 @pytest.mark.parametrize(

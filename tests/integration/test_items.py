@@ -6,6 +6,7 @@ from core import upkeep
 from core.conversation import intake
 from core.model.errors import InputError
 from core.model.items import ItemFields, ItemKind, ItemState
+from core.model.when import When
 from core.store.messages import Progress
 from core.tools.item_writes import stage_items
 from core.tools.maps.neighbourhood import neighbourhood
@@ -232,3 +233,35 @@ async def test_a_question_is_shown_how_items_stand_and_what_they_replaced(team, 
     assert answer.data["cites"] == [moved.id, first.id]
     assert {fact.holder for fact in shown[0].facts} == {"dentist", "pay the dentist"}
     assert shown[0].superseded == {first.id}
+
+
+async def test_a_fact_that_repeats_a_task_is_not_echoed_and_yields_when_the_task_moves(team):
+    told = "deck | deadline | 2026-03-06 ;; +task send the deck | people=I | when=2026-03-06"
+    assert (
+        await team.ask("Ana", told)
+    ).text == "Noted: a task for Ana: send the deck, due Fri 6 Mar."
+    assert (await team.ask("Bo", "deck | deadline?")).data["values"] == ["2026-03-06"]
+    monday = ItemFields(when=When.from_iso("2026-03-09"))
+    await by_tool(team, "Ana", (items(team, "task")[0], monday))
+    assert (await team.ask("Bo", "deck | deadline?")).data["values"] == []
+    assert (
+        "As before: a task for Ana: send the deck, due Fri 6 Mar."
+        in (await team.ask("Ana", "undo")).text
+    )
+
+
+async def test_a_bare_yes_is_read_when_it_answers_a_proposal(team, reasoner):
+    reasoner.script["+1"] = "~Postgres | state=decided"
+    await team.say("Ana", "lunch is here")
+    await team.say("Bo", "+1")
+    assert len(reasoner.requests) == 1
+    await team.say("Ana", "+choice Postgres | state=proposed")
+    await team.say("Bo", "+1")
+    assert states(team, "choice") == {"Postgres": "decided"}
+
+
+async def test_a_task_closed_in_private_can_be_passed_on(team):
+    await team.say("Ana", "+task send the deck | people=I")
+    [noted] = await team.tell("Ana", "~deck | state=done", "@Ana")
+    await team.press("Ana", noted, "tell-1")
+    assert states(team, "task") == {"send the deck": "done"}

@@ -7,7 +7,7 @@ import math
 import re
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import NamedTuple, Protocol
@@ -57,6 +57,11 @@ class Record:
     changed_at: float | None = None
     url: str = ""
     is_private: bool = False
+
+
+def as_sentences(parts: Iterable[str]) -> str:
+    """A line each, and still apart when quoted on one."""
+    return "\n".join(part + "." * part[-1].isalnum() for part in parts if part)
 
 
 class ItemFile(Protocol):

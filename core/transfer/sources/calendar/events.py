@@ -18,7 +18,7 @@ from core.model.text import shorten, storable
 from core.model.when import When
 from core.model.when_wording import describe
 from core.transfer.loading.history import Skipped
-from core.transfer.loading.item_files import Record
+from core.transfer.loading.item_files import Record, as_sentences
 from core.transfer.notices import Notices
 from core.transfer.options import Options
 from core.transfer.reading.files import InputFile, as_seen
@@ -165,7 +165,7 @@ class Calendar:
             key,
             kind,
             fields,
-            "\n".join([fields.title, *said, description]).strip(),
+            as_sentences([fields.title, *said, description]),
             is_key_unique=len(_words(entry, "UID")) > len("1234567"),
             changed_at=max(stamps[0].timestamp(), 1.0) if stamps else None,
             url=_words(entry, "URL"),

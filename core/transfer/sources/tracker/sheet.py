@@ -12,7 +12,7 @@ from core.model.items import ItemFields, ItemKind, ItemState
 from core.model.text import name_key, shorten
 from core.model.when import When
 from core.transfer.loading.history import Skipped
-from core.transfer.loading.item_files import Record
+from core.transfer.loading.item_files import Record, as_sentences
 from core.transfer.notices import Notices
 from core.transfer.options import DateOrder, Options
 from core.transfer.reading.csv_rows import Header, csv_rows
@@ -136,7 +136,7 @@ class Sheet:
             if row[place] and not columns.is_unread(place):
                 cells.setdefault(columns.header[place], []).append(row[place])
         details = (f"{name}: " * bool(name) + ", ".join(values) for name, values in cells.items())
-        return "\n".join([columns.cell(row, "title"), *details])
+        return as_sentences([columns.cell(row, "title"), *details])
 
 
 def _people(cell: str, *, is_one: bool) -> tuple[str, ...]:
