@@ -23,9 +23,10 @@ DATED = (DEADLINE, "end date", "date")
 # What lists of work read for every thing.
 WORK = (*DATED, STATUS, DEPENDS_ON)
 
+# What is approved or merged may have most of its work still to come.
 _FINISHED = frozenset(
-    {"done", "cancelled", "shipped", "launched", "released", "live", "deployed", "merged", "fixed"}
-    | {"resolved", "closed", "delivered", "submitted", "sent", "signed", "signed off", "approved"}
+    {"done", "cancelled", "shipped", "launched", "released", "live", "deployed", "fixed"}
+    | {"resolved", "closed", "delivered", "submitted", "sent", "signed", "signed off"}
     | {"paid", "published", "wrapped", "wrapped up", "dropped", "scrapped", "abandoned"}
 )
 _STUCK = frozenset({"blocked", "stuck", "stalled", "paused", "waiting"})
