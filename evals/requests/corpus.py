@@ -16,7 +16,6 @@ _BORROWED = [
     for name in (
         "extraction/corpus/examples-life.txt",
         "extraction/corpus/examples-work.txt",
-        "recaps/news.txt",
     )
 ]
 
