@@ -12,10 +12,11 @@ CORPUS = Path(__file__).with_name("corpus")
 # Never trained on: it sets the temperature, and gives the figures.
 HELD_OUT = Path(__file__).with_name("held-out.txt")
 _BORROWED = [
-    CORPUS.parents[1] / name
+    CORPUS.parents[2] / name
     for name in (
-        "extraction/corpus/examples-life.txt",
-        "extraction/corpus/examples-work.txt",
+        "evals/extraction/corpus/examples-life.txt",
+        "evals/extraction/corpus/examples-work.txt",
+        "core/reasoners/english/talk/news.txt",
     )
 ]
 
