@@ -75,7 +75,10 @@ def lines_in(*paths: Path) -> Iterator[Line]:
 
 
 def training_lines() -> list[Line]:
-    return list(lines_in(*(path for path in sorted(CORPUS.iterdir()) if path.stem != "words")))
+    """An act's fillers are named once, and serve all its lines."""
+    lines = list(lines_in(*(path for path in sorted(CORPUS.iterdir()) if path.stem != "words")))
+    fillers = {line.act: line.fillers for line in lines if line.fillers}
+    return [replace(line, fillers=fillers.get(line.act, {})) for line in lines]
 
 
 def borrowed_statements() -> list[Example]:
@@ -93,11 +96,11 @@ def examples(lines: list[Line], scale: float, seed: int) -> list[Example]:
     sizes = Counter(line.act for line in lines)
     for line in lines:
         rng = random.Random(f"{seed} {line.pattern}")
-        count = (3 + min(line.variety, 14) * 0.6) * (1.6 if line.act == "several" else 1)
+        count = (3.6 + min(line.variety, 14) * 0.5) * (2 if line.act == "several" else 1)
         least = (200 if line.act in ("again", "correct") else _LEAST_AN_ACT) / sizes[line.act]
         for _ in range(round(scale * max(count, least))):
-            example = written(line, rng)
-            if line.act not in (*_LEANING, *_SOCIAL, "several") and rng.random() < 0.07:
+            example = written(_swapped(line, rng), rng)
+            if line.act not in (*_LEANING, *_SOCIAL, "several") and rng.random() < 0.08:
                 other = rng.choice(statements if rng.random() < 0.5 else joinable)
                 example = _joined(written(other, rng), example, rng)
             made.append(_untidy(example, rng))
@@ -118,6 +121,17 @@ def written(line: Line, rng: random.Random) -> Example:
         first, *others = (piece for piece in found if piece.text)
         pieces += [replace(first, act=act), *others]
     return pieces
+
+
+def _swapped(line: Line, rng: random.Random) -> Line:
+    """Now and then a slot that is written out gets other words, so that its place is learned."""
+
+    def swap(found: re.Match[str]) -> str:
+        is_name = found[1] in ("what", "list", "who") and len(found[2] or "") > 2
+        may_swap = is_name and found[1] in line.fillers and not set(found[2]) & set("$|")
+        return f"{{{found[1]}}}" if may_swap and line.act != "several" and rng.random() < 0.4 else found[0]
+
+    return replace(line, pattern=_SLOT.sub(swap, line.pattern))
 
 
 def _filled(pattern: str, rng: random.Random) -> str:

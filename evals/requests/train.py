@@ -121,8 +121,8 @@ def losses(network: RequestNetwork, batch: list[Sample]) -> dict[str, Tensor]:
     cuts = network.starts(words)[:, 0]
     return {
         "acts": cross_entropy(scores, acts, reduction="sum", label_smoothing=_SMOOTHING),
-        "tags": 0.4 * cross_entropy(tag_scores, tags[slotted], reduction="sum"),
-        "starts": 0.7 * binary_cross_entropy_with_logits(cuts, starts, reduction="sum"),
+        "tags": 0.8 * cross_entropy(tag_scores, tags[slotted], reduction="sum"),
+        "starts": binary_cross_entropy_with_logits(cuts, starts, reduction="sum"),
     }
 
 
@@ -158,11 +158,14 @@ def train(
 
 
 def temperature(network: RequestNetwork) -> float:
-    """The one under which the held-out messages' acts are likeliest."""
+    """The one under which the held-out messages' acts are likeliest.
+
+    It is at least 1, since those messages have the corpus's author and real ones don't.
+    """
     messages = [written(line, random.Random(0)) for line in lines_in(HELD_OUT)]
     with torch.no_grad():
         _, _, scores, acts = forward(network, prepared(messages, network, None))
-    return min((n / 20 for n in range(10, 50)), key=lambda t: cross_entropy(scores / t, acts))
+    return min((n / 20 for n in range(20, 50)), key=lambda t: cross_entropy(scores / t, acts))
 
 
 def main() -> None:

@@ -1,14 +1,10 @@
 """The reasoner that needs no key and sends nothing out. Its work runs off the event loop."""
 
 import asyncio
-import re
-from dataclasses import replace
 
 from core.model.embedder import Embedder
 from core.model.items import ItemReading
 from core.model.records import Message, Statement
-from core.reasoners.english.chatter import is_chatter
-from core.reasoners.english.turns import by_phrases, from_evidence
 from core.reasoners.interface import (
     AnswerRequest,
     Composition,
@@ -21,16 +17,16 @@ from core.reasoners.interface import (
     Turn,
 )
 from core.reasoners.local.answering.composing import Composer
-from core.reasoners.local.answering.intent import asks
 from core.reasoners.local.answering.reviewing import review
 from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.extraction import LocalExtractor
 from core.reasoners.local.extraction.conversation import passages_in
 from core.reasoners.local.parser import load_english
+from core.reasoners.local.requests.reader import load_reader
+from core.reasoners.local.requests.turn import take_turn
 from core.runtime.background import in_background, slices
 
 _READ_AT_ONCE = 32
-_GREETING = "Hello. Tell me things or ask me about them; `help` has examples."
 
 
 class LocalReasoner:
@@ -45,6 +41,7 @@ class LocalReasoner:
     def load(self) -> None:
         """Fetch and load every model now, rather than at first use. It blocks."""
         self._extractor.load()
+        load_reader()
         self._spans.load()
         load_english()
 
@@ -62,15 +59,7 @@ class LocalReasoner:
         return await in_background(extractor.extract, request, bulk=bulk)
 
     async def take_turn(self, turn: Turn, desk: Desk) -> Outcome:
-        if outcome := await by_phrases(turn, desk):
-            return outcome
-        text = turn.question.text
-        if is_chatter(text):
-            return Outcome(words=_GREETING if re.match(r"(?i)\s*(hi|hello|hey)\b", text) else "")
-        if not (turn.only_asks or await asyncio.to_thread(asks, text, self._extractor.read)):
-            return Outcome(remember=True)
-        outcome = await from_evidence(desk, self.compose)
-        return replace(outcome, remember=bool(re.search(r"\w \w+ \w+[.!]\s+\w", text)))
+        return await take_turn(turn, desk, self.compose)
 
     async def compose(self, request: AnswerRequest) -> Composition:
         return await asyncio.to_thread(self._composer.compose, request)

@@ -15,6 +15,7 @@ from core.reasoners.local.requests.network import SLOTS, WEIGHTS, RequestNetwork
 _KEPT_MESSAGES = 32
 _READINGS_A_PART = 3
 _LEAST_CHANCE = 0.03
+_LONGEST_GAP = 2
 _BARRED = -1e9
 
 
@@ -48,6 +49,7 @@ class RequestReader:
         for number in [likeliest[0], *(n for n in likeliest[1:] if chances[n] >= _LEAST_CHANCE)]:
             act = self._acts[number]
             tags = _best_tags(network.tag_scores(words, number), network.shape.acts[act])
+            tags = _bridged(tags)
             readings.append(Reading(act, float(chances[number]), *_slots(text, places, tags)))
         return Part(text[places[0][0] : places[-1][1]], tuple(readings))
 
@@ -59,14 +61,15 @@ def load_reader(weights: Path = WEIGHTS) -> RequestReader:
 
 
 def _best_tags(scores: Tensor, allowed: list[str]) -> list[int]:
-    """The likeliest tags in which no slot goes on without having begun."""
+    """The likeliest tags in which no slot goes on without having begun, or begins twice running."""
     count = scores.shape[1]
     steps = torch.zeros(count, count)
     for number, slot in enumerate(SLOTS):
         begins, goes_on = 1 + 2 * number, 2 + 2 * number
         steps[:, begins : goes_on + 1] = _BARRED
         if slot in allowed:
-            steps[:, begins] = steps[begins, goes_on] = steps[goes_on, goes_on] = 0
+            steps[:, begins] = steps[begins : goes_on + 1, goes_on] = 0
+            steps[begins : goes_on + 1, begins] = _BARRED
     best, trail = steps[0] + scores[0], []
     for row in scores[1:]:
         best, before = (best[:, None] + steps + row).max(0)
@@ -75,6 +78,17 @@ def _best_tags(scores: Tensor, allowed: list[str]) -> list[int]:
     for before in reversed(trail):
         tags.append(before[tags[-1]])
     return tags[::-1]
+
+
+def _bridged(tags: list[int]) -> list[int]:
+    """A word or two between pieces of one slot belong to it: "[post] the [forms]"."""
+    marked = [(place, tag) for place, tag in enumerate(tags) if tag]
+    bridged = list(tags)
+    for (before, one), (after, other) in pairwise(marked):
+        is_same = (one - 1) // 2 == (other - 1) // 2 and SLOTS[(one - 1) // 2] != "when"
+        if is_same and after - before <= _LONGEST_GAP + 1:
+            bridged[before + 1 : after + 1] = [one + one % 2] * (after - before)
+    return bridged
 
 
 def _slots(
