@@ -25,7 +25,7 @@ from core.tools.request import Request
 from core.tools.showing import projects_of
 from core.tools.someone import ME, someone
 
-Detail = Literal["when", "where", "who", "agenda"]
+Detail = Literal["when", "times", "where", "who", "agenda"]
 
 _DAYS_AHEAD = 7
 _MOST_BESIDE = 5
@@ -113,7 +113,8 @@ async def _about_one(
     show = partial(diary.plan_line, now=now, zone=request.zone)
     shown = _told(request, first) + lines.section("After that", others, show, _MOST_BESIDE)
     said = [first.said, *(first.item.agenda if first.item else ())]
-    return answer(request, shown, said, _values(first, arguments.detail))
+    asked = chosen[: 1 + _MOST_BESIDE] if arguments.detail == "times" else [first]
+    return answer(request, shown, said, (v for p in asked for v in _values(p, arguments.detail)))
 
 
 def _told(request: Request, plan: Plan) -> list[Line]:

@@ -102,10 +102,14 @@ def only_points(words: str) -> bool:
     return not terms_of(words)
 
 
-async def find_items(request: Request, words: str, items: Sequence[Item]) -> list[Item]:
+async def find_items(
+    request: Request, words: str, items: Sequence[Item], *, by_own_words: bool = False
+) -> list[Item]:
     if only_points(words):
         return await spoken_of(request, items)
     items = _without_other_codes(words, items)
+    if by_own_words:
+        return _exactly(words, items) or await among(request, words, list(map(candidate, items)))
     raised = [item.raised.message_id for item in items]
     return _exactly(words, items) or await loosely(
         request, words, list(map(candidate, items)), raised

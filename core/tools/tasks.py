@@ -60,7 +60,9 @@ async def tasks(request: Request, arguments: TasksArguments) -> list[Reply]:
         arguments, about = arguments.model_copy(update={"person": about, "about": ""}), ""
     if not about:
         return _listed(request, found, arguments)
-    fits = [*await find_items(request, about, found), *raised_in(request, about, found)]
+    # A neighbour in the same message or channel can't say whether this one is done.
+    fits = await find_items(request, about, found, by_own_words=bool(arguments.detail))
+    fits += [] if arguments.detail else raised_in(request, about, found)
     found = list({task.id: task for task in fits}.values())
     fitting = _chosen(request, found, arguments)
     if not fitting and (named_lists := await lists_named(request, about)):

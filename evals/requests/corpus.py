@@ -129,7 +129,11 @@ def _swapped(line: Line, rng: random.Random) -> Line:
     def swap(found: re.Match[str]) -> str:
         is_name = found[1] in ("what", "list", "who") and len(found[2] or "") > 2
         may_swap = is_name and found[1] in line.fillers and not set(found[2]) & set("$|")
-        return f"{{{found[1]}}}" if may_swap and line.act != "several" and rng.random() < 0.4 else found[0]
+        return (
+            f"{{{found[1]}}}"
+            if may_swap and line.act != "several" and rng.random() < 0.4
+            else found[0]
+        )
 
     return replace(line, pattern=_SLOT.sub(swap, line.pattern))
 

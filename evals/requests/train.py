@@ -157,6 +157,17 @@ def train(
             recent = {}
 
 
+def resume(network: RequestNetwork, earlier: RequestNetwork) -> None:
+    """An act that is new starts from nothing."""
+    weights, names = earlier.state_dict(), list(earlier.shape.acts)
+    for name in ("acts.weight", "acts.bias", "act_hint.weight"):
+        rows = zip(network.shape.acts, network.state_dict()[name], strict=True)
+        weights[name] = torch.stack(
+            [weights[name][names.index(act)] if act in names else row for act, row in rows]
+        )
+    network.load_state_dict(weights)
+
+
 def temperature(network: RequestNetwork) -> float:
     """The one under which the held-out messages' acts are likeliest.
 
@@ -177,7 +188,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=60, help="the most that it may take")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cache", type=Path, help="keeps the frozen layers' output between runs")
-    parser.add_argument("--resume", type=Path, help="weights to go on from, with the same acts")
+    parser.add_argument("--resume", type=Path, help="weights to go on from")
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     args = parser.parse_args()
     deadline = time.monotonic() + 60 * args.minutes
@@ -188,7 +199,7 @@ def main() -> None:
     network = RequestNetwork(Shape(*base, args.layers, args.frozen_layers, acts_of(messages)))
     torch.nn.init.constant_(network.starts.bias, -4)
     if args.resume:
-        network.load_state_dict(RequestNetwork.load(args.resume).state_dict())
+        resume(network, RequestNetwork.load(args.resume))
     samples = prepared(messages, network, args.cache)
     print(f"{len(samples)} messages, {time.process_time():.0f} s", flush=True)
     train(network, samples, args.epochs, deadline - time.monotonic(), args.seed)

@@ -23,7 +23,7 @@ async def said(team, text, name="Ana", where="@Ana"):
 
 async def is_kept_as_evidence(team):
     [stored] = (await team.workspace.messages.stored([team.last.id])).values()
-    return stored.is_evidence
+    return stored.learnable
 
 
 def test_the_model_reads_messages_that_it_was_not_trained_on():

@@ -29,7 +29,7 @@ def test_every_act_is_taught_and_served():
 
 def test_every_act_fills_arguments_that_its_tool_has():
     for name, act in acts().items():
-        tool = all_tools()[act.tool]
+        tool = all_tools()[act.with_slots or act.tool]
         assert tool.offered, name
         # A reader may take slots that are no argument.
         if not (act.tool in phrasings() and phrasings()[act.tool].reader):

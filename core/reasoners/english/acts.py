@@ -19,6 +19,7 @@ _PARTED = ("entries", "points", "when", "people")
 @dataclass(frozen=True, slots=True)
 class Act:
     tool: str = ""
+    with_slots: str = ""
     slots: dict[str, str] = field(default_factory=dict)
     given: dict[str, str] = field(default_factory=dict)
     needs: tuple[str, ...] = ()
@@ -50,4 +51,7 @@ def phrased(reading: Reading, question: Question, *, writes: bool) -> Phrased | 
     for slot, name in act.slots.items():
         said.setdefault(name, []).extend(marked.get(slot, ()))
     slots = {name: (", " if name in _PARTED else " ").join(runs) for name, runs in said.items()}
-    return Phrased(act.tool, {name: words for name, words in slots.items() if words} | act.given)
+    slots = {name: words for name, words in slots.items() if words}
+    if act.with_slots and not slots:
+        return Phrased(act.tool, {})
+    return Phrased(act.with_slots or act.tool, slots | act.given)
