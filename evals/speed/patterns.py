@@ -56,7 +56,7 @@ class Use:
 
 def uses() -> Iterator[Use]:
     for tool, phrasing in phrasings().items():
-        for pattern in (*phrasing.commands, *phrasing.phrases):
+        for pattern in phrasing.commands:
             yield Use(f"phrasings/: {tool}", re.compile(pattern, re.I), "fullmatch")
     for path in sorted([*ROOT.glob("core/**/*.py"), *ROOT.glob("bots/**/*.py")]):
         place = path.relative_to(ROOT)

@@ -22,8 +22,9 @@ from core.model.records import Modality, Statement, Term, TermKind
 from core.model.text import name_key
 from core.model.when import When
 from core.reasoners.english.chatter import is_chatter
-from core.reasoners.english.turns import by_phrases, from_evidence
+from core.reasoners.english.turns import from_evidence
 from core.reasoners.interface import Call, Composition, Cost, OpenItem, Outcome
+from tests.fakes.phrases import by_phrases
 
 STORY = {
     "Dario manages the delayed billing migration.": (

@@ -1,6 +1,6 @@
-"""Match a message against the exact commands and the listed phrases in `phrasings/`.
+"""Match a message against the exact commands in `phrasings/`.
 
-Each table there is a tool's. Its `commands` and `phrases` are patterns for a whole message, whose
+Each table there is a tool's. Its `commands` are patterns for a whole message, whose
 named groups are slots. `words` respells whole slots, and `reader` names a function in `readers/`.
 """
 
@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module, resources
-from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -37,7 +36,6 @@ _GUARDS = {
 @dataclass(frozen=True, slots=True)
 class Phrasing:
     commands: tuple[str, ...] = ()
-    phrases: tuple[str, ...] = ()
     words: dict[str, str] = field(default_factory=dict)
     reader: str = ""
     # A command that fills this slot may be about something else, however short it is.
@@ -52,8 +50,6 @@ class Phrased:
     slots: Mapping[str, str]
     # It came with a slash, or is too short to be a sentence.
     is_plain: bool = False
-    # It ends in a question mark, and doesn't start with "can you".
-    wonders: bool = False
 
     def readings(
         self, arguments: type[BaseModel], now: float, zone: str
@@ -78,20 +74,12 @@ def phrasings() -> dict[str, Phrasing]:
     return TypeAdapter(dict[str, Phrasing]).validate_python(merged)
 
 
-def commands_in(text: str) -> list[Phrased]:
-    return _matches(text, "commands")
-
-
-def phrases_in(text: str) -> list[Phrased]:
-    return _matches(text, "phrases")
-
-
 @cache
 def _spelled_out(pattern: str) -> str:
     return re.sub(r"\{[a-z]+\}", lambda guard: _GUARDS[guard[0]], pattern)
 
 
-def _matches(text: str, kind: Literal["commands", "phrases"]) -> list[Phrased]:
+def commands_in(text: str) -> list[Phrased]:
     """The one that leaves the fewest words to its slots comes first."""
     if len(text) > LONGEST_COMMAND:
         return []
@@ -103,15 +91,14 @@ def _matches(text: str, kind: Literal["commands", "phrases"]) -> list[Phrased]:
     # "Could you review the plan?" is likelier a question than a slip in a command.
     words, asked = re.subn(r"(?i)^(?:can|could|would|will) you ", "", words)
     words = re.sub(r"(?i)^please,? |,? please(?=\W*$)", "", words).rstrip("?!. ")
-    wonders = text.endswith("?") and not (asked or slashed)
     found = []
     for tool, phrasing in phrasings().items():
-        for pattern in getattr(phrasing, kind):
+        for pattern in phrasing.commands:
             if match := re.fullmatch(_spelled_out(pattern), words, re.IGNORECASE):
                 slots = {name: said for name, said in match.groupdict().items() if said}
                 said = " ".join(slots.values())
                 short = len(said.split()) <= _SHORT_ARGUMENT_WORDS and not _VERB.match(said)
-                is_sure = kind == "commands" and not asked and phrasing.hunch not in slots
+                is_sure = not asked and phrasing.hunch not in slots
                 is_plain = slashed or (is_sure and short)
-                found.append(Phrased(tool, slots, is_plain, wonders))
+                found.append(Phrased(tool, slots, is_plain))
     return sorted(found, key=lambda each: sum(map(len, each.slots.values())))

@@ -4,8 +4,7 @@ from collections.abc import Awaitable, Callable
 from itertools import count
 
 from core.model.errors import InputError, NotUnderstoodError
-from core.reasoners.english.corrections import corrected_value
-from core.reasoners.english.phrasing import Phrased, phrases_in
+from core.reasoners.english.phrasing import Phrased
 from core.reasoners.interface import (
     AnswerRequest,
     Call,
@@ -15,30 +14,6 @@ from core.reasoners.interface import (
     ToolResult,
     Turn,
 )
-
-
-async def by_phrases(turn: Turn, desk: Desk) -> Outcome | None:
-    """Serve a request that is worded as one of the listed phrases."""
-    text = turn.question.text
-    listed = phrases_in(text)
-    if value := corrected_value(text):
-        listed.insert(0, Phrased("correct", {"value": value}))
-    changing = {spec.name for spec in turn.changing_tools}
-    for phrased in listed:
-        if phrased.tool in changing and phrased.wonders:
-            # "That's wrong?" changes no fact.
-            continue
-        if phrased.tool in changing and not turn.may_change:
-            return Outcome(change=True)
-        if (phrased.tool in changing) != turn.may_change:
-            continue
-        result = await call_with_slots(turn, desk, phrased)
-        if result.is_understood:
-            return Outcome(words=result.text if result.number is None else "")
-        if turn.may_change:
-            # "My time zone is a mess" only looked like a request.
-            return Outcome(remember=True)
-    return Outcome(words=turn.failed_command) if turn.failed_command else None
 
 
 async def call_with_slots(turn: Turn, desk: Desk, phrased: Phrased) -> ToolResult:
