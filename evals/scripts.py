@@ -41,13 +41,13 @@ def measure(settings: Settings, scripts: list[Path], command: str = COMMAND) -> 
             bot = play.Bot(command, home)
         try:
             for steps in parsed:
-                _play(bot, steps, count)
+                play_steps(bot, steps, count)
         finally:
             bot.close()
     return {"scripts": len(scripts), **play.summary(count), "counts": dict(sorted(count.items()))}
 
 
-def _play(bot: play.Bot, steps: list[play.Step], count: Counter[str]) -> None:
+def play_steps(bot: play.Bot, steps: list[play.Step], count: Counter[str]) -> None:
     labelled = any("fact" in step.expect for step in steps)
     for index, step in enumerate(steps):
         lines = bot.send(step.event)

@@ -15,7 +15,7 @@ from core.model.replies import Button, Line, Reply, Span, line, say
 from core.model.text import listed, name_key
 from core.tools.arguments import near_names
 from core.tools.request import Request
-from core.tools.sources import dated, day_text, quoted, standing_note
+from core.tools.sources import dated, day_text, quoted, reported, standing_note
 
 # For a quoted message. A fact has a confidence instead.
 _OLD_AFTER_S = 90 * DAY_S
@@ -35,14 +35,19 @@ def answered(
     return say(*lines, *doubts[:_MOST_DOUBTS])
 
 
+def in_their_words(request: Request, remark: str, messages: list[Message]) -> Reply:
+    """In the order said, so that a correction follows what it corrects."""
+    said = sorted(messages, key=lambda message: message.order)
+    return say(*(reported(request, message) for message in said), *map(line, remark.splitlines()))
+
+
 def not_known(
     request: Request, unknown_name: str, closest: list[Message], *, will_learn: bool
 ) -> Reply:
     if closest and not unknown_name:
-        return say(
-            "I don't know. This is the closest I found:",
-            quoted(closest[0], request.zone, request.message.text),
-        )
+        those = "That is" if len(closest) == 1 else "Those are"
+        doubt = f"{those} the closest I found, and may not answer it."
+        return in_their_words(request, doubt, closest)
     if not unknown_name:
         return say("I don't know. I found nothing about that.")
     near = near_names(request.view, unknown_name)

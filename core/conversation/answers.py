@@ -91,7 +91,9 @@ class Enquiry:
         topic = _topic(request, attempt)
         may_store = not (request.channel.opted_out or request.person.opted_out)
         will_learn = may_store and not refusal(request.workspace, request.message)
-        if composition.known:
+        if composition.known and composition.quotes:
+            reply = answer_text.in_their_words(request, composition.text, attempt.messages)
+        elif composition.known:
             reply = answer_text.answered(
                 request, composition.text, attempt.facts, attempt.messages, attempt.items
             )

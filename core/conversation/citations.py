@@ -10,6 +10,7 @@ from core.reasoners.interface import AnswerRequest, Composition
 
 _LONGEST_TEXT = 1500
 _MOST_VALUES = 50
+_MOST_CLOSEST = 3
 # Enough of a word to know it again in another inflection.
 _STEM_LETTERS = 4
 _VERDICTS = frozenset({"yes", "no", "perhaps"})
@@ -24,12 +25,13 @@ def checked(composition: Composition, request: AnswerRequest) -> Composition:
         unknown_name=_asked(composition.unknown_name, request),
         ambiguous_name=_asked(composition.ambiguous_name, request),
         candidates=composition.candidates,
-        messages=() if composition.known else tuple(messages[:1]),
+        messages=() if composition.known else tuple(messages[:_MOST_CLOSEST]),
     )
     values = [shorten(storable(value), limits.VALUE_CHARACTERS) for value in composition.values]
     values = list(dict.fromkeys(filter(None, values)))[:_MOST_VALUES]
-    text = storable(composition.text).strip()[:_LONGEST_TEXT] or ", ".join(values)
-    if not (composition.known and text and (facts or messages)):
+    text = storable(composition.text).strip()[:_LONGEST_TEXT]
+    text = text if composition.quotes else text or ", ".join(values)
+    if not (composition.known and (text or composition.quotes) and (facts or messages)):
         return unknown
     if (
         values

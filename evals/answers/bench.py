@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from core.logs import configure_logging
+from core.model.embedder import Embedder
+from core.reasoners.interface import Reasoner
 from core.runtime.settings import Settings
 from core.services import Services, open_services
 from infra.store.embedded import store_for
@@ -15,11 +17,14 @@ RESULTS = Path(__file__).parents[1] / "results"
 
 
 @asynccontextmanager
-async def running_cairn(reasoner: str) -> AsyncIterator[Services]:
+async def running_cairn(
+    reasoner: str, *, embedder: Embedder | None = None, own: Reasoner | None = None
+) -> AsyncIterator[Services]:
     with tempfile.TemporaryDirectory() as home:
-        own = {"graph_url": None, "redis_url": None, "reasoner": reasoner}
-        settings = Settings(home=Path(home)).model_copy(update=own)
+        apart = {"graph_url": None, "redis_url": None, "reasoner": reasoner}
+        settings = Settings(home=Path(home)).model_copy(update=apart)
         configure_logging(settings, quiet=True)
         with store_for(settings) as stored:
-            async with open_services(stored) as services, workers_running(services):
+            opened = open_services(stored, embedder=embedder, reasoner=own)
+            async with opened as services, workers_running(services):
                 yield services

@@ -146,7 +146,7 @@ def local():
 def reasoner(local):
     scripted = ScriptedReasoner()
     scripted.script = {text: facts for day in STORY.values() for _, text, facts in day}
-    scripted.compose, scripted.interpret = local.compose, local.interpret
+    scripted.compose = local.compose
     return scripted
 
 

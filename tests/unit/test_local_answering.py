@@ -4,7 +4,7 @@ from core.consistency.ontology import Ontology, Policy, Relation
 from core.model.errors import SetupError
 from core.reasoners.interface import OntologyProposal, RelationUse
 from core.reasoners.local.answering import spans
-from core.reasoners.local.answering.reviewing import review
+from core.reasoners.local.reviewing import review
 
 
 def use(name, *examples, policy=Policy.MANY):
@@ -51,5 +51,5 @@ def test_answers_go_on_without_a_reader_that_cannot_be_fetched(monkeypatch):
     monkeypatch.setattr(spans, "load_model", offline)
     reader = spans.SpanReader()
 
-    assert [reader.read("Who?", ["Ana did."]) for _ in range(2)] == [[], []]
+    assert [reader.load(), reader.load()] == [False, False]
     assert len(tries) == 1

@@ -17,13 +17,13 @@ from core.reasoners.interface import (
     Turn,
 )
 from core.reasoners.local.answering.composing import Composer
-from core.reasoners.local.answering.reviewing import review
 from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.extraction import LocalExtractor
 from core.reasoners.local.extraction.conversation import passages_in
 from core.reasoners.local.parser import load_english
 from core.reasoners.local.requests.reader import load_reader
 from core.reasoners.local.requests.turn import take_turn
+from core.reasoners.local.reviewing import review
 from core.runtime.background import in_background, slices
 
 _READ_AT_ONCE = 32
@@ -36,7 +36,7 @@ class LocalReasoner:
     def __init__(self, embedder: Embedder) -> None:
         self._extractor = LocalExtractor()
         self._spans = SpanReader()
-        self._composer = Composer(embedder, self._extractor.read, self._spans.read)
+        self._composer = Composer(embedder, self._spans)
 
     def load(self) -> None:
         """Fetch and load every model now, rather than at first use. It blocks."""

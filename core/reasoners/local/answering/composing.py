@@ -2,25 +2,24 @@
 
 import re
 import threading
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
 
 from core.model.cues import EarlierExchange
 from core.model.embedder import Embedder
 from core.model.records import TermKind
 from core.model.text import name_words
 from core.reasoners.interface import AnswerRequest, Composition
-from core.reasoners.local.answering import causes, history
+from core.reasoners.local.answering import history
 from core.reasoners.local.answering.findings import capitalised, citing, sentence_of
-from core.reasoners.local.answering.loose import add_loose_edges
 from core.reasoners.local.answering.meaning import (
     PREPOSITIONS,
     Nearness,
     is_attribute,
     relations_meant,
 )
+from core.reasoners.local.answering.options import Options, may_be_overtaken, options_for
 from core.reasoners.local.answering.question_forms import (
-    AUXILIARIES,
     WH_WORDS,
     Ask,
     Role,
@@ -29,35 +28,34 @@ from core.reasoners.local.answering.question_forms import (
     plain_question,
     read_question,
 )
-from core.reasoners.local.answering.quoting import Quoter, ReadSpans
-from core.reasoners.local.answering.recapping import Recap
-from core.reasoners.local.answering.sentences import Read, Sentence, read_sentences
 from core.reasoners.local.answering.solving import Solver
+from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.answering.web import web_of_facts
+from core.reasoners.local.answering.weighing import trained_scorer
 
 _WH = "|".join(sorted(WH_WORDS))
 _NEXT_QUESTION = re.compile(rf"(?:,? and|\?) (?=(?:{_WH})\b)", re.IGNORECASE)
-_CLAUSE_END = re.compile(
-    r"[.,;:!?] | [-–—] |(?<!look)(?<!looks)(?<!looking) (?=(?:before|after|so|if|because) )"
-)
 _ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (?P<name>.*\w)\W*", re.I)
 _WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.*\w)\W*", re.IGNORECASE)
 _MOST_PARTS = 3
-# A chain that fits worse than this gives way to what the reader finds in a message.
-_FIRM_COST = 0.5
-# A chain of one loose edge is no answer by itself if it fits worse than this.
-_SHAKY_COST = 0.85
-_WHOLE_COVER = 0.85
+# Facts that fit this well are the answer, and no message is read unless one may correct them.
+_SURE_COST = 0.25
+# Without the reader, there is no second opinion on facts that fit worse than this.
+_FAIR_COST = 0.45
 _SUMMARY_FACTS = 4
+
+Choose = Callable[[Options], Composition]
 
 
 class Composer:
     """`compose` blocks, and may be called from any thread."""
 
-    def __init__(self, embedder: Embedder, read: Read, read_spans: ReadSpans) -> None:
-        self._read_spans = read_spans
+    def __init__(
+        self, embedder: Embedder, reader: SpanReader, choose: Choose | None = None
+    ) -> None:
+        self._reader = reader
+        self._choose = choose or (lambda options: trained_scorer().choose(options))
         self._nearness = Nearness(embedder)
-        self._read = read
         self._lock = threading.Lock()
 
     def compose(self, request: AnswerRequest) -> Composition:
@@ -66,55 +64,47 @@ class Composer:
             parts = _NEXT_QUESTION.split(plain_question(request.question.text))[:_MOST_PARTS]
             answers: list[Composition] = []
             for part in parts:
-                answers.append(self._answer(request, part))
+                solver = Solver(web_of_facts(request), self._nearness)
+                answers.append(_Attempts(solver, self._reader, self._choose).answer(part))
                 request = _following(request, part, answers[-1])
             return _joined(answers, final=request.final)
-
-    def _answer(self, request: AnswerRequest, text: str) -> Composition:
-        web = web_of_facts(request)
-        sentences = read_sentences(request.messages, self._read)
-        add_loose_edges(web, sentences)
-        return _Attempts(Solver(web, self._nearness), sentences, self._read_spans).answer(text)
 
 
 class _Attempts:
     """The readings of one question, tried from the strictest to the loosest."""
 
-    def __init__(self, solver: Solver, sentences: list[Sentence], read_spans: ReadSpans) -> None:
-        self._read_spans = read_spans
-        self._solver = solver
+    def __init__(self, solver: Solver, reader: SpanReader, choose: Choose) -> None:
+        self._solver, self._reader, self._choose = solver, reader, choose
         self._request = solver.web.request
-        self._sentences = sentences
 
     def answer(self, text: str) -> Composition:
-        solver = self._solver
+        solver, request = self._solver, self._request
         ask = self._read(self._repeated_for_another() or text)
         if ask.wanted is Wanted.THING and not ask.words:
             return Composition(False)
-        recap = Recap(self._request, ask)
-        if recap.is_open:
-            return recap.answer() or Composition(False)
         if found := history.answer_about_change(solver, ask, self._read):
             return found
         # What holds today is no answer to what held before some event.
-        found = None if history.is_about_the_past(ask) else solver.answer(ask)
-        if not self._request.final or (found and solver.cost <= _FIRM_COST):
-            return found or Composition(False)
-        if said := recap.answer():
-            return said
-        if ask.wanted is Wanted.CAUSE and (cause := causes.cause(solver, ask, self._sentences)):
-            return cause
-        quoter = Quoter(self._request, ask, self._read_spans)
-        has_steps = found and len(found.facts) + len(found.messages) > 1
-        if found and (not found.known or (has_steps and solver.cost <= _SHAKY_COST)):
+        if history.is_about_the_past(ask):
+            return Composition(False)
+        found = solver.answer(ask)
+        if found and solver.cost <= _SURE_COST and not may_be_overtaken(request, ask, found):
             return found
-        if has_steps:
-            return quoter.answer(least_cover=_WHOLE_COVER) or found or Composition(False)
-        is_shaky = found and found.messages and solver.cost > _SHAKY_COST
-        found = quoter.answer() or (None if is_shaky else found)
-        if not found and not history.is_about_the_past(ask):
-            found = self._by_clause(ask) or self._summary(ask)
-        return found or replace(self._unknown(ask), messages=quoter.closest())
+        if not request.final:
+            return Composition(False)
+        if found and not found.known:
+            return found
+        if not found and (summary := self._summary(ask)):
+            return summary
+        if self._reader.load():
+            cost = solver.cost
+            ask, leading = (ask, None) if found else self._with_description_named(ask)
+            chosen = self._choose(options_for(request, ask, found, cost, self._reader))
+            if leading and chosen.known:
+                chosen = replace(chosen, facts=leading.facts)
+        else:
+            chosen = found if found and solver.cost <= _FAIR_COST else Composition(False)
+        return chosen if chosen.known or chosen.messages else self._unknown(ask)
 
     def _read(self, text: str) -> Ask:
         nodes = [node for node in self._solver.web.nodes.values() if node.kind is TermKind.ENTITY]
@@ -147,21 +137,16 @@ class _Attempts:
             return added
         return f"{old.text[: replaced[0].start]}{match['name']}{old.text[replaced[-1].end :]}"
 
-    def _by_clause(self, ask: Ask) -> Composition | None:
-        """Chat wraps a question in other remarks. Their words may help, and needn't."""
-        cuts = [0, *(match.end() for match in _CLAUSE_END.finditer(ask.text)), len(ask.text)]
-        clauses = [ask.text[start:end] for start, end in pairwise(cuts)]
-        for position in reversed(range(len(clauses))) if len(clauses) > 1 else ():
-            main = plain_question(clauses[position]).rstrip(".,;:!? ")
-            if set(main.lower().split()[:1]) & (WH_WORDS | AUXILIARIES):
-                rest = " ".join(clauses[:position] + clauses[position + 1 :])
-                whole = replace(self._read(f"{main}; {rest}"), negated=self._read(main).negated)
-                eased = [word for word in whole.words if word.start > len(main)]
-                # "Who is it?" asks nothing without the rest.
-                is_whole = any(w.weight and w not in eased for w in whole.words)
-                if is_whole and (found := self._solver.answer(whole.optional(eased))):
-                    return found
-        return None
+    def _with_description_named(self, ask: Ask) -> tuple[Ask, Composition | None]:
+        """The facts may say what "the thing that Kelp waits for" is, and a message the rest."""
+        for word in ask.words:
+            if word.described and not (word.is_name or word.focus):
+                article = re.search(r"\bthe (?:\w+ )?$", ask.text[: word.start])
+                words = ask.text[word.start :].rstrip("? ")
+                meant = article and self._solver.answer(self._read(f"which {words}"))
+                if article and meant and len(meant.values) == 1 and self._solver.cost <= _FAIR_COST:
+                    return self._read(f"{ask.text[: article.start()]}{meant.values[0]}"), meant
+        return ask, None
 
     def _summary(self, ask: Ask) -> Composition | None:
         """ "Who is Ana?" is answered by what is known of her."""
@@ -240,8 +225,9 @@ def _joined(answers: list[Composition], *, final: bool) -> Composition:
     rest = [] if len(known) == len(answers) else ["I don't know the rest."]
     return Composition(
         True,
-        " ".join([*(answer.text for answer in told), *rest]),
+        " ".join([*(answer.text for answer in told if answer.text), *rest]),
         tuple(dict.fromkeys(value for answer in known for value in answer.values)),
         tuple(dict.fromkeys(n for answer in known for n in answer.facts)),
         tuple(dict.fromkeys(n for answer in known for n in answer.messages)),
+        quotes=all(answer.quotes for answer in known),
     )

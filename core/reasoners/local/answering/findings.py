@@ -34,16 +34,6 @@ def _stands_beside(chain: Chain, best: Chain) -> bool:
         return False
     gap = chain.cost - best.cost
     same_way = chain.nodes[:-1] == best.nodes[:-1]
-    are_things = chain.answer.kind is best.answer.kind is TermKind.ENTITY
-    if best.is_loose and chain.last.sentence:
-        # Of two sentences, the later may well replace the earlier.
-        return gap <= _TIE and are_things and chain.last.sentence == best.last.sentence
-    if best.is_loose or chain.is_loose:
-        listing, loose = (best.last, chain.last) if best.last.fact else (chain.last, best.last)
-        is_listed = listing.takes_many and not listing.is_opinion and same_way and are_things
-        said = frozenset().union(*(cue.roots for cue in loose.cues if cue.attracts))
-        own = [cue for cue in listing.cues if cue.strength == 1]
-        return is_listed and gap <= _SAME_LIST * 2.5 and any(cue.roots & said for cue in own)
     if [edge.name for edge in chain.edges] == [edge.name for edge in best.edges]:
         states = {edge.fact.state for edge in (chain.last, best.last) if edge.fact}
         return len(states) < 2 and gap <= (
@@ -66,8 +56,7 @@ def ambiguity(chains: Sequence[Chain], matcher: Matcher) -> Composition | None:
     rivals = [
         chain
         for chain in chains
-        if not chain.is_loose
-        and chain.cost - best.cost <= (_SAME_LIST / 2 if words else _TIE)
+        if chain.cost - best.cost <= (_SAME_LIST / 2 if words else _TIE)
         and chain.nodes[0].kind is TermKind.ENTITY
         and getattr(matcher.namings.get(chain.nodes[0]), "words", None) == (naming and naming.words)
     ]
@@ -102,7 +91,6 @@ def citing(edges: Sequence[Edge], text: str, values: Iterable[str]) -> Compositi
         text,
         tuple(dict.fromkeys(values)),
         facts=tuple(dict.fromkeys(edge.position for edge in edges if edge.fact)),
-        messages=tuple(dict.fromkeys(edge.position for edge in edges if edge.sentence)),
     )
 
 
@@ -118,8 +106,7 @@ def stated(chains: Sequence[Chain]) -> str:
 
 
 def sentence_of(edge: Edge) -> str:
-    if edge.relation is None or edge.fact is None:
-        return edge.sentence
+    assert edge.relation and edge.fact
     return edge.relation.sentence(edge.holder.name, show_term(edge.fact.value))
 
 

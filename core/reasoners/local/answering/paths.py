@@ -17,18 +17,14 @@ from core.reasoners.local.answering.web import SORTS, Edge, Node, Web
 
 # One noun that nothing explains is enough to rule a chain out.
 MOST_COST = 0.95
-# Facts are worded plainly, so a chain of them that fits worse than this answers another question:
-# mostly it stops at "my landlord", whose phone number was wanted and is not known.
-_MOST_FACT_COST = 0.45
 # A long question says things twice, so it is forgiven this much for each word beyond the first few.
 _SPARE_WORD, _FEW_WORDS = 0.25, 3
 _LONGEST = 4
 _BEAM = 16
-_HUB_EDGES = 8
 _LAYER_CHAINS = 150
 _MOST_ASIDES = 4
 _STEP = 0.04
-_ASIDE = 0.1
+_ASIDE = _BRIDGE = 0.1
 _UNASKED_EDGE = 0.65
 _UNNAMED_START = Naming(frozenset(), 0.25)
 _SURE_CUE, _CLEAR_CUE, _VAGUE_CUE, _FAINT_CUE = 0.9, 0.8, 0.62, 0.35
@@ -57,10 +53,6 @@ class Chain:
     def last(self) -> Edge:
         return self.edges[-1]
 
-    @property
-    def is_loose(self) -> bool:
-        return any(edge.sentence and edge.relation is None for edge in self.edges)
-
 
 class Search:
     def __init__(self, matcher: Matcher, web: Web, admit: Admit) -> None:
@@ -87,13 +79,6 @@ class Search:
             layer = [onward[n] for cost, n in sorted(costs)[:_BEAM] if cost < _NEVER]
         return sorted(found, key=lambda chain: (round(chain.cost, 3), -chain.last.said_at))
 
-    def is_near_miss(self, chain: Chain) -> bool:
-        """Whether the best chain shows only that what was asked for is not known."""
-        # The cost of a long question's chain is mostly that of its spare words.
-        is_wordy = len(chain.edges) > 1 and self._most_cost > MOST_COST
-        is_all_facts = all(edge.fact for edge in chain.edges)
-        return is_all_facts and not is_wordy and chain.cost > _MOST_FACT_COST
-
     def _may_pass(self, node: Node) -> bool:
         """A chain needn't find its way to a person whom the question names: it starts there."""
         naming = self._namings.get(node)
@@ -104,7 +89,7 @@ class Search:
         start = self._namings.get(chain.nodes[0], _UNNAMED_START)
         named = sum(self._words[n].weight for n in start.words)
         steps = zip(chain.edges, chain.nodes[1:], strict=True)
-        return start.cost - named + sum(e.doubt + 1 - self._promise(e, node) for e, node in steps)
+        return start.cost - named + sum(1 - self._promise(e, node) for e, node in steps)
 
     def _starts(self) -> list[Node]:
         """What is named, and the holders of a relation that is: "the plumber" is somebody's."""
@@ -127,22 +112,18 @@ class Search:
 
     def _extensions(self, chain: Chain) -> Iterator[Chain]:
         for edge in self._edges_at(chain.answer):
-            node = edge.other(chain.answer)
-            repeats = edge.sentence and any(e.sentence == edge.sentence for e in chain.edges[:-1])
-            if node not in chain.nodes and not repeats:
+            if (node := edge.other(chain.answer)) not in chain.nodes:
                 yield Chain((*chain.nodes, node), (*chain.edges, edge))
 
     def _edges_at(self, node: Node) -> list[Edge]:
-        """The usable edges of a node; of a hub's, those that the question most speaks of."""
+        """The usable edges of a node, those that the question most speaks of first."""
         if node not in self._edges:
             usable = [
                 edge
                 for edge in self._web.around[node]
                 if self._admit(edge, True) is not None or self._admit(edge, False) is not None
             ]
-            usable.sort(key=lambda edge: edge.doubt - self._promise(edge, edge.other(node)))
-            loose = [edge for edge in usable if not edge.fact]
-            self._edges[node] = [edge for edge in usable if edge.fact] + loose[:_HUB_EDGES]
+            self._edges[node] = sorted(usable, key=lambda e: -self._promise(e, e.other(node)))
         return self._edges[node]
 
     def _promise(self, edge: Edge, reached: Node) -> float:
@@ -230,7 +211,7 @@ class Search:
             if n < last and strength < _VAGUE_CUE and not self._is_spoken_of(chain.nodes[n + 1]):
                 # "Reef's budget" is not the budget of something that has to do with Reef.
                 return _NEVER
-            cost += _STEP + edge.doubt + _UNASKED_EDGE * (1 - strength)
+            cost += _STEP + _BRIDGE * edge.is_bridge + _UNASKED_EDGE * (1 - strength)
         for position in (
             position for strength, position in asked.values() if strength >= _CLEAR_CUE
         ):

@@ -66,12 +66,6 @@ def type_misfit(ask: Ask, edge: Edge, answer: Node) -> float:
         case Wanted.THING if answer.is_person and ask.tokens[0] == "what":
             is_sort_given = any(word.focus or word.text in ("name", "called") for word in ask.words)
             return 0.0 if is_sort_given else 0.3
-        case Wanted.THING if is_literal and edge.relation is None:
-            return (
-                0.0
-                if any(word.role is Role.NOUN and not word.is_name for word in ask.words[:1])
-                else 0.3
-            )
         case Wanted.AMOUNT:
             has_digits = answer.kind is not TermKind.DATE and re.search(r"\d", answer.name)
             return 0.0 if answer.kind is TermKind.AMOUNT else 0.3 if has_digits else _IMPOSSIBLE
@@ -81,6 +75,5 @@ def type_misfit(ask: Ask, edge: Edge, answer: Node) -> float:
 
 
 def _is_placing(edge: Edge) -> bool:
-    said = edge.name or edge.sentence.lower().partition(edge.value.name.lower())[0]
     is_located = any("location" in relations_meant(c.roots) for c in edge.cues if c.strength == 1)
-    return is_located or bool(re.search(r"\b(?:in|at|under)\b(?: the)? ?$", said))
+    return is_located or bool(re.search(r"\b(?:in|at|under)$", edge.name))

@@ -42,8 +42,6 @@ class Solver:
         chains = search.chains(closed=closed)
         if not chains or (chains[0].cost > _SURE_COST and not self.web.request.final):
             return []
-        if not closed and search.is_near_miss(chains[0]):
-            return []
         self.cost = chains[0].cost
         return chains
 

@@ -47,7 +47,7 @@ def as_of(moment: float) -> Admit:
     def admit(edge: Edge, is_last: bool) -> float | None:
         fact = edge.fact
         if fact is None:
-            return 0.0 if edge.said_at <= moment or not is_last else None
+            return 0.0
         if is_accepted(edge) and began(edge) <= moment and (fact.end is None or moment < fact.end):
             return 0.0 if fact.start is not None else _OTHER_TIME
         return 0.1 if fact.state == State.CURRENT and not is_last else None

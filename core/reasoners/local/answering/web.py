@@ -1,4 +1,4 @@
-"""The evidence as a small graph: an edge for each fact, and looser ones for what messages say."""
+"""The evidence as a small graph: an edge for each fact."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,6 @@ from core.reasoners.local.extraction.sentences import split_sentences
 PERSON = "person"
 # How surely a word of the message behind a fact is about that fact.
 _SOURCE_WORD, _TRAILING_WORD = 0.82, 0.4
-_BRIDGE_DOUBT = 0.1
 # Words that a name may gain or lose and still be the same thing's.
 SORTS = frozenset(name_words("service site department project engine system tool job app api"))
 _LONGEST_SOURCE_WORDS = 25
@@ -51,17 +50,17 @@ class Edge:
     cues: tuple[Cue, ...]
     author: Node
     said_at: float
-    # A fact, its relation and its position in the request; none of them for a loose edge.
+    # A fact, its relation and its position in the request; none of them for a bridge.
     fact: KnownFact | None = None
     relation: Relation | None = None
     position: int = 0
-    # For a loose edge, whose position is its message's: how doubtful it is, and its sentence.
-    doubt: float = 0.0
-    sentence: str = ""
     # The words were "this is that", whatever relation was made of them.
     equates: bool = False
-    # Its two ends are near enough in name to be one thing. It rests on no message.
-    is_bridge: bool = False
+
+    @property
+    def is_bridge(self) -> bool:
+        """Its two ends are near enough in name to be one thing. It rests on no message."""
+        return self.fact is None
 
     def other(self, node: Node) -> Node:
         return self.value if node is self.holder else self.holder
@@ -155,7 +154,7 @@ def _add_bridges(web: Web) -> None:
             core = "".join(word for word in name_words(node.name) if word not in SORTS)
             alike[min(roots(core), key=len) if core else node.name].append(node)
     for one, other in (group for group in alike.values() if len(group) == 2):
-        web.add(Edge(one, other, (), one, 0.0, doubt=_BRIDGE_DOUBT, is_bridge=True))
+        web.add(Edge(one, other, (), one, 0.0))
 
 
 def _source_cues(said: str, fact: KnownFact, request: AnswerRequest) -> list[Cue]:

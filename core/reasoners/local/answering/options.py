@@ -1,0 +1,165 @@
+"""The replies that could be given to a question: the facts' answer, a value, or a quotation."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from core.consistency.facts import State
+from core.consistency.wording import show_term
+from core.model.text import listed
+from core.reasoners.interface import AnswerRequest, Composition, Find, KnownFact
+from core.reasoners.local.answering.clues import CORRECTS, Clues, Reading
+from core.reasoners.local.answering.excerpt import excerpt_for
+from core.reasoners.local.answering.findings import capitalised
+from core.reasoners.local.answering.question_forms import Ask, Role, Wanted
+from core.reasoners.local.answering.spans import SpanReader
+from core.reasoners.local.answering.values import Offers, Value, keys_of
+
+_STANDING = (State.CURRENT, State.FUTURE)
+_AGENTS = ("person", "organisation")
+# A long message says much besides the one thing in it that no longer stands.
+_LONG_MESSAGE = 200
+# Another line is shown beside one if it brings this much more of the question.
+_WORTH_SHOWING = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    reply: Composition
+    clues: Clues
+    # The position of the message that it rests on. None for facts whose message was not read.
+    source: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """Each line is one quotation, and is scored twice: for its bearing, and as a whole answer."""
+
+    quotes: tuple[Option, ...] = ()
+    answers: tuple[Option, ...] = ()
+
+
+def options_for(
+    request: AnswerRequest, ask: Ask, found: Composition | None, cost: float, reader: SpanReader
+) -> Options:
+    """`found` is what the facts give, by a chain of that `cost`."""
+    positions = {message.id: n for n, message in enumerate(request.messages)}
+    stated = [request.facts[n].message_ids for n in reversed(found.facts if found else ())]
+    sources = [positions[ids[0]] for ids in stated[:2] if ids and ids[0] in positions]
+    unsound = _unsound(request, ask)
+    hidden = {
+        n
+        for n, message in enumerate(request.messages)
+        if message.id in unsound and len(message.text) <= _LONG_MESSAGE and n not in sources
+    }
+    finds = [_without(find, hidden) for find in request.finds if find.position not in hidden]
+    excerpt = excerpt_for(request, ask, finds, reader, sources)
+    if not excerpt.lines:
+        return Options(answers=(Option(found, _of_facts(found, cost), None),) if found else ())
+    marks = reader.read(excerpt.question, [word for line in excerpt.lines for word in line.shown])
+    reading = Reading(request, ask, excerpt, marks)
+    asked = reading.of_question() | {"facts answer": found is not None}
+    backed = keys_of(found.values) if found else frozenset()
+    sorts = {keys_of([name]): sort for fact in request.facts for name, sort in _ends(fact)}
+    passed = {
+        keys_of([n]) for k in (found.facts if found else ()) for n, _ in _ends(request.facts[k])
+    }
+    read = {id_ for fact in request.facts for id_ in fact.message_ids}
+    quotes, answers = [], []
+    for n, line in enumerate(excerpt.lines):
+        position, shown = line.find.position, _with_context(reading, n)
+        own = asked | reading.of_line(n) | {"states the facts": position in sources[:1]}
+        own |= {"gave facts": line.message.id in read}
+        quotes.append(Option(Composition(True, messages=shown, quotes=True), own, position))
+        offers = Offers(line, ask, excerpt.people, request.question.timezone)
+        for value in offers.values(reading.spans(n)) if ask.wanted is not Wanted.TRUTH else ():
+            texts = tuple(dict.fromkeys(term.text for term in value.terms))
+            keys = keys_of(texts)
+            if not any(old <= keys or keys <= old for old in unsound.get(line.message.id, ())):
+                clues = own | reading.of_value(n, value)
+                clues |= {"agrees with facts": keys == backed, "known": keys in sorts}
+                clues |= {"on the facts' way": keys in passed and keys != backed}
+                clues |= {"no person": ask.wanted is Wanted.PERSON and _is_a_thing(value, sorts)}
+                clues |= {"part of a list": offers.is_in_a_list(value)}
+                text = capitalised(f"{listed([show_term(term) for term in value.terms])}.")
+                answers.append(Option(Composition(True, text, texts, (), shown), clues, position))
+    votes = Counter(key for key, _ in {(keys_of(a.reply.values), a.source) for a in answers})
+    for answer in answers:
+        answer.clues["said again"] = votes[keys_of(answer.reply.values)] > 1
+    if found:
+        # It has the clues of its message, and of the same value there if the reader marked it.
+        alike = [a for a in answers if backed & keys_of(a.reply.values)] + quotes
+        twin = next((each for each in alike if each.source in sources[:1]), None)
+        clues = (twin.clues if twin else asked) | _of_facts(found, cost)
+        answers.append(Option(found, clues, twin.source if twin else None))
+    return Options(tuple(quotes), tuple(answers))
+
+
+def may_be_overtaken(request: AnswerRequest, ask: Ask, found: Composition) -> bool:
+    """Whether one of the best messages came after the facts' own, and may correct them."""
+    if ask.past or not found.facts:
+        return False
+    said_at = request.facts[found.facts[-1]].said_at
+    cited = {id_ for n in found.facts for id_ in request.facts[n].message_ids}
+    read = {id_ for fact in request.facts for id_ in fact.message_ids}
+    return any(
+        message.at > said_at and (message.id not in read or CORRECTS.search(message.text))
+        for message in (request.messages[find.position] for find in request.finds[:3])
+        if message.id not in cited and message.id not in request.superseded
+    )
+
+
+def _ends(fact: KnownFact) -> tuple[tuple[str, str], ...]:
+    return (fact.holder, fact.holder_type), (fact.value.text, fact.value.type)
+
+
+def _is_a_thing(value: Value, sorts: dict[frozenset[str], str]) -> bool:
+    name = value.terms[0].text
+    sort = sorts.get(keys_of([name]))
+    return value.sort != "person" and (name.islower() if not sort else sort not in _AGENTS)
+
+
+def _of_facts(found: Composition, cost: float) -> Clues:
+    return {
+        "from facts": 1,
+        "facts fit": 1 - cost,
+        "facts fit well": cost <= 0.3,
+        "facts used": min(len(found.facts), 4) / 4,
+        "facts list": len(found.values) > 1,
+    }
+
+
+def _unsound(request: AnswerRequest, ask: Ask) -> dict[str, list[frozenset[str]]]:
+    """The messages that no longer stand, or never did, with the values that they gave."""
+    looks_back = ask.past and any(word.role is Role.DATE for word in ask.words)
+    unsound: dict[str, list[frozenset[str]]] = {id_: [] for id_ in request.superseded}
+    for fact in request.facts:
+        for id_ in fact.message_ids:
+            if fact.state == State.PAST and looks_back:
+                unsound.pop(id_, None)
+            elif fact.state not in _STANDING and (id_ in unsound or fact.state == State.PENDING):
+                unsound.setdefault(id_, []).append(keys_of([fact.value.text]))
+    return unsound
+
+
+def _without(find: Find, hidden: set[int]) -> Find:
+    before, after = (tuple(n for n in run if n not in hidden) for run in (find.before, find.after))
+    return Find(find.position, before, after)
+
+
+def _with_context(reading: Reading, n: int) -> tuple[int, ...]:
+    """A line, after what it answers or leans on, and before its reply or its correction."""
+    lines, after = reading.lines, reading.after(n)
+    shown = {n}
+    for other in (reading.before(n), reading.bridge(n)):
+        if (
+            other is not None
+            and reading.cover(*shown, other) > reading.cover(*shown) + _WORTH_SHOWING
+        ):
+            shown.add(other)
+            break
+    if after is not None:
+        is_same_author = lines[after].message.author == lines[n].message.author
+        corrects = is_same_author and CORRECTS.match(lines[after].message.text)
+        if corrects or (reading.asks(n) and not is_same_author):
+            shown.add(after)
+    return tuple(lines[k].find.position for k in sorted(shown))
