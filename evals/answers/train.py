@@ -34,7 +34,7 @@ from evals.answers.chats import read_chats
 from evals.answers.recording import Example, record
 
 _DIALOGUES = Path(__file__).parents[1] / "dialogues"
-_MEMBERS, _HIDDEN, _STEPS, _DECAY = 5, 16, 150, 2e-3
+_MEMBERS, _HIDDEN, _STEPS, _DECAY = 5, 16, 120, 0.02
 _FOLDS = 4
 
 
@@ -78,9 +78,10 @@ class Case:
         return [{"type": "answer", "text": "\n".join(rows), **data}]
 
     def is_right(self, option: Option) -> bool:
-        """Where any reply with certain words will do, the quotation is right, and no span is."""
+        """Where any reply with certain words will do, a value is right only if one is wanted."""
         if "says" in self.step.expect and not option.reply.facts:
-            return option.reply.quotes and self.bears(option)
+            assert self.options
+            return option.reply.quotes != self.options.wants_a_value and self.bears(option)
         source = "".join(self.step.values("source"))
         cited = [self.request.messages[n].id for n in option.reply.messages]
         if source and cited and not any(id_.endswith(source) for id_ in cited):
@@ -91,17 +92,14 @@ class Case:
     def bears(self, quote: Option) -> bool:
         assert quote.source is not None
         message, step = self.request.messages[quote.source], self.step
-        text = f"{message.author_name} {message.text}"
-        if source := "".join(step.values("source")):
-            if message.id.endswith(source):
-                return True
-            text = message.text if "says" in step.expect else ""
+        source = "".join(step.values("source"))
+        if source and message.id.endswith(source):
+            return True
+        if "says" in step.expect:
+            return any(play.mentions(message.text, gold) for gold in step.values("says"))
         assert self.options
-        return any(play.mentions(text, gold) for gold in step.values("says")) or any(
-            self.is_right(answer) and bool(answer.reply.facts or not source)
-            for answer in self.options.answers
-            if answer.source == quote.source
-        )
+        own = (answer for answer in self.options.answers if answer.source == quote.source)
+        return any(self.is_right(answer) for answer in own if answer.reply.facts or not source)
 
 
 class Replay:

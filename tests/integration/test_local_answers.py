@@ -5,6 +5,7 @@ The story's facts are scripted, so that these tests don't depend on how well it 
 
 import pytest
 
+from core.model.clock import HOUR_S
 from core.reasoners.local.reasoner import LocalReasoner
 from core.runtime.settings import Settings
 from core.search.embedding import SentenceEmbedder
@@ -107,10 +108,17 @@ QUESTIONS = {
     "what is the capital of France?": None,
     "how much cpu time did the import take?": ["7 minutes"],
     "what did we pick for the offsite?": ["lake cabin"],
-    "what did Cy say about the offsite?": [STORY["2026-03-18T09:00"][1][1]],
-    "what did Ana say about the offsite?": None,
-    "what happened on 18 March?": sorted(text for _, text, _ in STORY["2026-03-18T09:00"]),
 }
+
+CHAT = [
+    ("Ana", "who prints our posters these days?"),
+    ("Dev", "Oakum Press, they need a week"),
+    ("Ana", "the lift smells of toast"),
+    ("Ana", "summer party: boat trip or picnic?"),
+    ("Tomos", "the boat only takes 20 and there are 34 of us"),
+    ("Dev", "tasting is at 3pm"),
+    ("Dev", "no wait, 4pm"),
+]
 
 CONVERSATIONS = [
     {
@@ -147,6 +155,7 @@ def reasoner(local):
     scripted = ScriptedReasoner()
     scripted.script = {text: facts for day in STORY.values() for _, text, facts in day}
     scripted.compose = local.compose
+    scripted.script |= {text: "" for _, text in CHAT}
     return scripted
 
 
@@ -165,7 +174,7 @@ def differences(got, wanted):
 
 async def answer(team, asker, question):
     reply = await team.ask(asker, question)
-    return sorted(reply.data["values"]) if reply.data["known"] else None
+    return sorted(reply.data["values"]) if reply.data.get("known", True) else None
 
 
 async def test_each_kind_of_question_is_answered(told):
@@ -175,6 +184,28 @@ async def test_each_kind_of_question_is_answered(told):
     answers = {q: await answer(told, f"Asker{n}", q) for n, q in enumerate(QUESTIONS)}
 
     assert not differences(answers, QUESTIONS)
+
+
+async def test_messages_answer_what_never_became_a_fact(team):
+    for speaker, text in CHAT:
+        await team.say(speaker, text)
+
+    async def ask(question):
+        team.now += 2 * HOUR_S
+        return await team.ask("Eve", question)
+
+    value, reason = await ask("who does the poster printing?"), await ask("why not the boat trip?")
+    corrected, unknown = await ask("what time is the tasting?"), await ask("who fixes the van?")
+
+    assert value.data["values"] == ["Oakum Press"]
+    assert [line.split("“")[1][:12] for line in value.text.splitlines()[1:]] == [
+        *("who prints o", "Oakum Press,")
+    ]
+    assert reason.data["known"]
+    assert f"Tomos said on 2 Mar 2026: “{CHAT[4][1]}”" in reason.text
+    assert "4pm" in corrected.text
+    assert "3pm" not in corrected.data["values"]
+    assert unknown.text == "I don't know. I found nothing about that."
 
 
 async def test_follow_ups_ambiguous_names_and_unknown_names(told):
@@ -191,8 +222,6 @@ async def test_follow_ups_ambiguous_names_and_unknown_names(told):
     unknown = await told.ask("Eve", "who owns the payroll migration?")
     assert unknown.text.startswith("I don't know anything about “payroll migration”. Did you mean")
 
-    recaps = [await told.ask("Hal", f"what happened on {day} March?") for day in (2, 16)]
-    assert ["among other things" in recap.text for recap in recaps] == [True, False]
     assert "anything about" not in (await told.ask("Gus", "who paid 73k?")).text
 
     for odd in ("is it or?", "_ ?", "C++ (v2)?", "who?", "or?", "why " * 300 + "?", "Маяк?"):

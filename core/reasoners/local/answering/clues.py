@@ -19,7 +19,8 @@ Clues = dict[str, float]
 
 CORRECTS = re.compile(
     r"\b(?:actually|instead|no wait|scratch|correction|now|moved|moving|changed|changing|pushed"
-    r"|slipped|switch\w*|after all|any ?more|no longer|make that|sorry|update|new|took over)\b",
+    r"|slipped|switch\w*|after all|any ?more|no longer|make that|sorry|update|new|took over"
+    r"|taking over|replac\w+|moves|up to|down to|raised|bumped|cancell?ed|rebooked|left|then$)\b",
     re.IGNORECASE,
 )
 _WORDINGS = {
@@ -36,6 +37,8 @@ _WORDINGS = {
 }
 _LONGEST_SPAN = 12
 _SPANS = 4
+# A word in no more messages than this links them.
+_RARE = 4
 _OLD_VALUE_AFTER = frozenset({"not", "from", "was", "of", "than", "replaced", "replaces"})
 
 
@@ -53,7 +56,12 @@ class Reading:
         asked = dict(places)
         self._words = words = list(asked)
         heard = [roots_in(f"{m.author_name} {m.text}") for m in request.messages]
-        self._counts = Counter(root for each in heard for root in each)
+        counts = Counter(root for each in heard for root in each)
+        common = GRAMMAR_WORDS.union(*(word.roots for word in words))
+        said = [roots_in(line.message.text) - common for line in lines]
+        rare = [{root for root in own if counts[root] <= _RARE and len(root) > 2} for own in said]
+        self._linked = [[k for k, other in enumerate(rare) if own & other] for own in rare]
+        self._corrects = [bool(CORRECTS.search(line.message.text)) for line in lines]
         self._heard = np.array([sum(bool(w.roots & each) for each in heard) for w in words])
         self._weights = np.log(2 + len(heard) / (self._heard + 2)) * [w.weight for w in words]
         # By word of the question, and then by line or by word of the excerpt.
@@ -82,11 +90,16 @@ class Reading:
 
     def bridge(self, n: int) -> int:
         """The line that shares a rare word with this one and adds most of the question's."""
-        asked = frozenset().union(*(word.roots for word in self._words))
-        own = roots_in(self.lines[n].message.text) - asked - GRAMMAR_WORDS
-        rare = {root for root in own if self._counts[root] <= 4 and len(root) > 2}
-        linked = [k for k, line in enumerate(self.lines) if rare & roots_in(line.message.text)]
-        return max([n, *linked], key=lambda k: self.cover(n, k))
+        return max([n, *self._linked[n]], key=lambda k: self.cover(n, k))
+
+    def updates(self, n: int) -> list[int]:
+        """The later lines that speak of the same thing, and of a change."""
+        return [
+            k
+            for k in range(n + 1, len(self.lines))
+            if self._corrects[k]
+            and (k in self._linked[n] or k == self.after(n) or self._has[:, n] @ self._has[:, k])
+        ]
 
     def of_question(self) -> Clues:
         ask = self._ask
@@ -138,6 +151,8 @@ class Reading:
             "least noun": self._near[0][nouns, n].min(initial=1),
             "least noun in context": in_context[nouns].min(initial=1),
             "least noun in use": self._near[1][nouns, n].min(initial=1),
+            "nouns missing": min((in_context[nouns] < 0.35).sum(), 2),
+            "missing elsewhere": self._share((in_context < 0.5) & (self._heard > 0)),
             "least verb": self._near[1][verbs, n].min(initial=1),
             "last noun": self._near[0][nouns[-1:], n].min(initial=1),
             "has the names": self._has[self._where(name=True), n].min(initial=1),
@@ -147,9 +162,11 @@ class Reading:
             "length": math.log(len(line.words)) / 3,
             "first person": any(map(is_first_person, line.words)),
             "link": bool(URL.search(text)),
-            "corrects": bool(CORRECTS.search(text)),
+            "corrects": self._corrects[n],
             "restated later": bool(rivals),
             "corrected later": any(CORRECTS.search(other.message.text) for other in rivals),
+            "updated": max((self._signal(k) for k in self.updates(n)), default=0),
+            "updates": max((self._signal(k) for k in range(n) if n in self.updates(k)), default=0),
             "restates": any(self.cover(k) >= max(own, 0.3) for k in range(n)),
             "before cover": self.cover(before),
             "before logit": _logit(None if before is None else self.lines[before]),
@@ -191,6 +208,12 @@ class Reading:
 
     def asks(self, n: int) -> bool:
         return bool(_WORDINGS["asks"].search(self.lines[n].message.text))
+
+    def _signal(self, n: int) -> float:
+        """How much a line looks like the answer, from 0 to 1."""
+        return (
+            float(np.clip(0.5 + (self._tops[n] - self._marks.none) / 20, 0, 1) + self.cover(n)) / 2
+        )
 
     def _share(self, found: Sequence[float] | np.ndarray) -> float:
         return float(self._weights @ np.asarray(found, float) / (self._weights.sum() or 1))

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from core.model.cues import EarlierExchange
 from core.model.embedder import Embedder
+from core.model.items import ItemKind
 from core.model.records import TermKind
 from core.model.text import name_words
 from core.reasoners.interface import AnswerRequest, Composition
@@ -30,6 +31,7 @@ from core.reasoners.local.answering.question_forms import (
 )
 from core.reasoners.local.answering.solving import Solver
 from core.reasoners.local.answering.spans import SpanReader
+from core.reasoners.local.answering.values import is_of_the_sort
 from core.reasoners.local.answering.web import web_of_facts
 from core.reasoners.local.answering.weighing import trained_scorer
 
@@ -37,6 +39,7 @@ _WH = "|".join(sorted(WH_WORDS))
 _NEXT_QUESTION = re.compile(rf"(?:,? and|\?) (?=(?:{_WH})\b)", re.IGNORECASE)
 _ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (?P<name>.*\w)\W*", re.I)
 _WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.*\w)\W*", re.IGNORECASE)
+_LOOKS_BACK = re.compile(r"\b(?:why|how come|say|said|suggested|proposed|raised)\b", re.IGNORECASE)
 _MOST_PARTS = 3
 # Facts that fit this well are the answer, and no message is read unless one may correct them.
 _SURE_COST = 0.25
@@ -61,6 +64,7 @@ class Composer:
     def compose(self, request: AnswerRequest) -> Composition:
         with self._lock:
             self._nearness.trim()
+            request = _without_items(request)
             parts = _NEXT_QUESTION.split(plain_question(request.question.text))[:_MOST_PARTS]
             answers: list[Composition] = []
             for part in parts:
@@ -88,6 +92,9 @@ class _Attempts:
         if history.is_about_the_past(ask):
             return Composition(False)
         found = solver.answer(ask)
+        if found and found.facts and ask.wanted not in (Wanted.TRUTH, Wanted.COUNT):
+            last = request.facts[found.facts[-1]].value
+            found = found if last.text not in found.values or is_of_the_sort(ask, last) else None
         if found and solver.cost <= _SURE_COST and not may_be_overtaken(request, ask, found):
             return found
         if not request.final:
@@ -139,6 +146,11 @@ class _Attempts:
 
     def _with_description_named(self, ask: Ask) -> tuple[Ask, Composition | None]:
         """The facts may say what "the thing that Kelp waits for" is, and a message the rest."""
+        earlier = self._request.question.earlier
+        for word in ask.words if earlier and earlier.subjects and len(ask.words) < 5 else ():
+            if earlier and word.text in ("it", "its") and not any(w.is_name for w in ask.words):
+                name = earlier.subjects[0] + "'s" * (word.text == "its")
+                return self._read(f"{ask.text[: word.start]}{name}{ask.text[word.end :]}"), None
         for word in ask.words:
             if word.described and not (word.is_name or word.focus):
                 article = re.search(r"\bthe (?:\w+ )?$", ask.text[: word.start])
@@ -182,6 +194,19 @@ class _Attempts:
             if is_new and _looks_like_a_name(run, ask):
                 return Composition(False, unknown_name=ask.text[run[0].start : run[-1].end])
         return Composition(False)
+
+
+def _without_items(request: AnswerRequest) -> AnswerRequest:
+    """Tools answer from items. A message that raised one still tells why, and who did what."""
+    kinds = {kind.value for kind in ItemKind}
+    facts = list(request.facts)
+    raised: set[str] = set()
+    while facts and facts[-1].relation in kinds and facts[-1].value.kind is TermKind.TEXT:
+        raised.update(facts.pop().message_ids)
+    looks_back = _LOOKS_BACK.search(request.question.text)
+    raised -= {id_ for fact in facts for id_ in fact.message_ids}
+    superseded = request.superseded - raised if looks_back else request.superseded
+    return replace(request, facts=tuple(facts), superseded=superseded)
 
 
 def _looks_like_a_name(run: list[Word], ask: Ask) -> bool:

@@ -15,6 +15,7 @@ from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.answering.values import Offers, Value, keys_of
 
 _STANDING = (State.CURRENT, State.FUTURE)
+_PRECISE = (Wanted.PERSON, Wanted.DATE, Wanted.AMOUNT, Wanted.COUNT)
 _AGENTS = ("person", "organisation")
 # A long message says much besides the one thing in it that no longer stands.
 _LONG_MESSAGE = 200
@@ -36,6 +37,8 @@ class Options:
 
     quotes: tuple[Option, ...] = ()
     answers: tuple[Option, ...] = ()
+    # It asks who, when or how many, so that a quotation alone is not yet the answer.
+    wants_a_value: bool = False
 
 
 def options_for(
@@ -71,7 +74,7 @@ def options_for(
         own |= {"gave facts": line.message.id in read}
         quotes.append(Option(Composition(True, messages=shown, quotes=True), own, position))
         offers = Offers(line, ask, excerpt.people, request.question.timezone)
-        for value in offers.values(reading.spans(n)) if ask.wanted is not Wanted.TRUTH else ():
+        for value in offers.values(reading.spans(n)):
             texts = tuple(dict.fromkeys(term.text for term in value.terms))
             keys = keys_of(texts)
             if not any(old <= keys or keys <= old for old in unsound.get(line.message.id, ())):
@@ -91,7 +94,8 @@ def options_for(
         twin = next((each for each in alike if each.source in sources[:1]), None)
         clues = (twin.clues if twin else asked) | _of_facts(found, cost)
         answers.append(Option(found, clues, twin.source if twin else None))
-    return Options(tuple(quotes), tuple(answers))
+    wants_a_value = ask.wanted in _PRECISE or any(word.focus for word in ask.words)
+    return Options(tuple(quotes), tuple(answers), wants_a_value)
 
 
 def may_be_overtaken(request: AnswerRequest, ask: Ask, found: Composition) -> bool:
@@ -130,6 +134,9 @@ def _of_facts(found: Composition, cost: float) -> Clues:
 
 def _unsound(request: AnswerRequest, ask: Ask) -> dict[str, list[frozenset[str]]]:
     """The messages that no longer stand, or never did, with the values that they gave."""
+    if ask.wanted is Wanted.CAUSE and ask.past:
+        # The reason for a change stands, though the value has changed again.
+        return {}
     looks_back = ask.past and any(word.role is Role.DATE for word in ask.words)
     unsound: dict[str, list[frozenset[str]]] = {id_: [] for id_ in request.superseded}
     for fact in request.facts:

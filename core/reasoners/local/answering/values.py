@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from core.model.placeholders import PLACEHOLDER
+from core.model.placeholders import PLACEHOLDER, has_stand_in
 from core.model.records import Term, TermKind
 from core.model.text import name_words
 from core.reasoners.english.amounts import find_amounts
@@ -24,6 +24,7 @@ _LIST = re.compile(rf"(?<!\S){_ITEM}(?:(?:{_SEPARATOR}){_ITEM})+", re.IGNORECASE
 _BLANK = PRONOUNS | {"you", "we", "us", "that", "this", "there", "someone", "anyone", "nobody"}
 _TELLS_OF_THE_PAST = re.compile(r"\b(?:was|were|went|did|had|came|paid|ago|last)\b", re.IGNORECASE)
 _NUMBERED = frozenset({"number", "code", "size", "version", "price", "cost", "rate", "budget"})
+_PHONE = re.compile(r"(?<![\w.,-])(?:\+\d{1,3}|0\d{1,4})(?:[ -]\d{2,7}){1,4}(?![\w-])")
 _PUNCTUATION = " .,;:!?\"“”'()[]<>*@"
 
 
@@ -45,6 +46,22 @@ def keys_of(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(word for text in texts for word in name_words(text))
 
 
+def is_of_the_sort(ask: Ask, term: Term, is_time: bool = False) -> bool:
+    """A day is no answer to "what time?" or "where?", nor a word to "what number?"."""
+    is_day = term.kind is TermKind.DATE
+    match ask.wanted:
+        case Wanted.DATE if "time" in ask.tokens[1:2]:
+            return not (is_day and len(term.text) <= 10) and (is_time or tells_time(term.text))
+        case Wanted.DATE:
+            return is_day or is_time or tells_time(term.text)
+        case Wanted.PERSON | Wanted.PLACE:
+            return not (is_day or is_time or term.kind is TermKind.AMOUNT)
+    has_digits = any(character.isdigit() for character in term.text)
+    if "number" in ask.tokens and ask.wanted is Wanted.THING:
+        return has_digits or has_stand_in(term.text)
+    return not (is_day and any(word.focus and not tells_time(word.text) for word in ask.words))
+
+
 class Offers:
     def __init__(self, line: Line, ask: Ask, people: frozenset[str], zone: str) -> None:
         self._line, self._ask = line, ask
@@ -53,7 +70,7 @@ class Offers:
         # Neither the speaker's name nor that of whoever is spoken to is part of what is said.
         addressee = "".join(line.words[1:2]).lower()
         self._start = 1 + (addressee[-1:] in ":," and addressee.strip("@:,") in people)
-        self._typed = [*self._links(), *self._times(zone)]
+        self._typed = [*self._links(), *self._phones(), *self._times(zone)]
         taken = list(self._typed)
         rest = (*self._amounts(), *self._people(people))
         self._typed += [v for v in rest if not any(t.overlaps(v.first, v.last) for t in taken)]
@@ -90,18 +107,20 @@ class Offers:
                 yield value
                 return
         is_typed = any(value.sort in sorts and value.sort != "person" for value in inside)
-        if words and (len(words.terms) > 1 or not is_typed):
+        has_a_unit = words and words.last == words.first + 1 and self._ask.wanted is Wanted.AMOUNT
+        if words and (len(words.terms) > 1 or has_a_unit or not is_typed):
             yield words
 
     def _fits(self, value: Value) -> bool:
-        text = " ".join(term.text for term in value.terms)
-        match self._ask.wanted:
-            case Wanted.DATE:
-                return value.sort == "time" or (value.sort != "link" and tells_time(text))
-            case Wanted.PERSON:
-                return value.sort == "person" or (value.sort == "words" and len(text.split()) < 9)
-        # A speaker's name is no answer to "what?" or "where?".
-        return not is_first_person(self._line.words[value.first]) and value.first >= self._start
+        if value.sort == "person":
+            return value.first > 0 or self._ask.wanted is Wanted.PERSON
+        if value.sort == "link" and self._ask.wanted is not Wanted.PERSON:
+            return True
+        is_the_speaker = is_first_person(self._line.words[value.first])
+        is_a_clause = self._ask.wanted is Wanted.PERSON and value.last - value.first > 7
+        if self._ask.wanted is Wanted.TRUTH or is_the_speaker or is_a_clause:
+            return False
+        return all(is_of_the_sort(self._ask, term, value.sort == "time") for term in value.terms)
 
     def _words(self, first: int, last: int) -> Value | None:
         words = self._line.words
@@ -123,6 +142,10 @@ class Offers:
         """Addresses, and what stands for a code or a password: both are given to the letter."""
         for match in (*URL.finditer(self._text), *PLACEHOLDER.finditer(self._text)):
             yield Value(*self._range(*match.span()), (Term(match[0], TermKind.TEXT),), "link")
+
+    def _phones(self) -> Iterator[Value]:
+        for match in _PHONE.finditer(self._text):
+            yield Value(*self._range(*match.span()), (Term(match[0], TermKind.TEXT),), "amount")
 
     def _times(self, zone: str) -> Iterator[Value]:
         lean = Lean.PAST if self._ask.past and _TELLS_OF_THE_PAST.search(self._text) else Lean.NEAR

@@ -67,6 +67,8 @@ class Scorer:
         shown = [*sources[:2], *(p for n in chosen for p in quotes[n].reply.messages)]
         shown = list(dict.fromkeys(p for p in shown if p is not None))[:_MOST_QUOTED]
         quoted = Composition(False, messages=tuple(shown), quotes=True)
+        if options.wants_a_value:
+            return quoted
         marked = next((a.reply.values for a in ranked if a.source in shown), ())
         whole = sum(c for quote, c in zip(quotes, as_quotes, strict=True) if quote.source in shown)
         is_answer = whole > by_value[keys_of(marked)] and whole + by_value[keys_of(marked)] >= _SURE
