@@ -24,7 +24,7 @@ from safetensors.numpy import save_file
 from core.model.embedder import Vectors
 from core.reasoners.interface import AnswerRequest, Composition
 from core.reasoners.local.answering.composing import Composer
-from core.reasoners.local.answering.options import Option, Options
+from core.reasoners.local.answering.options import Option, Options, corrects
 from core.reasoners.local.answering.spans import Marks, SpanReader
 from core.reasoners.local.answering.weighing import WEIGHTS, Scorer, table_of
 from core.runtime.settings import Settings
@@ -61,12 +61,17 @@ class CachedReader(SpanReader):
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """A question, with the options that the scorer would be given, or else the facts' answer."""
+    """A question, with the options that the scorer would be given, and the reply if it chose none."""
 
     step: play.Step
     request: AnswerRequest
     options: Options | None
     settled: Composition
+
+    def reply(self, scorer: Scorer) -> Composition:
+        chosen = scorer.choose(self.options) if self.options else self.settled
+        stands = self.settled.known and not corrects(self.request, chosen, self.settled)
+        return self.settled if stands else chosen
 
     def shown(self, reply: Composition) -> list[dict]:
         """Near enough the console's lines for play.py to score."""
@@ -118,8 +123,7 @@ class Replay:
         for request in example.evidence:
             if (reply := self._composer.compose(request)).known:
                 break
-        options = self._offered[0] if self._offered and not reply.known else None
-        return Case(example.step, request, options, reply)
+        return Case(example.step, request, self._offered[0] if self._offered else None, reply)
 
 
 def fit(cases: Sequence[Case]) -> tuple[dict[str, Vectors], list[str]]:
@@ -178,8 +182,7 @@ def _trained(tables: list[Vectors], labels: list[bool]) -> dict[str, Vectors]:
 
 def tally(cases: Sequence[Case], scorer: Scorer, count: Counter) -> None:
     for case in cases:
-        reply = scorer.choose(case.options) if case.options else case.settled
-        play.score_request(case.step, case.shown(reply), set(), count)
+        play.score_request(case.step, case.shown(case.reply(scorer)), set(), count)
 
 
 def _scripts(grin_notes: Path) -> Iterator[tuple[str, list[play.Step]]]:

@@ -53,7 +53,7 @@ STORY = {
 # None stands for "I don't know".
 QUESTIONS = {
     "who owns Kelp?": ["Noor"],
-    "whens kelp due": ["2026-04-24"],
+    "whens kelp due?": ["2026-04-24"],
     "who manages the thing Kelp depends on?": ["Ilan"],
     "what depends on Reef?": ["Kelp"],
     "what does Reef depend on?": None,
@@ -174,7 +174,8 @@ def differences(got, wanted):
 
 async def answer(team, asker, question):
     reply = await team.ask(asker, question)
-    return sorted(reply.data["values"]) if reply.data.get("known", True) else None
+    assert "known" in reply.data, f"A tool took: {question}"
+    return sorted(reply.data["values"]) if reply.data["known"] else None
 
 
 async def test_each_kind_of_question_is_answered(told):
@@ -194,7 +195,7 @@ async def test_messages_answer_what_never_became_a_fact(team):
         team.now += 2 * HOUR_S
         return await team.ask("Eve", question)
 
-    value, reason = await ask("who does the poster printing?"), await ask("why not the boat trip?")
+    value, reason = await ask("which firm prints our posters?"), await ask("why not the boat trip?")
     corrected, unknown = await ask("what time is the tasting?"), await ask("who fixes the van?")
 
     assert value.data["values"] == ["Oakum Press"]

@@ -19,7 +19,7 @@ from core.reasoners.local.answering.meaning import (
     is_attribute,
     relations_meant,
 )
-from core.reasoners.local.answering.options import Options, may_be_overtaken, options_for
+from core.reasoners.local.answering.options import Options, corrects, may_be_overtaken, options_for
 from core.reasoners.local.answering.question_forms import (
     WH_WORDS,
     Ask,
@@ -103,15 +103,18 @@ class _Attempts:
             return found
         if not found and (summary := self._summary(ask)):
             return summary
-        if self._reader.load():
-            cost = solver.cost
-            ask, leading = (ask, None) if found else self._with_description_named(ask)
-            chosen = self._choose(options_for(request, ask, found, cost, self._reader))
-            if leading and chosen.known:
-                chosen = replace(chosen, facts=leading.facts)
-        else:
-            chosen = found if found and solver.cost <= _FAIR_COST else Composition(False)
+        cost = solver.cost
+        chosen = self._weighed(ask, found) if self._reader.load() else None
+        if found and (cost <= _SURE_COST or (chosen is None and cost <= _FAIR_COST)):
+            return chosen if chosen and corrects(request, chosen, found) else found
+        chosen = chosen or Composition(False)
         return chosen if chosen.known or chosen.messages else self._unknown(ask)
+
+    def _weighed(self, ask: Ask, found: Composition | None) -> Composition:
+        cost = self._solver.cost
+        ask, leading = (ask, None) if found else self._with_description_named(ask)
+        chosen = self._choose(options_for(self._request, ask, found, cost, self._reader))
+        return replace(chosen, facts=leading.facts) if leading and chosen.known else chosen
 
     def _read(self, text: str) -> Ask:
         nodes = [node for node in self._solver.web.nodes.values() if node.kind is TermKind.ENTITY]

@@ -112,6 +112,13 @@ def may_be_overtaken(request: AnswerRequest, ask: Ask, found: Composition) -> bo
     )
 
 
+def corrects(request: AnswerRequest, chosen: Composition, found: Composition) -> bool:
+    """Whether the chosen reply gives a value from a message that came after the facts' own."""
+    said_at = max((request.facts[n].said_at for n in found.facts[-1:]), default=0.0)
+    is_later = any(request.messages[n].at > said_at for n in chosen.messages)
+    return is_later and bool(chosen.values) and not chosen.quotes
+
+
 def _ends(fact: KnownFact) -> tuple[tuple[str, str], ...]:
     return (fact.holder, fact.holder_type), (fact.value.text, fact.value.type)
 
