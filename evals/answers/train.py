@@ -61,7 +61,7 @@ class CachedReader(SpanReader):
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """A question, with the options that the scorer would be given, and the reply if it chose none."""
+    """A question, with the options for the scorer, and the reply if it chose none."""
 
     step: play.Step
     request: AnswerRequest

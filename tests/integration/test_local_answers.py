@@ -80,9 +80,9 @@ QUESTIONS = {
     "who owns Reef's database?": None,
     "who looks after the blue van?": ["Di"],
     "who looks after the white van?": None,
-    "when's the marine ecology exam": None,
+    "when's the marine ecology exam?": None,
     "who's the author of the moth atlas?": None,
-    "do we have a sponsor for Reef, who is it": None,
+    "do we have a sponsor for Reef, who is it?": None,
     "does Ilan or Noor own Kelp?": ["Noor"],
     "what was Kelp's deadline as of 12 March?": ["2026-04-10"],
     "who owned Kelp on March 5?": ["Tova"],
@@ -95,7 +95,7 @@ QUESTIONS = {
     "who moved Kelp's deadline?": ["Cy", "Di"],
     "when did Kelp's budget change?": ["2026-03-10"],
     "how many times has Kelp slipped?": ["2"],
-    "why did Kelp slip?": ["the vendor quit"],
+    "why did Kelp slip?": ["vendor quit"],
     "what do people think of Reef?": ["fragile", "solid"],
     "what does Di think of Reef?": ["fragile"],
     "what does Ana think of Reef?": None,
@@ -129,7 +129,7 @@ CONVERSATIONS = [
     },
     {
         "when is Kelp due?": ["2026-04-24"],
-        "why did it slip?": ["the vendor quit"],
+        "why did it slip?": ["vendor quit"],
         "what was the status before the budget changed?": ["in design"],
         "how has the deadline moved, and who moved it?": [
             *("2026-03-27", "2026-04-10", "2026-04-24", "Cy", "Di")

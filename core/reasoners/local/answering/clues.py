@@ -110,6 +110,7 @@ class Reading:
             "names its sort": any(word.focus for word in ask.words),
             "asks what was said": any(says(word.roots) for word in ask.words),
             "leans back": any(word.role is Role.PRONOUN for word in ask.words),
+            "owned": any(word.after == "'s" for word in ask.words),
             "nested": any(w.described and w.role is Role.VAGUE for w in ask.words[1:]),
             "unheard": self._share(self._heard == 0),
             "unheard name": any(self._heard[self._where(name=True)] == 0),

@@ -155,7 +155,8 @@ class _Attempts:
                 name = earlier.subjects[0] + "'s" * (word.text == "its")
                 return self._read(f"{ask.text[: word.start]}{name}{ask.text[word.end :]}"), None
         for word in ask.words:
-            if word.described and not (word.is_name or word.focus):
+            asks_more = any(w.weight and w.start < word.start for w in ask.words)
+            if asks_more and word.described and not (word.is_name or word.focus):
                 article = re.search(r"\bthe (?:\w+ )?$", ask.text[: word.start])
                 words = ask.text[word.start :].rstrip("? ")
                 meant = article and self._solver.answer(self._read(f"which {words}"))

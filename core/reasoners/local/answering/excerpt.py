@@ -130,7 +130,7 @@ def _reading_order(best: list[Find]) -> Iterable[int]:
 
 def _placed(finds: Sequence[Find]) -> dict[int, Find]:
     """What is known of the turns around each message, those beside a find included."""
-    placed = {}
+    placed: dict[int, Find] = {}
     for find in reversed(finds):
         run = (*find.before, find.position, *find.after)
         placed |= {

@@ -12,7 +12,7 @@ from core.reasoners.local.answering.excerpt import excerpt_for
 from core.reasoners.local.answering.findings import capitalised
 from core.reasoners.local.answering.question_forms import Ask, Role, Wanted
 from core.reasoners.local.answering.spans import SpanReader
-from core.reasoners.local.answering.values import Offers, Value, keys_of
+from core.reasoners.local.answering.values import Offers, Value, keys_of, lists_in
 
 _STANDING = (State.CURRENT, State.FUTURE)
 _PRECISE = (Wanted.PERSON, Wanted.DATE, Wanted.AMOUNT, Wanted.COUNT)
@@ -39,6 +39,7 @@ class Options:
     answers: tuple[Option, ...] = ()
     # It asks who, when or how many, so that a quotation alone is not yet the answer.
     wants_a_value: bool = False
+    wants_a_reason: bool = False
 
 
 def options_for(
@@ -95,15 +96,19 @@ def options_for(
         clues = (twin.clues if twin else asked) | _of_facts(found, cost)
         answers.append(Option(found, clues, twin.source if twin else None))
     wants_a_value = ask.wanted in _PRECISE or any(word.focus for word in ask.words)
-    return Options(tuple(quotes), tuple(answers), wants_a_value)
+    return Options(tuple(quotes), tuple(answers), wants_a_value, ask.wanted is Wanted.CAUSE)
 
 
 def may_be_overtaken(request: AnswerRequest, ask: Ask, found: Composition) -> bool:
-    """Whether one of the best messages came after the facts' own, and may correct them."""
-    if ask.past or not found.facts:
+    """Whether the facts' own message lists more, or a later one may correct it."""
+    if ask.past or not found.facts or ask.wanted in (Wanted.TRUTH, Wanted.COUNT):
         return False
     said_at = request.facts[found.facts[-1]].said_at
     cited = {id_ for n in found.facts for id_ in request.facts[n].message_ids}
+    given = keys_of(found.values)
+    for listing in (each for m in request.messages if m.id in cited for each in lists_in(m.text)):
+        if given & keys_of(listing) and len(listing) > len(found.values):
+            return True
     read = {id_ for fact in request.facts for id_ in fact.message_ids}
     return any(
         message.at > said_at and (message.id not in read or CORRECTS.search(message.text))
@@ -113,10 +118,13 @@ def may_be_overtaken(request: AnswerRequest, ask: Ask, found: Composition) -> bo
 
 
 def corrects(request: AnswerRequest, chosen: Composition, found: Composition) -> bool:
-    """Whether the chosen reply gives a value from a message that came after the facts' own."""
+    """Whether the chosen reply completes the facts' list, or has its value from a later message."""
     said_at = max((request.facts[n].said_at for n in found.facts[-1:]), default=0.0)
     is_later = any(request.messages[n].at > said_at for n in chosen.messages)
-    return is_later and bool(chosen.values) and not chosen.quotes
+    is_fuller = len(chosen.values) > len(found.values) and keys_of(found.values) < keys_of(
+        chosen.values
+    )
+    return (is_later or is_fuller) and bool(chosen.values) and not chosen.quotes
 
 
 def _ends(fact: KnownFact) -> tuple[tuple[str, str], ...]:

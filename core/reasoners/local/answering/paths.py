@@ -203,6 +203,13 @@ class Search:
                 self._explain_head(chain.answer, explained)
             reached = chain.nodes[n + 1] if n <= last else edge.holder
             implied = implied_by_question(self._ask, edge, reached, ended and n == last)
+            # What depends on a dependency is a dependency too.
+            is_same_way = (
+                len({(e.name, e.holder is a) for e, a in zip(edges, chain.nodes, strict=False)})
+                == 1
+            )
+            if self._ask.wanted is Wanted.TRUTH and asked and is_same_way and edge.is_transitive:
+                implied = max(found for found, _ in asked.values())
             strength = max(strength, implied, self._in_name(edge, start) if n == 0 else 0)
             if n == 0 and start is _UNNAMED_START and strength < _SURE_CUE:
                 return _NEVER

@@ -19,6 +19,8 @@ from core.reasoners.local.answering.web import Edge, Web
 
 # While wider evidence may still come, only a chain this good is an answer.
 _SURE_COST = 0.2
+# One fact that fits worse than this answers another question: "my landlord" for their number.
+_NEAR_MISS = 0.45
 # Only a chain this good may contradict what a yes-or-no question proposes.
 _CLEAR_COST = 0.35
 
@@ -41,6 +43,8 @@ class Solver:
         search = Search(self.matcher(ask), self.web, admit)
         chains = search.chains(closed=closed)
         if not chains or (chains[0].cost > _SURE_COST and not self.web.request.final):
+            return []
+        if not closed and len(chains[0].edges) == 1 and chains[0].cost > _NEAR_MISS:
             return []
         self.cost = chains[0].cost
         return chains

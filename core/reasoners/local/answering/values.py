@@ -46,6 +46,10 @@ def keys_of(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(word for text in texts for word in name_words(text))
 
 
+def lists_in(text: str) -> list[list[str]]:
+    return [re.split(_SEPARATOR, match[0]) for match in _LIST.finditer(text)]
+
+
 def is_of_the_sort(ask: Ask, term: Term, is_time: bool = False) -> bool:
     """A day is no answer to "what time?" or "where?", nor a word to "what number?"."""
     is_day = term.kind is TermKind.DATE

@@ -23,6 +23,7 @@ PERSON = "person"
 _SOURCE_WORD, _TRAILING_WORD = 0.82, 0.4
 # Words that a name may gain or lose and still be the same thing's.
 SORTS = frozenset(name_words("service site department project engine system tool job app api"))
+_LIST_GOES_ON = re.compile(r"(?: \([^()]{0,30}\))?(?:,| and| &) ")
 _LONGEST_SOURCE_WORDS = 25
 
 
@@ -72,6 +73,10 @@ class Edge:
     @property
     def is_opinion(self) -> bool:
         return self.relation is not None and self.relation.policy is Policy.OPINION
+
+    @property
+    def is_transitive(self) -> bool:
+        return self.relation is not None and self.relation.acyclic
 
     @property
     def takes_many(self) -> bool:
@@ -130,7 +135,8 @@ def web_of_facts(request: AnswerRequest) -> Web:
         author = web.person(fact.author_name)
         edge = Edge(holder, value, cues, author, fact.said_at, fact, relation, position)
         _, _, rest = said.partition(fact.holder.lower())
-        edge.equates = equates(rest.partition(fact.value.text.lower())[0])
+        between, _, after = rest.partition(fact.value.text.lower())
+        edge.equates = equates(between) and not _LIST_GOES_ON.match(after)
         web.add(edge)
     _add_bridges(web)
     return web

@@ -3,7 +3,6 @@
 `python -m evals.answers.train` makes their weights.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -23,6 +22,7 @@ _SURE, _WORTH_QUOTING = 0.66, 0.4
 # A further message is quoted only with this much chance of its own.
 _ALSO_LIKELY = 0.15
 _MOST_QUOTED = 3
+_SPARE_WORDS = 2
 
 
 def table_of(options: Sequence[Option], clues: Sequence[str]) -> Vectors:
@@ -50,29 +50,57 @@ class Scorer:
     def choose(self, options: Options) -> Composition:
         quotes, answers = options.quotes, options.answers
         as_quotes, as_answers = np.split(self.chances("right", quotes + answers), [len(quotes)])
-        by_value: dict[frozenset[str], float] = defaultdict(float)
-        for answer, chance in zip(answers, as_answers, strict=True):
-            by_value[keys_of(answer.reply.values)] += chance
-        ranked = [answers[n] for n in np.argsort(-as_answers, kind="stable")]
-        # Among equals, facts come first: they can be corrected, and say what is disputed.
-        ranked.sort(key=lambda a: (-by_value[keys_of(a.reply.values)], not a.reply.facts))
-        if ranked and by_value[keys_of(ranked[0].reply.values)] >= _SURE:
-            return ranked[0].reply
+        ranked = _pooled(answers, as_answers)
+        whole = {quote.source: chance for quote, chance in zip(quotes, as_quotes, strict=True)}
+        if ranked:
+            chance, best = ranked[0]
+            # A value is shown with its message, so it serves wherever the quotation would.
+            besides = 0 if options.wants_a_value else whole.get(best.source, 0)
+            if chance + besides >= _SURE and chance > besides:
+                # A reason is best given in the words of whoever gave it.
+                is_quoted = options.wants_a_reason and not best.reply.facts
+                return replace(best.reply, text="", quotes=True) if is_quoted else best.reply
+        shown = self._worth_quoting(quotes)
+        quoted = Composition(False, messages=shown, quotes=bool(shown))
+        chance, marked = next(
+            ((c, a.reply.values) for c, a in ranked if a.source in shown), (0, ())
+        )
+        is_answer = chance + sum(whole.get(position, 0) for position in shown) >= _SURE
+        if is_answer and not options.wants_a_value:
+            return replace(quoted, known=True, values=marked)
+        return quoted
+
+    def _worth_quoting(self, quotes: Sequence[Option]) -> tuple[int, ...]:
         bearing = self.chances("bears", quotes)
         order = np.argsort(-bearing, kind="stable")[:_MOST_QUOTED]
         chosen = [n for k, n in enumerate(order) if not k or bearing[n] >= _ALSO_LIKELY]
         if bearing[chosen].sum() < _WORTH_QUOTING:
-            return Composition(False)
-        sources = [quotes[n].source for n in chosen]
-        shown = [*sources[:2], *(p for n in chosen for p in quotes[n].reply.messages)]
-        shown = list(dict.fromkeys(p for p in shown if p is not None))[:_MOST_QUOTED]
-        quoted = Composition(False, messages=tuple(shown), quotes=True)
-        if options.wants_a_value:
-            return quoted
-        marked = next((a.reply.values for a in ranked if a.source in shown), ())
-        whole = sum(c for quote, c in zip(quotes, as_quotes, strict=True) if quote.source in shown)
-        is_answer = whole > by_value[keys_of(marked)] and whole + by_value[keys_of(marked)] >= _SURE
-        return replace(quoted, known=True, values=marked) if is_answer else quoted
+            return ()
+        shown = [*(quotes[n].source for n in chosen), *quotes[chosen[0]].reply.messages]
+        return tuple(dict.fromkeys(p for p in shown if p is not None))[:_MOST_QUOTED]
+
+
+def _pooled(answers: Sequence[Option], chances: Vectors) -> list[tuple[float, Option]]:
+    """Best first. "7" and "7 minutes" are one answer, worded as the likelier of them."""
+    pools: list[tuple[float, Option]] = []
+    for n in np.argsort(-chances, kind="stable"):
+        answer = answers[n]
+        at = next(
+            (k for k, (_, best) in enumerate(pools) if _agree(best.reply, answer.reply)), None
+        )
+        if at is None:
+            pools.append((float(chances[n]), answer))
+        else:
+            # Facts are preferred: they can be corrected, and say what is disputed.
+            chance, best = pools[at]
+            pools[at] = chance + float(chances[n]), answer if answer.reply.facts else best
+    return sorted(pools, key=lambda pool: -pool[0])
+
+
+def _agree(one: Composition, other: Composition) -> bool:
+    fewer, more = sorted((keys_of(one.values), keys_of(other.values)), key=len)
+    is_whole = len(one.values) == len(other.values)
+    return is_whole and fewer <= more and len(more - fewer) <= _SPARE_WORDS
 
 
 @cache
