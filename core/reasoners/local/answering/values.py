@@ -15,7 +15,7 @@ from core.reasoners.local.answering.excerpt import URL, Line, is_first_person
 from core.reasoners.local.answering.meaning import GRAMMAR_WORDS, PREPOSITIONS, tells_time
 from core.reasoners.local.answering.question_forms import AUXILIARIES, PRONOUNS, Ask, Wanted
 
-_EDGE_WORDS = GRAMMAR_WORDS | {"or", "but", "so", "now", "just", "btw", "then", "called", "-"}
+_EDGE_WORDS = GRAMMAR_WORDS.union(["or", "but", "so", "now", "just", "btw", "then", "called", "because", "since", "-"])
 _STOPS = "|".join(PREPOSITIONS | AUXILIARIES | PRONOUNS | {"and", "or", "but", "so", "we", "that"})
 _ITEM_WORD = rf"(?!(?:{_STOPS})\b)[\w#@][\w'’./-]{{0,40}}"
 _ITEM = rf"{_ITEM_WORD}(?: {_ITEM_WORD}){{0,2}}(?: \([^()]{{0,30}}\))?"
@@ -116,13 +116,16 @@ class Offers:
             yield words
 
     def _fits(self, value: Value) -> bool:
+        if self._ask.wanted is Wanted.TRUTH:
+            # "Is there a link?" is answered by giving it.
+            return value.sort == "link"
         if value.sort == "person":
             return value.first > 0 or self._ask.wanted is Wanted.PERSON
         if value.sort == "link" and self._ask.wanted is not Wanted.PERSON:
             return True
         is_the_speaker = is_first_person(self._line.words[value.first])
         is_a_clause = self._ask.wanted is Wanted.PERSON and value.last - value.first > 7
-        if self._ask.wanted is Wanted.TRUTH or is_the_speaker or is_a_clause:
+        if is_the_speaker or is_a_clause:
             return False
         return all(is_of_the_sort(self._ask, term, value.sort == "time") for term in value.terms)
 
