@@ -15,7 +15,8 @@ from core.reasoners.local.answering.excerpt import URL, Line, is_first_person
 from core.reasoners.local.answering.meaning import GRAMMAR_WORDS, PREPOSITIONS, tells_time
 from core.reasoners.local.answering.question_forms import AUXILIARIES, PRONOUNS, Ask, Wanted
 
-_EDGE_WORDS = GRAMMAR_WORDS.union(["or", "but", "so", "now", "just", "btw", "then", "called", "because", "since", "-"])
+_LINKING = "or but so now just btw then called because since -"
+_EDGE_WORDS = GRAMMAR_WORDS.union(_LINKING.split())
 _STOPS = "|".join(PREPOSITIONS | AUXILIARIES | PRONOUNS | {"and", "or", "but", "so", "we", "that"})
 _ITEM_WORD = rf"(?!(?:{_STOPS})\b)[\w#@][\w'’./-]{{0,40}}"
 _ITEM = rf"{_ITEM_WORD}(?: {_ITEM_WORD}){{0,2}}(?: \([^()]{{0,30}}\))?"
