@@ -2,7 +2,12 @@
 
 from decimal import Decimal
 
+import pytest
+
 from core.model.clock import DAY_S
+from core.runtime.settings import Settings
+from core.search.embedding import SentenceEmbedder
+from core.tools.finding import Candidate, closest
 from tests.plans import call, day, every_page, pressed, values
 
 
@@ -73,9 +78,19 @@ async def test_sums_go_by_subject_person_and_period(team):
         team, "total", about=["Leo"], period=day("2026-03"), versus=day("2026-02")
     )
     assert "that is £7 less" in compared.text
+    assert (await team.ask("Ana", "total Leo this month vs last month")).text == compared.text
+    assert "• Leo: £83\n• Nell: £12" in (await team.ask("Ana", "total Leo vs Nell")).text
     assert values(await call(team, "total", about=["red peppers"])) == []
     await team.say("Ana", "~shoes | amount=36 GBP ;; ~trip | state=removed")
     assert (await team.ask("Ana", "total school")).data["values"] == ["36 GBP"]
+
+
+@pytest.mark.models
+async def test_a_name_is_found_by_meaning_only_where_one_stands_out():
+    embedder = SentenceEmbedder(Settings.model_fields["embedding_model"].default)
+    categories = [Candidate(name, name) for name in ("materials", "travel", "rent")]
+    assert await closest(embedder, "transport", categories) == ["travel"]
+    assert await closest(embedder, "haircuts", categories) == []
 
 
 async def test_a_sum_of_1000_expenses_is_complete_and_never_crosses_currencies(team):

@@ -11,6 +11,7 @@ Slots = Mapping[str, str]
 Readings = Iterator[Mapping[str, object]]
 
 _DANGLING = re.compile(r"(?i)(?:[\s,]+(?:due|on|at|for|in|from|by|during|of))*[\s,]*$|^[\s,]+")
+_AGAINST = re.compile(r"(?i),? (?:vs\.?|versus|against|than|compared (?:to|with)) ")
 _STATES = {
     "done": "done",
     "finish": "done",
@@ -86,6 +87,21 @@ def named_list(slots: Slots, *_: object) -> Readings:
 
 def past(slots: Slots, now: float, zone: str) -> Readings:
     yield _parted(slots, "about", "period", now, zone, Lean.PAST)
+
+
+def total(slots: Slots, now: float, zone: str) -> Readings:
+    """ "Travel this month vs last month" compares two periods, and "Leo vs Nell" two subjects."""
+    said = dict(slots)
+    for name in ("period", "about"):
+        first, *others = _AGAINST.split(said.get(name, ""), maxsplit=1)
+        other = (
+            _parted({"about": others[0]}, "about", "versus", now, zone, Lean.PAST) if others else {}
+        )
+        if other.keys() == {"versus"}:
+            said |= {name: first, **other}
+        elif others and name == "about":
+            said[name] = f"{first}, {others[0]}"
+    yield from past(said, now, zone)
 
 
 def _with_state(slots: Slots) -> dict[str, str]:
