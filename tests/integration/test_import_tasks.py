@@ -44,6 +44,10 @@ TABLES = {
         "65f0a1b2c3d4e5f6a7b8c9d1,Buy tape,,,Errands,true,true\n",
         ["Get van: blocked, ana, bo, 2026-03-07T08:30", "Buy tape: done"],
     ),
+    "shares": (
+        'ID,Task,Who,Status,% complete\nOPS-1,A,"Ana, Bo",,50\nOPS-2,B,,Not fixed,0\n,C,,,100\n',
+        ["OPS-1 A: started, Ana, Bo", "OPS-2 B: open", "C: done"],
+    ),
     "by hand": (
         "Moving house;;;\n\n#;To do;Who?;Due (dd/mm);Done?\n"
         "1;Pack books;Ana & Bo;03/04/2026;✓\n;;;;\n2;Gas;TBD;25/03/2026;no\n3;Keys;Cy;9 Apr\n",
@@ -174,6 +178,9 @@ async def test_a_table_can_be_private_and_keeps_out_secrets_and_the_erased(team,
         ("[ ] Priya to send the deck by Friday", "send the deck: open, Priya, 2026-03-06"),
         ("[ ] Pay rent 🔁 every month 📅 2026-04-01 ⏫", "Pay rent: open, 2026-04-01"),
         ("[-] @tom renew the domain", "renew the domain: dropped, tom"),
+        ("[ ] ping @bo", "ping @bo: open"),
+        ("[ ] Print before Thursday's talk", "Print before Thursday's talk: open, 2026-03-05"),
+        ("[ ] Write up last Friday", "Write up last Friday: open"),
         ("[ ] Order cake (Ana)", "Order cake: open, Ana"),
         ("[ ] Order cake (Waitrose)", "Order cake (Waitrose): open"),
         ("[ ] Book the hall for 3 May", "Book the hall for 3 May: open"),

@@ -21,11 +21,13 @@ _DUE_WORD = re.compile(r"(?i)\b(?:due|deadline)(?: date)?:? ?$")
 _NAME = r"[A-ZÀ-Þ][\w'’-]{1,30}(?: [A-ZÀ-Þ][\w'’-]{1,30})?"
 _NAMES = rf"@?{_NAME}(?:(?:, | and | & | ?/ ?)@?{_NAME}){{0,4}}"
 _HANDLE = r"@[^\W\d][\w.-]{1,30}(?<=\w)"
+_TO_THEM = "to with for from on cc ask ping tell call email text message remind chase thank invite"
+_NOT_TO_THEM = "".join(rf"(?<!\b{word})" for word in _TO_THEM.split())
 # Only a name's place tells the doer from "call Priya".
 _PLAINLY_DOERS = (
     re.compile(rf"(?i:[(\[]?\b(?:owner|assignee|assigned to|who)(?::+|(?<=to))) ?({_NAMES})[)\]]?"),
     re.compile(rf"^({_HANDLE}(?:,? {_HANDLE}){{0,4}})[:,]?(?: to| will)? "),
-    re.compile(rf"(?<!\bto)(?<!\bwith)(?<!\bfor)(?<!\bask)(?<!\bfrom) \(?({_HANDLE})\)?$"),
+    re.compile(rf"(?i){_NOT_TO_THEM} \(?({_HANDLE})\)?$"),
 )
 _WILL_DO = re.compile(rf"^({_NAMES}) (?:to|will) (?=([a-z]+))")
 _PERHAPS_DOERS = (
@@ -40,7 +42,7 @@ _VERBS = re.compile(
 )
 _NOT_NAMES = re.compile(
     r"Need|Needs|Remember|Try|Have|Has|Want|Plan|Forgot|Time|How|What|Who|When|Where|Ask|Reminder"
-    r"|Note|Remind|Start|Continue|Offer|Reply|Going|Got|Still|We|They|Someone|Team|Everyone|All"
+    r"|Note|Remind|Start|Continue|Offer|Reply|Go|Going|Got|Still|We|They|Someone|Team|Everyone|All"
 )
 _LIST = re.compile(
     r"(?i)(?:(?:my|our|the|weekly) )?(shopping|groceries|grocery|to buy|packing|to pack|reading"
@@ -84,7 +86,11 @@ def _take_due(text: str, now: float, zone: str) -> tuple[str, When | None]:
     for phrase in reversed(phrases):
         if word := _DUE_WORD.search(text, max(0, phrase.start - 12), phrase.start):
             return _cut(text, word.start(), phrase.end), phrase.when
-        if _is_due(text, phrase):
+        if text[phrase.end :].startswith(("'s", "’s")):
+            # "Before Thursday's review" is part of what is to be done.
+            if phrase.reach in (Reach.BY, Reach.BEFORE):
+                return text, phrase.when
+        elif _is_due(text, phrase, now):
             is_set_apart = (
                 phrase.reach is not Reach.ON or not text[: phrase.start].strip()[-1:].isalnum()
             )
@@ -92,11 +98,13 @@ def _take_due(text: str, now: float, zone: str) -> tuple[str, When | None]:
     return text, None
 
 
-def _is_due(text: str, phrase: TimePhrase) -> bool:
-    """Not the day in "book the hall for 3 May" or "file the March invoices"."""
+def _is_due(text: str, phrase: TimePhrase, now: float) -> bool:
+    """Not the day in "book the hall for 3 May" or "write up last Friday"."""
     before, after = text[: phrase.start].rstrip(), text[phrase.end :]
     if phrase.reach in (Reach.BY, Reach.BEFORE):
         return True
+    if not any(phrase.when.occurrences(now)):
+        return False
     is_last = phrase.reach is Reach.ON and not any(map(str.isalnum, after))
     return is_last and not re.search(r"(?i)\b(?:for|of|about|from|to|re)$", before[-10:])
 

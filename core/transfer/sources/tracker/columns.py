@@ -25,6 +25,9 @@ _SHOWN_AS = {
 }
 _STATE_ROLES = ("status", "category", "resolution", "done", "dropped", "archived")
 _SIGNS = ({"assignee"}, {"status", "done"}, {"due"})
+_DENIAL = re.compile(r"^ (?:not|never|no \w|to be (?!released))|n t ")
+# These trackers give a task to one person, who may be written as "Reyl, Tomas".
+_ONE_ASSIGNEE = ("issue key", "work item key", "task id")
 _MOST_NAMED = 8
 _TICKS = ("x", "y", "✓", "✔", "✅", "☑")
 
@@ -67,6 +70,11 @@ class Columns:
         place = self.places.get(role, len(row))
         return row[place] if place < len(row) else ""
 
+    @property
+    def has_one_assignee(self) -> bool:
+        key, assignee = (plain(self.cell(self.header, role)) for role in ("key", "assignee"))
+        return key in _ONE_ASSIGNEE and assignee == "assignee"
+
     def is_unread(self, place: int) -> bool:
         name = plain(self.header[place])
         is_id = name.endswith(" id") and place != self.places.get("key")
@@ -94,17 +102,24 @@ class Columns:
 
 def state_in(status: str) -> ItemState | None:
     """None if the words are unknown."""
-    if percent := re.fullmatch(r"(\d{1,3})(?:[.,]\d+)? ?%", status):
-        done = int(percent[1])
+    if percent := re.fullmatch(r"(\d{1,3}(?:[.,]\d+)?) ?%", status):
+        done = float(percent[1].replace(",", "."))
         return ItemState.DONE if done >= 100 else ItemState.STARTED if done else ItemState.OPEN
     words = f" {plain(status)} "
     for state, phrases in _DATA["states"].items():
         if any(f" {phrase} " in words for phrase in phrases):
-            return ItemState.OPEN if state == "new" else ItemState(state)
+            is_denied = state in ("done", "started") and _DENIAL.search(words)
+            return ItemState.OPEN if state == "new" or is_denied else ItemState(state)
     return ItemState.DONE if status.casefold().rstrip("\ufe0f") in _TICKS else None
 
 
+def progress_in(cell: str) -> ItemState | None:
+    """Of a column such as "Completed", which holds a date, a share, a tick or a word."""
+    if number := re.fullmatch(r"\d{1,3}(?:[.,]\d+)?", cell):
+        share = float(number[0].replace(",", "."))
+        return state_in(f"{share * 100 if share <= 1 else share:.1f}%")
+    return state_in(cell) or (ItemState.DONE if re.search(r"[1-9]", cell) else None)
+
+
 def is_yes(cell: str) -> bool:
-    """Of a column such as "Completed", which holds a date, a tick or a word."""
-    is_dated = bool(re.search(r"[1-9]", cell)) and "%" not in cell
-    return is_dated or state_in(cell) is ItemState.DONE
+    return progress_in(cell) is ItemState.DONE

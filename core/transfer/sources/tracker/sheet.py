@@ -18,7 +18,14 @@ from core.transfer.options import DateOrder, Options
 from core.transfer.reading.csv_rows import Header, csv_rows
 from core.transfer.reading.files import InputFile
 from core.transfer.reading.values import plain_name
-from core.transfer.sources.tracker.columns import WORDS, Columns, is_yes, plain, state_in
+from core.transfer.sources.tracker.columns import (
+    WORDS,
+    Columns,
+    is_yes,
+    plain,
+    progress_in,
+    state_in,
+)
 from core.transfer.sources.tracker.dates import order_shown_by, read_date
 
 # Asana's and Trello's ids are longer. A shorter one may be no more than a row's number.
@@ -79,7 +86,7 @@ class Sheet:
             title=cell("title"),
             code=cell("key") if is_code and len(cell("key")) <= 30 else "",
             state=state,
-            people=_people(cell("assignee"), is_one=is_ticket(ItemKind.TASK, key)),
+            people=_people(cell("assignee"), is_one=self._columns.has_one_assignee),
             asked_by="".join(_people(cell("reporter"), is_one=True)),
             when=self._due(line, cell("due"), order),
             about=cell("project"),
@@ -109,7 +116,7 @@ class Sheet:
             words = f"the status “{shorten(cell('status'), 40)}” is unknown, so it counts as open"
             self._notices.add(line, words)
         is_blocked = plain(cell("blocker")) not in ("", *WORDS["no"]) and not cell("status")
-        said = said or state_in(cell("done"))
+        said = said or progress_in(cell("done"))
         return ItemState.BLOCKED if is_blocked else said or ItemState.OPEN
 
     def _due(self, line: int, text: str, order: DateOrder | None) -> When | None:
@@ -141,7 +148,7 @@ class Sheet:
 
 def _people(cell: str, *, is_one: bool) -> tuple[str, ...]:
     """Where a tracker allows one, "Reyl, Tomas" is one."""
-    if plain(cell) in ("", *WORDS["nobody"]):
+    if plain(cell) in WORDS["nobody"] or not any(map(str.isalpha, cell)):
         return ()
     cell = re.sub(r" ?[<(][^<>()]{0,200}[>)]", "", cell[:2000]) or cell
     if is_one:
