@@ -22,6 +22,8 @@ pytestmark = [
     pytest.mark.skipif(not (URL and MODEL), reason="REAL_MODEL_URL and REAL_MODEL name no server"),
     pytest.mark.timeout(3600),
 ]
+# One core takes many minutes to read them all.
+TOOLS = ("about", "show_list", "rename", "clear_list")
 # None of them asks for a change that a tool can make.
 MESSAGES = (
     "who manages Kelp?",
@@ -57,7 +59,16 @@ async def test_what_a_model_gets_wrong_changes_nothing(team, services, reasoner,
     await team.person("Bo")
     async with aclosing(Shown(settings)) as server:
         remote = RemoteReasoner(server, settings, services.usage)
-        monkeypatch.setattr(reasoner, "take_turn", remote.take_turn)
+
+        async def take_turn(turn, desk):
+            reading, changing = (
+                tuple(spec for spec in specs if spec.name in TOOLS)
+                for specs in (turn.reading_tools, turn.changing_tools)
+            )
+            few = replace(turn, reading_tools=reading, changing_tools=changing)
+            return await remote.take_turn(few, desk)
+
+        monkeypatch.setattr(reasoner, "take_turn", take_turn)
         services.fallback = ScriptedReasoner()
         before = workspace.ledger.version
         for text in MESSAGES:
