@@ -217,7 +217,8 @@ async def test_undo_takes_back_the_last_change_and_no_earlier_one(team):
         ("remind me to export at 8pm the night before the call", "Wed 18 Mar at 20:00"),
         ("remind me to export after 5pm", "today at 17:00"),
         ("remind me two days before 20 March to export", "Wed 18 Mar at 09:00"),
-        ("every second monday from today, 16.30, nag me to export", "every 2 weeks on Monday"),
+        ("every second monday from today, 16.30, remind me to export", "every 2 weeks on Monday"),
+        ("export is fortnightly, remind me 19.30 from Tuesday", "every 2 weeks on Tuesday"),
         ("remind me every mon wed fri at 7am to export", "every Monday, Wednesday and Friday"),
     ],
 )
@@ -237,3 +238,11 @@ async def test_erasing_a_person_takes_the_reminders_that_others_set_for_them(tea
 async def test_an_argument_that_no_query_could_hold_is_refused_like_any_other(team):
     [refusal] = await call(team, "Ben", "cancel_reminder", which="a\x00\ud800")
     assert "no such reminder" in refusal.text
+
+
+@pytest.mark.parametrize(
+    "text", ["Bo will remind me tomorrow to pay", "add milk, remind me at 5 to go"]
+)
+async def test_words_before_remind_me_that_give_no_time_are_left_to_the_reasoner(team, text):
+    await team.tell("Ben", text, "@Ben")
+    assert await team.workspace.documents.find(Reminder) == []

@@ -64,6 +64,10 @@ def remind(slots: Slots, now: float, zone: str) -> Readings:
     to = slots.get("to", "").removeprefix("@")
     found: dict[str, object] = {"to": "here" if _EVERYONE.fullmatch(to) else to}
     opening, what = slots.get("when", ""), _OPENER.sub("", slots.get("what", ""))
+    if "opening" in slots:
+        opening = slots["opening"]
+        if _ASKS.match(slots["text"]) or not _says_when(opening, now, zone):
+            raise NotUnderstoodError(f"Say when and what, {_EXAMPLE}.")
     text = " ".join(filter(None, [opening, slots.get("text"), what and f"to {what}"]))
     text = _SOMETIME.sub("", text)
     if _ASKS.match(text):
@@ -83,6 +87,15 @@ def remind(slots: Slots, now: float, zone: str) -> Readings:
         # "Remind me of the budget" is a question.
         is_task = not text or re.search(r"(?i)\bto\b", text)
         raise (InputError if is_task else NotUnderstoodError)(f"Say when and what, {_EXAMPLE}.")
+
+
+def _says_when(opening: str, now: float, zone: str) -> bool:
+    """What stands before "remind me" is a time, and not "Bo will" or another request."""
+    lead = _LEAD.match(opening)
+    if lead and (lead["length"] or lead["part"]):
+        return not re.search(r"(?i)\b(?:will|to|and|would|should|can)$|'ll$", opening)
+    timed = re.sub(r"(?i)^[^,]+ (?:is|are) (?=(?:every|each|\w+ly)\b.*,$)", "", opening)
+    return _is_a_time(timed.rstrip(","), now, zone) or bool(re.fullmatch(_CLOCK, timed.rstrip(",")))
 
 
 def time_alone(slots: Slots, now: float, zone: str) -> Readings:
