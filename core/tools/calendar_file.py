@@ -81,7 +81,7 @@ def _event(plan: Plan, when: When) -> Event:
 def _summary(plan: Plan) -> str:
     return {
         Sort.DUE: f"Due: {plan.title}",
-        Sort.AWAY: f"{diary.who(plan)} away: {plan.title}",
+        Sort.AWAY: f"{diary.who(plan)} away{diary.kind_of_leave(plan)}",
         Sort.DUTY: f"{plan.title}: {diary.who(plan)}",
     }.get(plan.sort, plan.title)
 

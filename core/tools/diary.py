@@ -171,13 +171,18 @@ def plan_line(plan: Plan, now: float, zone: str) -> Line:
     when = item_lines.capitalised(time_of(plan, now, zone))
     words = {
         Sort.DUE: f"{plan.title}{details(plan)} is due",
-        Sort.AWAY: f"{who(plan)} away{item_lines.bracketed(plan.title)}",
+        Sort.AWAY: f"{who(plan)} away{kind_of_leave(plan)}",
         Sort.DUTY: f"{plan.title}, {who(plan)}",
     }.get(plan.sort, plan.title + details(plan))
     if plan.item and plan.item.agenda:
         points = "; ".join(point.object.text for point in plan.item.agenda)
         words += f". Agenda: {shorten(points, 200)}"
     return line(f"• {when}: {words} — ", source(plan.said, zone))
+
+
+def kind_of_leave(plan: Plan) -> str:
+    """In brackets, unless it adds nothing to "away"."""
+    return "" if plan.title.casefold() == "away" else item_lines.bracketed(plan.title)
 
 
 def time_of(plan: Plan, now: float, zone: str) -> str:

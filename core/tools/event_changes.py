@@ -20,13 +20,12 @@ from core.model.when_wording import describe
 from core.tools import diary, lines
 from core.tools.definition import Effect, Group, tool
 from core.tools.diary import Plan, Sort
-from core.tools.item_lines import title
+from core.tools.item_lines import task_standing, title
 from core.tools.item_replies import echo, which
 from core.tools.item_search import find_items, spoken_of, surely_meant
 from core.tools.item_writes import stage_items
 from core.tools.request import Request
-from core.tools.someone import asker
-from core.tools.task_changes import names_of
+from core.tools.someone import asker, names_of
 
 _EVENT = "A few of its words. Leave it out for the one last spoken of."
 _MOST_CLASHES = 3
@@ -95,16 +94,28 @@ async def change_event(request: Request, arguments: ChangeEventArguments) -> lis
     if not (arguments.move or arguments.state or arguments.place):
         raise NotUnderstoodError("Say what changes: its time or its place, or that it is off.")
     events = request.view.items.of_kind(ItemKind.EVENT)
+    if not (arguments.place or arguments.state in ("planned", "pencilled")):
+        # "Move the report to Monday" is worded like a change to an event.
+        tasks = [task for task in request.view.items.of_kind(ItemKind.TASK) if task.is_open]
+        events = events if await surely_meant(request, arguments.event, events) else events + tasks
     if arguments.on:
         start, end = diary.span(request, arguments.on)
         events = [e for e in events if e.when and next(e.when.occurrences(start, end), None)]
     found, is_sure = await _meant(request, arguments.event, events, is_dated=bool(arguments.on))
+    # "Cancel the gym" may be what a task says to do, and no wish to drop it.
+    if arguments.state and found[0].kind is ItemKind.TASK and found[0].id != arguments.event:
+        is_sure = False
     if len(found) > 1 or not is_sure:
         given = arguments.model_dump()
         return [
             which(request, arguments.event, found, change_event, lambda e: given | {"event": e.id})
         ]
     [event] = found
+    if event.kind is ItemKind.TASK:
+        due = _moved(request, event.when, arguments.move) if arguments.move else None
+        fields = ItemFields(when=due, state=ItemState.DROPPED if arguments.state else None)
+        tasks = await stage_items(request, [(event, fields)])
+        return echo(request, tasks, task_standing(tasks[0], request.now, request.zone))
     if arguments.on and event.when and event.when.rule:
         return await _change_one_time(request, event, event.when, arguments.on, arguments)
     fields = ItemFields(
@@ -172,11 +183,14 @@ async def _meant(
     request: Request, words: str, events: Sequence[Item], *, is_dated: bool = False
 ) -> tuple[list[Item], bool]:
     """What may be meant, and whether that is more than a guess. What is over comes last."""
-    coming = [event for event in events if not event.when or Plan.of(event).next_from(request.now)]
+    coming = [
+        e
+        for e in events
+        if e.kind is ItemKind.TASK or not e.when or Plan.of(e).next_from(request.now)
+    ]
     if not words:
-        if found := [e for e in events if is_dated and e.is_open] or await spoken_of(
-            request, events
-        ):
+        that_day = [e for e in events if is_dated and e.is_open and e.kind is ItemKind.EVENT]
+        if found := that_day or await spoken_of(request, events):
             return found, True
         raise NotUnderstoodError("Say which event you mean.")
     if found := await surely_meant(request, words, coming):

@@ -15,7 +15,7 @@ from core.tools import diary, lines
 from core.tools.definition import Group, tool
 from core.tools.diary import Plan, Sort
 from core.tools.events import plans_like
-from core.tools.item_lines import bracketed, capitalised, iso, sourced
+from core.tools.item_lines import capitalised, iso, sourced
 from core.tools.item_replies import answer
 from core.tools.item_search import run_together
 from core.tools.paging import Paged, page
@@ -65,7 +65,7 @@ def _absence_line(request: Request, plan: Plan) -> Line:
     several, is_over = len(plan.people) > 1, plan.next_from(request.now) is None
     verb = ("were" if several else "was") if is_over else ("are" if several else "is")
     when = diary.time_of(plan, request.now, request.zone)
-    words = f"• {diary.who(plan)} {verb} away {when}{bracketed(plan.title)}"
+    words = f"• {diary.who(plan)} {verb} away {when}{diary.kind_of_leave(plan)}"
     return sourced(words, plan.said, request.zone)
 
 

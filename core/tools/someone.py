@@ -1,5 +1,6 @@
 """The person whom a request names, as items know them: by entity, account or name."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from core.tools.arguments import find_entity
 from core.tools.request import Request
 
 ME = "me"
+NOBODY = "nobody"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,3 +88,7 @@ def someone(request: Request, name: str) -> Someone:
     return Someone(
         name, entity.id if entity else "", accounts or frozenset(namesakes * (len(namesakes) == 1))
     )
+
+
+def names_of(request: Request, people: Sequence[str]) -> tuple[str, ...]:
+    return tuple(someone(request, name).name for name in people if name.casefold() != NOBODY)

@@ -12,19 +12,21 @@ from core.model.arguments import Arguments, Time
 from core.model.clock import local_time, short_day
 from core.model.errors import InputError, NotUnderstoodError
 from core.model.items import Item, ItemField, ItemFields, ItemKind, ItemState
+from core.model.moves import Move
+from core.model.precision import Precision
 from core.model.records import ChannelKind, Role
 from core.model.replies import Button, Reply, say
 from core.model.text import name_key, shorten
 from core.tools.definition import Effect, Group, tool
+from core.tools.event_changes import ChangeEventArguments, change_event
 from core.tools.item_lines import task_standing, title
 from core.tools.item_replies import echo, may_change, which
 from core.tools.item_search import find_items, spoken_of, surely_meant
 from core.tools.item_writes import stage_items
 from core.tools.request import Request
-from core.tools.someone import asker, someone
+from core.tools.someone import NOBODY, asker, names_of
 from core.tools.work import has_task
 
-NOBODY = "nobody"
 _PEOPLE = "Names. `me` is the asker."
 _MOST_DONE_BUTTONS = 4
 _ENTRY_STATES = {
@@ -102,6 +104,8 @@ async def update_task(request: Request, arguments: UpdateTaskArguments) -> list[
     )
     if fields == ItemFields():
         raise NotUnderstoodError("Say what changes: its state, who has it, or when it is due.")
+    if as_event := await _as_an_event(request, arguments):
+        return await change_event.run(request, as_event)
     found, is_sure = await _meant(request, arguments.task)
     if len(found) > 1 or not is_sure:
         given = arguments.model_dump()
@@ -120,6 +124,25 @@ async def update_task(request: Request, arguments: UpdateTaskArguments) -> list[
         return [say(f"Nothing to change: {task_standing(task, request.now, request.zone)}")]
     changed = await stage_items(request, [(task, fields)])
     return echo(request, changed, task_standing(changed[0], request.now, request.zone))
+
+
+async def _as_an_event(request: Request, asked: UpdateTaskArguments) -> ChangeEventArguments | None:
+    """ "Push the dentist to Friday" is worded like a change to a task."""
+    items, due = request.view.items, asked.due
+    if asked.people or asked.blocker or asked.state not in (None, "dropped"):
+        return None
+    if not await surely_meant(request, asked.task, items.of_kind(ItemKind.EVENT)):
+        return None
+    if any(
+        t.is_open for t in await surely_meant(request, asked.task, items.of_kind(ItemKind.TASK))
+    ):
+        return None
+    when = due.when(request.zone) if due else None
+    is_a_day = when and not when.rule and when.precision is Precision.DAY and not when.end
+    move = Move(day=when.day) if when and is_a_day else Move(to=due) if due else None
+    return ChangeEventArguments(
+        event=asked.task, move=move, state="cancelled" if asked.state else None
+    )
 
 
 async def _meant(request: Request, words: str) -> tuple[list[Item], bool]:
@@ -144,10 +167,6 @@ async def _meant(request: Request, words: str) -> tuple[list[Item], bool]:
     if guessed := await find_items(request, words, unfinished):
         return guessed, False
     raise NotUnderstoodError(f"I know of no task like “{shorten(words, 80)}”.")
-
-
-def names_of(request: Request, people: Sequence[str]) -> tuple[str, ...]:
-    return tuple(someone(request, name).name for name in people if name.casefold() != NOBODY)
 
 
 class TaskMenuArguments(Arguments):

@@ -93,7 +93,7 @@ def _one(request: Request, task: Item, detail: str | None) -> list[Reply]:
     }[detail]
     shown = [item_lines.sourced(words, said, request.zone)]
     if task.asked_by:
-        asked = f"For {task.asked_by.name}"
+        asked = f"It is for {task.asked_by.name}."
         shown.append(item_lines.sourced(asked, task.source(ItemField.ASKED_BY), request.zone))
     return answer(request, shown, [said, task.raised], values, task_buttons(request, [task]))
 

@@ -229,7 +229,13 @@ def _parts(
 
 
 def _in_words(amounts: Sequence[Amount]) -> str:
-    return listed(map(str, amounts)) or "nothing"
+    return listed(map(_written, amounts)) or "nothing"
+
+
+def _written(amount: Amount) -> str:
+    """A bare 52.1 is most often money."""
+    has_tenths = len(amount.digits.partition(".")[2]) == 1
+    return f"{amount}0" if has_tenths and not amount.unit else str(amount)
 
 
 def _difference(these: Sequence[Amount], those: Sequence[Amount]) -> str:
@@ -244,5 +250,5 @@ def _difference(these: Sequence[Amount], those: Sequence[Amount]) -> str:
 
 def _measure_line(request: Request, measure: Item) -> Line:
     day = measure.when and short_day(measure.when.day, projects_of(request).today)
-    words = f"• {measure.amount}: {title(measure)}{bracketed(day or '')}"
+    words = f"• {_in_words([measure.amount] if measure.amount else [])}: {title(measure)}{bracketed(day or '')}"
     return sourced(words, measure.source(ItemField.AMOUNT), request.zone)

@@ -72,6 +72,16 @@ async def test_an_event_is_moved_cancelled_and_brought_back(team):
     assert "15:45" in (await team.ask("Ana", "agenda tomorrow", "@Ana")).text
 
 
+async def test_a_change_finds_a_task_that_was_taken_for_an_event_and_the_reverse(team):
+    await week(team)
+    moved = await team.ask("Ana", "move the nursery to Friday", "@Ana")
+    assert moved.text.startswith("“pay the nursery”") and "due Fri 6 Mar" in moved.text
+    assert "haven't changed" in (await team.ask("Ana", "cancel the nursery", "@Ana")).text
+    due = {"start": "2026-03-27"}
+    moved = await call(team, "update_task", where="@Ana", task="leo's dentist", due=due)
+    assert moved.text.startswith("Moved: dentist, Fri 27 Mar at 16:10")
+
+
 async def test_one_date_of_a_repeat_changes_alone(team):
     await week(team)
     await team.tell("Ana", "cancel swimming on 14 March", "@Ana")

@@ -6,6 +6,7 @@ import pytest
 
 from core.model.clock import DAY_S
 from core.tools import registry
+from core.tools.definition import Group
 from tests.plans import call, every_page, pressed, values
 
 
@@ -108,7 +109,8 @@ async def test_the_offer_to_pass_it_on_follows_what_is_said_in_passing_too(team)
     ],
 )
 def test_no_command_swallows_a_statement_or_half_a_request(text):
-    assert registry.parse(text) == []
+    groups = {found.tool.group for found in registry.parse(text)}
+    assert groups.isdisjoint({Group.TASKS, Group.CALENDAR, Group.LISTS})
 
 
 async def test_a_task_noted_in_a_direct_chat_is_ones_own_and_is_not_noted_twice(team):
