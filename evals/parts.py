@@ -44,6 +44,7 @@ def obstacle(part: str, data: Path) -> str:
 def save(folder: Path, name: str, figures: dict) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{name}.json").write_text(json.dumps(figures, indent=2) + "\n", "utf-8")
+    print(f"The figures are in {folder / name}.json.", file=sys.stderr)
 
 
 @dataclass(frozen=True, slots=True)

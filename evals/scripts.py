@@ -1,19 +1,10 @@
-"""Play scripts through `cairn chat --jsonl` as play.py does, and keep nothing but the totals."""
+"""Find dialogue scripts, and play them as play.py does, keeping nothing but the totals."""
 
-import os
-import shlex
-import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
-from unittest import mock
 
-from core.model.errors import InputError, SetupError
-from core.reasoners.choice import chosen_reasoner
-from core.runtime.settings import Settings
+from core.model.errors import InputError
 from evals import play
-
-COMMAND = shlex.join([sys.executable, "-m", "infra.cli", "chat", "--jsonl"])
 
 
 def find_scripts(paths: list[Path]) -> list[Path]:
@@ -26,25 +17,6 @@ def find_scripts(paths: list[Path]) -> list[Path]:
     if len({script.stem for script in found}) < len(found):
         raise InputError("Two scripts have one name, and would share a workspace. Rename one.")
     return found
-
-
-def measure(settings: Settings, scripts: list[Path], command: str = COMMAND) -> dict:
-    if settings.graph_url or settings.redis_url:
-        raise SetupError(
-            "The scripts would be written into your store. Unset CAIRN_GRAPH_URL and "
-            "CAIRN_REDIS_URL, in .env too."
-        )
-    parsed = [play.parse(script) for script in scripts]
-    count: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as home:
-        with mock.patch.dict(os.environ, CAIRN_REASONER=chosen_reasoner(settings)):
-            bot = play.Bot(command, home)
-        try:
-            for steps in parsed:
-                play_steps(bot, steps, count)
-        finally:
-            bot.close()
-    return {"scripts": len(scripts), **play.summary(count), "counts": dict(sorted(count.items()))}
 
 
 def play_steps(bot: play.Bot, steps: list[play.Step], count: Counter[str]) -> None:

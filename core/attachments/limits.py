@@ -1,4 +1,4 @@
-"""Limits on what is sent to the bot. docs/files.md lists them."""
+"""Limits on what is sent to the bot. docs/limits.md lists them."""
 
 # Telegram gives a bot no larger file.
 MEGABYTES = 20

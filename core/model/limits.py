@@ -1,4 +1,4 @@
-"""Limits on input, set above what people really bring. docs/operations.md lists them."""
+"""Limits on input, set above what people really bring. docs/limits.md lists them."""
 
 # Slack's own ceiling.
 MESSAGE_CHARACTERS = 40_000

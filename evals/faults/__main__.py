@@ -1,6 +1,6 @@
 """Play the same stories undisturbed and among faults, and report what was lost or done twice.
 
-It ends with status 1 if anything was. docs/reliability.md has the method.
+It ends with status 1 if anything was. docs/results.md has the method.
 """
 
 import argparse

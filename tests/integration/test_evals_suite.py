@@ -1,13 +1,6 @@
-import shlex
-import sys
-from pathlib import Path
 
 import pytest
 
-from core.model.errors import SetupError
-from core.runtime.settings import Settings
-from evals import scripts
-from evals.report import targets
 from evals.suite.benchmark import PARTS, suite_figures
 from evals.suite.playing import SUITE, Player
 
@@ -54,22 +47,6 @@ async def test_one_play_counts_the_suite_and_its_ablations(services, workers, sc
     assert right("recall") == {"tier-1", "graph-only", "hybrid"}
     assert counts["policies", "keep-all"]["answerable"] == 1
     assert counts["identity", "spelling alone"] == {"doubtful": 1, "caught": 0, "needless": 0}
-
-
-def test_recorded_scripts_leave_totals_and_none_of_their_words(script, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    command = shlex.join([sys.executable, "-m", "tests.fakes.cairn", "chat", "--jsonl"])
-    figures = scripts.measure(Settings(), scripts.find_scripts([script.parent]), command)
-
-    assert "billing" not in str(figures)
-    table = targets.scripts({"scripts-small": {"reasoner": "local", **figures}})
-    assert "| `answers` | 1.000 (1/1) | ≥ 0.65 |" in table
-    assert "| `conflicts_detected` | 0.500 (1/2) | ≥ 0.65, **missed** |" in table
-
-
-def test_scripts_are_never_played_into_the_operators_store(script, settings):
-    with pytest.raises(SetupError, match="CAIRN_GRAPH_URL"):
-        scripts.measure(settings, [script])
 
 
 async def test_a_model_is_credited_with_the_cards_that_it_would_raise(services, workers, script):

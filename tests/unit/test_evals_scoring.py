@@ -2,7 +2,6 @@ import pytest
 
 from core.model.replies import Reply
 from evals import parts, play
-from evals.report import page, targets
 from evals.scenarios import texts
 from evals.scenarios.benchmark import judge
 from evals.suite.benchmark import groups
@@ -59,15 +58,3 @@ def test_a_part_without_its_data_says_what_is_absent(tmp_path):
     (tmp_path / "pepys").mkdir()
     assert "no fairytaleqa or medquad folder" in parts.obstacle("scenarios", tmp_path)
     assert parts.obstacle("suite", tmp_path) == ""
-
-
-def test_a_missed_target_is_marked():
-    scores = {"single_hop": {"right": 0.75}, "multi_hop": {"right": 0.24}}
-    rows = targets.answering({"consolidation": {"6k": {"hybrid": scores}}}).splitlines()[2:]
-    assert [row.split(" | ")[-1] for row in rows] == ["met |", "**missed** |"]
-
-
-def test_the_page_shows_the_saved_figures():
-    text = page.PAGE.read_text("utf-8")
-    results = page.load(page.PAGE.parents[1] / "evals" / "results")
-    assert page.filled(text, results) == text, "run python -m evals page"

@@ -40,7 +40,7 @@ def test_every_command_that_touches_data_takes_a_workspace():
 
 
 def test_the_manual_states_every_limit():
-    manual = (ROOT / "docs/operations.md").read_text("utf-8")
+    manual = (ROOT / "docs/limits.md").read_text("utf-8")
     for name, value in vars(limits).items():
         if name.isupper():
             assert f"| {value:,} | `{name}` |" in manual

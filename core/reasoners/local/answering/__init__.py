@@ -1,1 +1,1 @@
-"""Answering English questions from evidence on a CPU. docs/answers.md gives the method."""
+"""Answering English questions from evidence on a CPU. docs/local-reasoner.md gives the method."""
