@@ -26,7 +26,7 @@ _LONGEST_NAME_WORDS = 8
 # A word in more names than this points at none of them.
 _COMMON_WORD_NAMES = 30
 _SHORTEST_TYPO = 5
-_MOST_DESCRIBED = 40
+_MOST_DESCRIBED, _MOST_COUNTED = 40, 120
 
 
 def link_names(memory: Memory, text: str) -> dict[str, float]:
@@ -73,7 +73,8 @@ def described_facts(memory: Memory, text: str, cues: Cues, *, by_value: bool) ->
             valued += (c for c in claims if wanted.intersection(stems(c.object.text)))
         if by_value and (named := stems(relation.name)) and named <= wanted:
             related += view.records.claims("relation", wording)
-    claims = [*_newest(valued), *_newest(related)][:_MOST_DESCRIBED]
+    most = _MOST_COUNTED if cues.asks_how_many else _MOST_DESCRIBED
+    claims = [*_newest(valued, most), *_newest(related, most)][:most]
     entries = map(view.entry, claims)
     return [f for e in entries for f in view.timeline(e.slot).facts if f.key == e.key]
 
@@ -100,9 +101,9 @@ def _falls_in(claim: Claim, days: Iterable[Days]) -> bool:
     return value.kind is TermKind.DATE and any(falls_in(value.text, *each) for each in days)
 
 
-def _newest(claims: Iterable[Claim]) -> list[Claim]:
+def _newest(claims: Iterable[Claim], most: int) -> list[Claim]:
     # By time first: a relation may have thousands, and `order` is dear to work out.
     latest = sorted(claims, key=attrgetter("at"))
-    since = latest[-_MOST_DESCRIBED:][0].at if latest else 0.0
+    since = latest[-most:][0].at if latest else 0.0
     latest = latest[bisect_left(latest, since, key=attrgetter("at")) :]
     return sorted(latest, key=attrgetter("order"), reverse=True)

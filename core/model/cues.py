@@ -21,6 +21,7 @@ class Cues:
     days: tuple[Days, ...] = ()
     limits: tuple[Days, ...] = ()
     asks_when: bool = False
+    asks_how_many: bool = False
     # Words that say nothing of its topic: its dates, and such as "happen" and "say".
     off_topic: str = ""
     is_about_asker: bool = False

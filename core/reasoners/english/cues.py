@@ -44,6 +44,7 @@ class English:
             days=tuple((found.when.day, found.when.last_day) for found in (*near, *gone)),
             limits=tuple(map(_as_limit, (*near, *gone))),
             asks_when=bool(_ASKS_WHEN.search(question)),
+            asks_how_many="how many" in question.lower(),
             off_topic=" ".join([_NO_TOPIC, *(question[found.start : found.end] for found in gone)]),
             is_about_asker=not _SELF.isdisjoint(words),
             refers_back=not _PRONOUNS.isdisjoint(words),

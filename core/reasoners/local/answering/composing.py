@@ -19,7 +19,13 @@ from core.reasoners.local.answering.meaning import (
     is_attribute,
     relations_meant,
 )
-from core.reasoners.local.answering.options import Options, corrects, may_be_overtaken, options_for
+from core.reasoners.local.answering.options import (
+    SURE_COST,
+    Options,
+    corrects,
+    may_be_overtaken,
+    options_for,
+)
 from core.reasoners.local.answering.question_forms import (
     WH_WORDS,
     Ask,
@@ -41,8 +47,6 @@ _ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (?P<name
 _WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.*\w)\W*", re.IGNORECASE)
 _LOOKS_BACK = re.compile(r"\b(?:why|how come|say|said|suggested|proposed|raised)\b", re.IGNORECASE)
 _MOST_PARTS = 3
-# Facts that fit this well are the answer, and no message is read unless one may correct them.
-_SURE_COST = 0.25
 # Without the reader, there is no second opinion on facts that fit worse than this.
 _FAIR_COST = 0.45
 _SUMMARY_FACTS = 4
@@ -95,7 +99,7 @@ class _Attempts:
         if found and found.facts and ask.wanted not in (Wanted.TRUTH, Wanted.COUNT):
             last = request.facts[found.facts[-1]].value
             found = found if last.text not in found.values or is_of_the_sort(ask, last) else None
-        if found and solver.cost <= _SURE_COST and not may_be_overtaken(request, ask, found):
+        if found and solver.cost <= SURE_COST and not may_be_overtaken(request, ask, found):
             return found
         if not request.final:
             return Composition(False)
@@ -105,7 +109,7 @@ class _Attempts:
             return summary
         cost = solver.cost
         chosen = self._weighed(ask, found) if self._reader.load() else None
-        if found and (cost <= _SURE_COST or (chosen is None and cost <= _FAIR_COST)):
+        if found and (cost <= SURE_COST or (chosen is None and cost <= _FAIR_COST)):
             return chosen if chosen and corrects(request, chosen, found) else found
         chosen = chosen or Composition(False)
         return chosen if chosen.known or chosen.messages else self._unknown(ask)

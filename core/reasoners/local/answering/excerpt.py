@@ -31,6 +31,8 @@ _FIRST_PERSON = {
     **dict.fromkeys(("i've", "ive"), "{} has"),
     "i'd": "{} would",
 }
+_OTHERS_WORDS = re.compile(r"```.*?(?:```|\Z)|^[ \t]{0,9}>[^\n]*", re.DOTALL | re.MULTILINE)
+_PASTED_TURN = re.compile(r"\n[A-Z]\w{1,20}: [^\n]{0,200}\b(?:I|[Mm]y)\b")
 _CORE = re.compile(r"(\W*)(.*?)([^\w]{0,9})")
 
 
@@ -69,6 +71,16 @@ def is_first_person(word: str) -> bool:
     return word.lower().replace("’", "'").strip(".,!?()") in _FIRST_PERSON
 
 
+def speaker_of(message: Message) -> str:
+    """Who "I" is in it. Nobody, in a file or in a pasted conversation."""
+    return "" if message.is_passage or _PASTED_TURN.search(message.text) else message.author_name
+
+
+def _own_words(message: Message) -> str:
+    """Code and quotations assert nothing."""
+    return message.text if message.is_passage else _OTHERS_WORDS.sub("", message.text)
+
+
 def excerpt_for(
     request: AnswerRequest, ask: Ask, finds: Sequence[Find], reader: SpanReader, wanted: list[int]
 ) -> Excerpt:
@@ -94,7 +106,7 @@ def excerpt_for(
 
     def words_of(position: int, most: int) -> list[str]:
         message = messages[position]
-        return [f"{message.author_name}:", *_around(message.text, asked, most)]
+        return [f"{message.author_name}:", *_around(_own_words(message), asked, most)]
 
     texts = [" ".join(words_of(find.position, _LINE_WORDS)) for find in finds]
     logits = dict(zip(ranks, map(float, reader.rank(" ".join(question), texts)), strict=True))
@@ -112,7 +124,7 @@ def excerpt_for(
         words = words_of(position, _LINE_WORDS if is_found else _CONTEXT_WORDS)
         if len(words) <= room:
             room -= len(words)
-            shown = _as_prose(words, "" if message.is_passage else message.author_name, names)
+            shown = _as_prose(words, speaker_of(message), names)
             find = placed.get(position, Find(position))
             measures = ranks.get(position), logits.get(position)
             lines[position] = Line(find, message, tuple(words), shown, *measures)

@@ -131,7 +131,8 @@ class Matcher:
             part: n
             for n, word in reversed(list(enumerate(self.ask.words)))
             for part in parts
-            if _is_same_word(word, part) or (word.role is Role.SELF and part in own)
+            if (_is_same_word(word, part) and (not node.is_person or self._spells(n, name)))
+            or (word.role is Role.SELF and part in own)
         }
         words = [self.ask.words[n] for n in matched.values()]
         if not any(word.role is not Role.SELF for word in words):
@@ -145,12 +146,39 @@ class Matcher:
         cost = len(missing) / len(parts) * (0.3 if keeps_head else 0.8)
         return Naming(frozenset(matched.values()), cost, whole=not missing)
 
+    def _spells(self, n: int, name: str) -> bool:
+        """Luca is not Lucas, though "lucas car" is Luca's."""
+        word, *rest = self.ask.words[n:]
+        owns = bool(rest) and rest[0].role is Role.NOUN and word.text.endswith("s")
+        spellings = {*name_key(word.text).split(), name_key(word.text[:-1]) if owns else ""}
+        return not spellings.isdisjoint(name_key(name).split())
+
     def _is_another(self, parts: tuple[str, ...], matched: dict[str, int]) -> bool:
-        """ "The white van" is not the blue van: it has another word in the place of "blue"."""
-        qualified = {n for n in self.ask.qualified() if n - 1 not in matched.values()}
-        return any(
-            before not in matched and matched.get(part) in qualified
-            for before, part in pairwise(parts)
+        """It has another word in the place of one: "the white van", PAY-432 or Mrs Varga."""
+        words, used = self.ask.words, set(matched.values())
+        qualified = {n for n in self.ask.qualified() if n - 1 not in used}
+
+        def differs(n: int, beside: int, part: str) -> bool:
+            if n in used or not 0 <= n < len(words):
+                return False
+            first, second = sorted((words[n], words[beside]), key=lambda word: word.start)
+            is_part = words[n].is_name or (part.isdigit() and words[n].key.isdigit())
+            return is_part and second.start - first.end <= 1
+
+        codes = {part for n in used for part in words[n].key.split() if part.isdigit()}
+        return not codes <= set(parts) or any(
+            (one not in matched and two in matched and matched[two] in qualified)
+            or (
+                one not in matched
+                and two in matched
+                and differs(matched[two] - 1, matched[two], one)
+            )
+            or (
+                two not in matched
+                and one in matched
+                and differs(matched[one] + 1, matched[one], two)
+            )
+            for one, two in pairwise(parts)
         )
 
     def _by_self(self, node: Node) -> Naming | None:

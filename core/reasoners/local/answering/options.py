@@ -1,11 +1,15 @@
 """The replies that could be given to a question: the facts' answer, a value, or a quotation."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from core.consistency.facts import State
+from core.consistency.ontology import Policy
 from core.consistency.wording import show_term
-from core.model.text import listed
+from core.model.records import Message
+from core.model.text import listed, name_key
+from core.reasoners.english.times import find_days
 from core.reasoners.interface import AnswerRequest, Composition, Find, KnownFact
 from core.reasoners.local.answering.clues import CORRECTS, Clues, Reading
 from core.reasoners.local.answering.excerpt import excerpt_for
@@ -14,6 +18,9 @@ from core.reasoners.local.answering.question_forms import Ask, Role, Wanted
 from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.answering.values import Offers, Value, keys_of, lists_in
 
+# Facts that fit this well are the answer, unless a message corrects them.
+SURE_COST = 0.25
+_SPELL = re.compile(r"\b(?:today|tonight|tomorrow|(?:this|next) (?:week|weekend|month))\b", re.I)
 _STANDING = (State.CURRENT, State.FUTURE)
 _PRECISE = (Wanted.PERSON, Wanted.DATE, Wanted.AMOUNT, Wanted.COUNT)
 _AGENTS = ("person", "organisation")
@@ -55,6 +62,7 @@ def options_for(
         for n, message in enumerate(request.messages)
         if message.id in unsound and len(message.text) <= _LONG_MESSAGE and n not in sources
     }
+    hidden |= _about_others(request, ask) - set(sources)
     finds = [_without(find, hidden) for find in request.finds if find.position not in hidden]
     excerpt = excerpt_for(request, ask, finds, reader, sources)
     if not excerpt.lines:
@@ -75,7 +83,11 @@ def options_for(
         own |= {"gave facts": line.message.id in read}
         quotes.append(Option(Composition(True, messages=shown, quotes=True), own, position))
         offers = Offers(line, ask, excerpt.people, request.question.timezone)
-        for value in offers.values(reading.spans(n)):
+        if found and cost > SURE_COST and position in sources[:1]:
+            found = None if offers.is_a_fragment(found.values) else found
+        for value in (
+            () if _has_lapsed(request, ask, line.message) else offers.values(reading.spans(n))
+        ):
             texts = tuple(dict.fromkeys(term.text for term in value.terms))
             keys = keys_of(texts)
             if not any(old <= keys or keys <= old for old in unsound.get(line.message.id, ())):
@@ -106,7 +118,8 @@ def may_be_overtaken(request: AnswerRequest, ask: Ask, found: Composition) -> bo
     said_at = request.facts[found.facts[-1]].said_at
     cited = {id_ for n in found.facts for id_ in request.facts[n].message_ids}
     given = keys_of(found.values)
-    for listing in (each for m in request.messages if m.id in cited for each in lists_in(m.text)):
+    listings = (each for m in request.messages if m.id in cited for each in lists_in(m.text))
+    for listing in listings if _takes_many(request, found) else ():
         if given & keys_of(listing) and len(listing) > len(found.values):
             return True
     read = {id_ for fact in request.facts for id_ in fact.message_ids}
@@ -124,7 +137,16 @@ def corrects(request: AnswerRequest, chosen: Composition, found: Composition) ->
     is_fuller = len(chosen.values) > len(found.values) and keys_of(found.values) < keys_of(
         chosen.values
     )
-    return (is_later or is_fuller) and bool(chosen.values) and not chosen.quotes
+    return (
+        (is_later or (is_fuller and _takes_many(request, found)))
+        and bool(chosen.values)
+        and not chosen.quotes
+    )
+
+
+def _takes_many(request: AnswerRequest, found: Composition) -> bool:
+    names = {request.facts[n].relation for n in found.facts[-1:]}
+    return any(each.name in names and each.policy is Policy.MANY for each in request.relations)
 
 
 def _ends(fact: KnownFact) -> tuple[tuple[str, str], ...]:
@@ -161,6 +183,36 @@ def _unsound(request: AnswerRequest, ask: Ask) -> dict[str, list[frozenset[str]]
             elif fact.state not in _STANDING and (id_ in unsound or fact.state == State.PENDING):
                 unsound.setdefault(id_, []).append(keys_of([fact.value.text]))
     return unsound
+
+
+def _about_others(request: AnswerRequest, ask: Ask) -> set[int]:
+    """The messages whose facts are all about other people than the one who is asked about."""
+    if any(word.after in ("'s", "my") or word.described for word in ask.words):
+        return set()
+    ends = {name for fact in request.facts for name, sort in _ends(fact) if sort == "person"}
+    meant = set(name_key(f"- {ask.text}").split()) & {w for n in ends for w in name_key(n).split()}
+    is_self = "i" in ask.tokens and not meant and sum(bool(w.weight) for w in ask.words) <= 2
+    own = name_key(request.question.asker_name)
+    holders: dict[str, set[str]] = defaultdict(set)
+    for fact in request.facts:
+        for id_ in fact.message_ids:
+            holders[id_].add(name_key(fact.holder) if fact.holder_type == "person" else own)
+
+    def is_elsewhere(message: Message) -> bool:
+        said = name_key(f"- {message.author_name} {message.text}").split()
+        is_about_others = message.id in holders and own not in holders[message.id]
+        return is_about_others and (is_self or (bool(meant) and meant.isdisjoint(said)))
+
+    return {n for n, message in enumerate(request.messages) if is_elsewhere(message)}
+
+
+def _has_lapsed(request: AnswerRequest, ask: Ask, message: Message) -> bool:
+    """Who was on call "this week", a month ago, is not who is on call."""
+    if ask.past or ask.wanted not in (Wanted.PERSON, Wanted.PLACE):
+        return False
+    now, zone = request.question.now, request.question.timezone
+    spells = find_days(" , ".join(_SPELL.findall(message.text)), message.at, zone)
+    return bool(spells) and all(spell.when.ends_at < now for spell in spells)
 
 
 def _without(find: Find, hidden: set[int]) -> Find:

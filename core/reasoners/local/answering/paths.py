@@ -108,6 +108,9 @@ class Search:
             if naming.whole
             for n in naming.words
         )
+        if "i" in self._ask.tokens:
+            # "Where do I live?" is about nobody else.
+            holders = [holder for holder in holders if not holder.is_person]
         return list(dict.fromkeys([*self._namings, *([] if names_one else holders)]))
 
     def _extensions(self, chain: Chain) -> Iterator[Chain]:
@@ -197,6 +200,10 @@ class Search:
         asked = self._assign(edges, explained)
         for n, edge in enumerate(edges):
             strength, position = asked.get(n, (0.0, None))
+            joins_people = edge.holder.is_person and edge.value.is_person
+            if n < last and joins_people and strength < _VAGUE_CUE:
+                # What is true of Otto's sister is not true of Otto.
+                return _NEVER
             if position is not None and n <= last:
                 cost += self._wrong_way(chain, n, position, start)
             if ended and n == last and strength >= _CLEAR_CUE:

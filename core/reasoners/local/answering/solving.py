@@ -21,6 +21,8 @@ from core.reasoners.local.answering.web import Edge, Web
 _SURE_COST = 0.2
 # One fact that fits worse than this answers another question: "my landlord" for their number.
 _NEAR_MISS = 0.45
+# A list this long may have been cut short, on its way through a hub or into full evidence.
+_LONG_LIST, _FULL_EVIDENCE = 15, 60
 # Only a chain this good may contradict what a yes-or-no question proposes.
 _CLEAR_COST = 0.35
 
@@ -89,7 +91,9 @@ class Solver:
         if any(chain.answer.kind is TermKind.DATE for chain in best):
             return None
         names = list(dict.fromkeys(chain.answer.name for chain in best))
-        return composed(best, f"{len(names)}: {listed(names)}.", [str(len(names))])
+        is_cut = len(best[0].edges) > 1 or len(self.web.request.facts) >= _FULL_EVIDENCE
+        least = "At least " * (is_cut and len(names) >= _LONG_LIST)
+        return composed(best, f"{least}{len(names)}: {listed(names)}.", [str(len(names))])
 
     def _source(self, ask: Ask, admit: Admit) -> Composition | None:
         """ "Who said that it is late?" asks for the author of a fact that it spells out."""

@@ -2,7 +2,7 @@
 the sort that the question wants."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -11,7 +11,7 @@ from core.model.records import Term, TermKind
 from core.model.text import name_words
 from core.reasoners.english.amounts import find_amounts
 from core.reasoners.english.times import Lean, find_times
-from core.reasoners.local.answering.excerpt import URL, Line, is_first_person
+from core.reasoners.local.answering.excerpt import URL, Line, is_first_person, roots_in, speaker_of
 from core.reasoners.local.answering.meaning import GRAMMAR_WORDS, PREPOSITIONS, tells_time
 from core.reasoners.local.answering.question_forms import AUXILIARIES, PRONOUNS, Ask, Wanted
 
@@ -92,7 +92,19 @@ class Offers:
             value
             for value in dict.fromkeys(found)
             if not keys_of(term.text for term in value.terms) <= asked and self._fits(value)
+            if not self.is_a_fragment([term.text for term in value.terms])
         ]
+
+    def is_a_fragment(self, texts: Sequence[str]) -> bool:
+        """Whether they are some of a long list, and nothing in the question singles them out."""
+        given, asked = keys_of(texts), roots_in(self._ask.text)
+        for whole in self._lists:
+            items = [keys_of([term.text]) for term in whole.terms] if whole else []
+            if len(items) > max(2, len(texts)) and sum(k <= given for k in items) == len(texts):
+                assert whole
+                said = " ".join(self._line.words[whole.first : whole.last + 1])
+                return not (roots_in(said) - GRAMMAR_WORDS) & asked
+        return False
 
     def is_in_a_list(self, value: Value) -> bool:
         return any(
@@ -139,9 +151,9 @@ class Offers:
         text = " ".join(words[first : last + 1]).strip(_PUNCTUATION)
         parts = re.split(_SEPARATOR, text) if _LIST.fullmatch(text) else [text]
         parts = [re.sub(r" \([^()]*\)?$", "", part).strip(_PUNCTUATION) for part in parts]
-        author = self._line.message.author_name
-        terms = (Term(author if is_first_person(part) else part, TermKind.TEXT) for part in parts)
-        return Value(first, last, tuple(terms)) if all(parts) else None
+        parts = [speaker_of(self._line.message) if is_first_person(p) else p for p in parts]
+        terms = tuple(Term(part, TermKind.TEXT) for part in parts)
+        return Value(first, last, terms) if all(parts) else None
 
     def _range(self, start: int, end: int) -> tuple[int, int]:
         return sum(e <= start for e in self._ends), sum(e < end for e in self._ends)
@@ -182,7 +194,7 @@ class Offers:
         author = (Term(self._line.message.author_name),)
         for n, word in enumerate(self._line.words):
             name = re.sub(r"['’]s$", "", word.strip(_PUNCTUATION))
-            if (not n or is_first_person(word)) and not self._line.message.is_passage:
+            if (not n or is_first_person(word)) and speaker_of(self._line.message):
                 yield Value(n, n, author, "person")
             elif n and name.lower() in people:
                 yield Value(n, n, (Term(name),), "person")
