@@ -1,4 +1,3 @@
-
 import pytest
 
 from evals.suite.benchmark import PARTS, suite_figures
