@@ -135,7 +135,7 @@ class TurnDesk:
         answer, shown = outcome.answer, self.enquiry.shown
         if answer and answer.known and not (shown and checked(answer, shown).known):
             return ["The evidence that you cited doesn't say that."]
-        return []
+        return self.grounds.misreadings(answer) if answer and outcome.is_generated else []
 
     async def _call(self, call: Call, allowed: set[str]) -> ToolResult:
         if call.tool not in allowed or len(self.trials) >= _MOST_CALLS:

@@ -9,6 +9,7 @@ from core.model.clock import local_time
 from core.model.records import Message, TermKind
 from core.model.replies import Reply
 from core.model.text import name_key
+from core.reasoners.checking.pairings import crossed, left_out
 from core.reasoners.checking.support import Source, unsupported
 from core.reasoners.interface import AnswerRequest, Composition, KnownFact, Outcome, Turn
 
@@ -39,6 +40,34 @@ class Grounds:
         found += [value for value in values if not (is_derived(value) or occurs(value, said))]
         return list(dict.fromkeys(found))
 
+    def misreadings(self, answer: Composition) -> list[str]:
+        """Where it has only its sources' names, but not as their facts have them."""
+        facts, messages = self._cited(answer)
+        if self.evidence is None or not (facts or messages) or self.results:
+            return []
+        known, asked = self.evidence.facts, self.evidence.entities
+        ids = {m.id for m in messages} | {id_ for fact in facts for id_ in fact.message_ids}
+        stated = [fact for fact in known if ids.intersection(fact.message_ids)]
+        # A bare "Marta" is said of what was asked about.
+        said = [answer.text]
+        if len(asked) == len(answer.values) == 1:
+            said.append(f"{asked[0].name}, {answer.values[0]}")
+        found = [
+            f"The facts don't put “{holder}” with “{value}”. Check which goes with which."
+            for holder, value in crossed("\n".join(said), stated, known)
+        ]
+        if [value.casefold() for value in answer.values] != ["yes"]:
+            return found
+        if facts and not messages and all(fact.state == "negated" for fact in facts):
+            found.append("What you cited says that it is not so.")
+        cited = [source.text for fact in (*facts, *stated) for source in self._of_fact(fact)]
+        cited += [f"{m.author_name} ; {m.text}" for m in (*messages, *self.turn.thread)]
+        cited += [self.turn.question.asker_name]
+        return found + [
+            f"What you cited doesn't speak of “{name}”. Cite what does, or don't say yes."
+            for name in left_out(asked, " ; ".join(cited))
+        ]
+
     def plain_facts(self, answer: Composition) -> Composition:
         """What it cites, in place of its words. The source lines then say it."""
         if not answer.known:
@@ -50,6 +79,7 @@ class Grounds:
             value
             for value, outcome in zip(answer.values, alone, strict=True)
             if not (self.lacks(outcome) or (is_derived(value) and value.isalpha()))
+            if not self.misreadings(replace(answer, text=value, values=(value,)))
         ]
         if facts and not values:
             asked, last = name_key(self.turn.question.text), facts[-1]

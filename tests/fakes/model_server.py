@@ -234,5 +234,6 @@ def _fact(number, text):
     kind = "text" if relation == "status" else "name"
     if re.fullmatch(r"[\d.]+|\d{4}-\d\d-\d\d", value):
         kind = "date" if "-" in value else "amount"
-    fact = {"message": number, "subject": subject, "subject_type": "", "relation": relation}
+    subject, _, type_ = subject.partition(":")
+    fact = {"message": number, "subject": subject, "subject_type": type_, "relation": relation}
     return fact | {"object": value, "kind": kind, "flags": " ".join(flags).split()}

@@ -10,6 +10,7 @@ from tests.fakes.model_server import KEY, Asked, FakeModelServer, RefusedError, 
 
 MODEL = "toy"
 _FIELDS = {"model", "max_tokens", "temperature", "messages", "response_format", "tools"}
+_FIELDS |= {"tool_choice"}
 _FINISH_REASONS = {"truncated": "length", "refusal": "content_filter"}
 
 
@@ -41,6 +42,7 @@ class FakeOpenAI(FakeModelServer):
         require((system["role"], first["role"]) == ("system", "user"), "unexpected roles")
         tools = [tool["function"] for tool in request.get("tools", ())]
         check_tools([(tool["name"], tool["parameters"]) for tool in tools])
+        require(tools or "tool_choice" not in request, "`tool_choice` needs tools")
         if form := request.get("response_format"):
             require(not tools, "a format leaves the model no way to call a tool")
             require(form["type"] == "json_schema", "unknown format")

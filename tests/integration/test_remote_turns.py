@@ -12,7 +12,7 @@ from core.conversation.planning import reasoned, turn_of
 from core.memory.strategy import STRATEGIES
 from core.model.records import Role
 from tests.integration.test_recall import request_for
-from tests.remote import both_servers
+from tests.remote import both_servers, open_server
 
 pytestmark = pytest.mark.usefixtures("use_model")
 
@@ -194,6 +194,45 @@ async def test_unsupported_words_get_one_retry_and_then_the_plain_facts(fake, tu
     assert (reply.data["values"], turn_calls(fake)) == (["Dario"], 2)
 
 
+@pytest.mark.parametrize(
+    ("text", "values", "stands"),
+    [
+        ("Marta manages Kelp.", ["Marta"], False),
+        ("Marta.", ["Marta"], False),
+        ("Kelp lo dirige Marta, y Reef Dario.", [], False),
+        ("Dario manages Kelp, and Marta Reef.", ["Dario"], True),
+        ("Kelp isn't Marta's but Dario's.", ["Dario"], True),
+    ],
+)
+async def test_two_names_of_one_cited_message_cannot_be_swapped(turn, text, values, stands):
+    answer = finish("answer", text, "Dario | manages", values=values)
+    [reply] = await turn("who manages Kelp?", *[answer] * (2 - stands))
+    assert reply.text.startswith(text) == stands
+    assert "Marta" not in reply.data["values"]
+
+
+@pytest.mark.parametrize(
+    ("question", "cited", "stands"),
+    [
+        ("does Ilan own Heron?", '"Heron" "owner"', True),
+        ("does Noor own Heron?", '"Heron" "owner"', False),
+        ("does Heron use Slate?", '"Slate" negated', False),
+    ],
+)
+async def test_a_yes_needs_a_source_that_affirms_it_of_that_person(
+    turn, team, question, cited, stands
+):
+    for said in (
+        "Ilan | owns | Heron",
+        "Noor:person | likes | tea",
+        "Heron | uses | Slate | negated",
+    ):
+        await team.say("Ana", said)
+    yes = finish("answer", "Yes.", cited, values=["yes"])
+    [reply] = await turn(question, *[yes] * (2 - stands))
+    assert reply.text.startswith("Yes.") == stands == (reply.data["values"] == ["yes"])
+
+
 async def test_a_mended_answer_is_used(turn):
     wrong, right = (finish("answer", f"It is {name}.", "Dario") for name in ("Marta", "Dario"))
     [reply] = await turn("who manages Kelp?", wrong, right)
@@ -284,6 +323,12 @@ async def test_bad_calls_change_nothing_and_stop_at_five(fake, turn, team):
 async def test_a_model_that_only_talks_gives_way_to_the_local_reasoner(turn):
     [reply] = await turn("Kelp | manager?", *[{"say": "Noted!"}] * 3)
     assert reply.data["values"] == ["Dario"] and "local reasoner" in reply.text
+
+
+@open_server
+async def test_an_open_model_that_only_talks_is_then_made_to_call(fake, turn):
+    await turn("who manages Kelp?", {"say": "Sure!"}, finish("answer", "Dario.", "Dario"))
+    assert [each.get("tool_choice") for each in fake.requests[-2:]] == [None, "required"]
 
 
 ORDER = 'ORDER set_timezone {"zone": "Asia/Tokyo"}'

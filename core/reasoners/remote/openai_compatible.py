@@ -105,6 +105,8 @@ class OpenAICompatible:
     async def _ask(
         self, model: str, prompt: Prompt, max_tokens: int | openai.Omit, timeout_s: float
     ) -> ChatCompletion:
+        # Some servers refuse to force a call, so it is tried only once a model has made none.
+        made_no_call = any(not each.completion.calls for each in prompt.rounds)
         return await self._client.chat.completions.create(
             model=model,
             # Its successor, `max_completion_tokens`, is ignored by some servers.
@@ -112,6 +114,7 @@ class OpenAICompatible:
             temperature=0,
             messages=_messages(prompt),
             tools=_tools(prompt) or openai.omit,
+            tool_choice="required" if made_no_call else openai.omit,
             response_format=(
                 {
                     "type": "json_schema",
