@@ -132,7 +132,9 @@ def _lasting(when: When) -> When:
 def is_an_item(view: View, fact: Fact) -> bool:
     """A message may be read both as an item and as a fact. The item is the one kept up to date."""
     name = set(name_words(view.entities.name(fact.slot.holder)))
-    for item in (item for id_ in fact.message_ids for item in view.items.from_message(id_)):
+    # "Sure thing" gives a fact, and the request that it answers has raised the item.
+    said = {id_ for claim in fact.sources for id_ in (claim.message_id, *claim.context_ids)}
+    for item in (item for id_ in said for item in view.items.from_message(id_)):
         title, code = set(name_words(item.title)), set(name_words(item.code))
         is_same_day = item.when is not None and item.when.day == day_of(fact)
         is_alike = 2 * len(name & title) >= len(name | title) or (is_same_day and name & title)

@@ -120,6 +120,12 @@ async def test_a_task_noted_in_a_direct_chat_is_ones_own_and_is_not_noted_twice(
     assert (await team.ask("Ana", "mine", "@Ana")).data["values"] == ["renew the lease"]
 
 
+async def test_a_task_is_listed_once_though_accepting_it_gave_a_fact(team):
+    await team.say("Ana", "+task access review | people=Bo ;; access review | status | planned")
+    await team.say("Bo", "it | assignee | I")
+    assert (await team.ask("Bo", "mine")).text.lower().count("access review") == 1
+
+
 async def test_a_list_of_300_tasks_is_complete_though_some_are_finished_on_the_way(team):
     for first in range(0, 300, 50):
         said = (f"+task count shelf {n} | people=I" for n in range(first, first + 50))

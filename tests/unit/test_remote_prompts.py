@@ -223,3 +223,11 @@ def test_an_unsound_value_is_left_out_and_its_item_kept(unsound):
 def test_items_of_earlier_messages_and_invented_people_are_dropped():
     kept = read_items({"message": 1}, {"people": ["Zebediah"]}, {"people": ["Cy"]})
     assert [reading.fields.people for reading in kept] == [("Cy",)]
+
+
+def test_a_fact_may_name_an_open_item_and_an_invented_one_costs_no_item():
+    [about] = read_facts({"subject": DRAFT.fields.title}, request=WITH_ITEMS)
+    assert about.subject.text == DRAFT.fields.title
+    done = {"message": 2, "item": 1, "kind": "task", "title": "", "state": "done"}
+    [kept] = read_facts({"object": "Zebediah"}, request=WITH_ITEMS, items=[done])
+    assert kept.fields.state is ItemState.DONE

@@ -129,7 +129,8 @@ def read(request: ExtractionRequest, text: str) -> list[Statement | ItemReading]
     facts = [fact for fact in reply.facts if framing.numbered(shown, fact.message).id in new]
     sayable = {number: _sayable(request, shown[:number]) for number in {f.message for f in facts}}
     grounded = [fact for fact in facts if _is_grounded(fact, sayable[fact.message])]
-    if facts and not grounded:
+    items = _items(reply.items, request, shown)
+    if facts and not (grounded or items):
         raise BadReplyError("The model's reply names things that the messages do not.")
     if len(grounded) < len(facts):
         log.warning("dropped facts with invented names", count=len(facts) - len(grounded))
@@ -138,7 +139,7 @@ def read(request: ExtractionRequest, text: str) -> list[Statement | ItemReading]
         name_key(pair.name): known.get(name_key(pair.known_name), "") for pair in reply.lookalikes
     }
     statements = [_statement(fact, request, shown, lookalikes) for fact in grounded]
-    return [*statements, *_items(reply.items, request, shown)]
+    return [*statements, *items]
 
 
 def _items(
@@ -203,7 +204,8 @@ def _sayable(request: ExtractionRequest, so_far: Sequence[Message]) -> str:
     texts = [f"{m.author_name} {m.topic or m.filed_under or ''} {m.text}" for m in so_far]
     texts += [" ".join((entity.name, *entity.aliases)) for entity in _known(request)]
     texts += [f"{fact.holder} {fact.value.text}" for fact in request.facts]
-    texts += [" ".join((*item.fields.people, item.fields.asked_by)) for item in request.items]
+    for said in (item.fields for item in request.items):
+        texts += [said.title, said.code, said.about, said.place, said.asked_by, *said.people]
     return name_key(" ".join(texts))
 
 
