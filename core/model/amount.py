@@ -8,6 +8,8 @@ from core.model.records import Term, TermKind
 
 CURRENCY_SIGNS = {"USD": "$", "GBP": "£", "EUR": "€", "JPY": "¥", "INR": "₹"}
 _CODES = {sign: code for code, sign in CURRENCY_SIGNS.items()}
+# Measures are kept in lower case, so that "33MB" and "33 mb" are one amount.
+_SYMBOLS = {unit.lower(): unit for unit in ("KB", "MB", "GB", "TB", "kWh", "kW", "mAh", "Hz")}
 _MOST_DIGITS = 30
 
 
@@ -51,7 +53,8 @@ class Amount:
         number = f"{int(whole):,}" if sign or len(whole) > 4 else whole
         if fraction:
             number += f".{fraction.ljust(2 if sign else 0, '0')}"
-        after = "" if sign else self.unit if self.unit == "%" else f" {self.unit}"
+        unit = _SYMBOLS.get(self.unit, self.unit)
+        after = "" if sign else unit if unit == "%" else f" {unit}"
         return f"{minus}{sign}{number}{after}".rstrip()
 
 

@@ -102,4 +102,4 @@ def test_with_no_key_a_real_export_answers_with_the_right_source():
 
     answer = cairn("ask", "How big is the zip file?", command=REAL).stdout
 
-    assert "33MB" in answer and "archives/C0JL6CGQ2/p1458949486000004" in answer
+    assert "33 MB" in answer and "archives/C0JL6CGQ2/p1458949486000004" in answer
