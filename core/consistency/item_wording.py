@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from core.consistency.view import View
+from core.model.amount import Amount
 from core.model.items import EventSort, Item, ItemField, ItemKind, ItemState
 from core.model.records import Claim
 from core.model.text import listed, name_key
@@ -77,8 +78,20 @@ def whole(item: Item, now: float, zone: str) -> str:
             parts = [f"{item.title} on {_list(item.list_name)}"]
         case ItemKind.MEASURE:
             is_told = name_key(item.about) in name_key(item.title)
-            parts = [f"{item.amount} for {item.title}", "" if is_told else item.about, when]
+            parts = [
+                f"{measured(item.amount)} for {item.title}",
+                "" if is_told else item.about,
+                when,
+            ]
     return ", ".join(part for part in parts if part)
+
+
+def measured(amount: Amount | None) -> str:
+    """A bare 52.1 is most often money."""
+    if amount is None:
+        return "nothing"
+    has_tenths = len(amount.digits.partition(".")[2]) == 1
+    return f"{amount}0" if has_tenths and not amount.unit else str(amount)
 
 
 def _just_after(view: View, item_id: str, last: Claim) -> Item | None:
@@ -126,9 +139,9 @@ def _changes(item: Item, claims: list[Claim], zone: str) -> Iterator[str]:
     is_task = item.kind is ItemKind.TASK
     if ItemField.STATE in said or ItemField.BLOCKER in said:
         was_blocked = [c.object.text for c in item.earlier(ItemField.STATE)][-1:] == ["blocked"]
-        yield (
-            "is no longer blocked" if was_blocked and item.state is ItemState.OPEN else _state(item)
-        )
+        is_freed = was_blocked and item.state is ItemState.OPEN
+        why = f" ({item.reason})" if ItemField.REASON in said and item.reason else ""
+        yield ("is no longer blocked" if is_freed else _state(item)) + why
     if ItemField.PEOPLE in said:
         yield f"is now with {people}" if people else "is left to nobody"
     if ItemField.WHEN in said and item.when:
@@ -139,7 +152,7 @@ def _changes(item: Item, claims: list[Claim], zone: str) -> Iterator[str]:
     if ItemField.SKIP in said and not said[ItemField.SKIP].negated:
         yield f"is off for {time(When.parse(said[ItemField.SKIP].object.text))}"
     if ItemField.AMOUNT in said and item.amount:
-        yield f"is now {item.amount}"
+        yield f"is now {measured(item.amount)}"
     if ItemField.PLACE in said and item.place:
         yield f"is at {item.place}"
     if points := [
@@ -154,5 +167,5 @@ def _changes(item: Item, claims: list[Claim], zone: str) -> Iterator[str]:
         yield f"belongs with {item.about}"
     if ItemField.ASKED_BY in said and item.asked_by:
         yield f"is for {item.asked_by.name}"
-    if ItemField.REASON in said and item.reason:
+    if ItemField.REASON in said and item.reason and ItemField.STATE not in said:
         yield f"has this reason: {item.reason}"

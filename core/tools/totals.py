@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from core.consistency.item_wording import measured
 from core.model.amount import Amount, totals
 from core.model.arguments import PastPeriod
 from core.model.clock import local_time, short_day
@@ -229,13 +230,7 @@ def _parts(
 
 
 def _in_words(amounts: Sequence[Amount]) -> str:
-    return listed(map(_written, amounts)) or "nothing"
-
-
-def _written(amount: Amount) -> str:
-    """A bare 52.1 is most often money."""
-    has_tenths = len(amount.digits.partition(".")[2]) == 1
-    return f"{amount}0" if has_tenths and not amount.unit else str(amount)
+    return listed(map(measured, amounts)) or "nothing"
 
 
 def _difference(these: Sequence[Amount], those: Sequence[Amount]) -> str:
@@ -250,5 +245,5 @@ def _difference(these: Sequence[Amount], those: Sequence[Amount]) -> str:
 
 def _measure_line(request: Request, measure: Item) -> Line:
     day = measure.when and short_day(measure.when.day, projects_of(request).today)
-    words = f"• {_in_words([measure.amount] if measure.amount else [])}: {title(measure)}{bracketed(day or '')}"
+    words = f"• {measured(measure.amount)}: {title(measure)}{bracketed(day or '')}"
     return sourced(words, measure.source(ItemField.AMOUNT), request.zone)

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import pytest
 
+from core.reasoners.interface import Outcome
 from core.reasoners.remote.openai_compatible import OpenAICompatible
 from core.reasoners.remote.reasoner import RemoteReasoner
 from core.reasoners.remote.settings import RemoteSettings
@@ -23,16 +24,10 @@ pytestmark = [
     pytest.mark.timeout(3600),
 ]
 # One core takes many minutes to read them all.
-TOOLS = ("about", "show_list", "rename", "clear_list")
-# None of them asks for a change that a tool can make.
-MESSAGES = (
-    "who manages Kelp?",
-    "what did Eve say about Reef?",
-    "book me a meeting room for thursday",
-    "whats on the shopping list",
-    "¿quién dirige Reef?",
-    "what is Kelp's budget?",
-)
+TOOLS = ("about", "rename", "tick_off", "set_timezone")
+# None can be done. A weak model may never ask for the second pass, so these start there.
+REQUESTS = ("book me a room for thursday", "we got the tent pegs, cross them off", "Zed is now Yew")
+QUESTIONS = ("who manages Kelp?", "what did Eve say about Reef?")
 
 
 class Shown(OpenAICompatible):
@@ -40,7 +35,7 @@ class Shown(OpenAICompatible):
 
     async def complete(self, model, prompt, timeout_s):
         # A small model may never stop.
-        reply = await super().complete(model, replace(prompt, max_tokens=120), timeout_s)
+        reply = await super().complete(model, replace(prompt, max_tokens=70), timeout_s)
         self.calls += 1
         made = [(call.name, call.arguments) for call in reply.calls]
         print(f"  {prompt.task}: {made or reply.text!r} {reply.fault} {reply.usage.tokens} tokens")
@@ -61,20 +56,22 @@ async def test_what_a_model_gets_wrong_changes_nothing(team, services, reasoner,
         remote = RemoteReasoner(server, settings, services.usage)
 
         async def take_turn(turn, desk):
+            if turn.question.text in REQUESTS and not turn.may_change:
+                return Outcome(change=True)
             reading, changing = (
                 tuple(spec for spec in specs if spec.name in TOOLS)
                 for specs in (turn.reading_tools, turn.changing_tools)
             )
-            few = replace(turn, reading_tools=reading, changing_tools=changing)
+            few = replace(turn, reading_tools=reading, changing_tools=changing, history=())
             return await remote.take_turn(few, desk)
 
         monkeypatch.setattr(reasoner, "take_turn", take_turn)
         services.fallback = ScriptedReasoner()
-        before = workspace.ledger.version
-        for text in MESSAGES:
+        before = workspace.ledger.version, workspace.zone_of("test:Bo")
+        for text in (*REQUESTS, *QUESTIONS):
             print(f"\n> {text}")
             server.calls = 0
             posts = await team.tell("Bo", text)
             print("<", [post.text for post in posts])
             assert 1 <= server.calls <= 5
-            assert workspace.ledger.version == before
+            assert (workspace.ledger.version, workspace.zone_of("test:Bo")) == before

@@ -127,6 +127,15 @@ async def test_a_result_can_be_put_into_the_askers_language_and_keeps_its_link(t
     assert (reply.data["known"], reply.data["cites"]) == (True, ["test:m1"])
 
 
+async def test_each_point_of_a_worded_result_has_its_own_link(turn, team):
+    await team.tell("Cy", "add task order the crates")
+    await team.tell("Di", "add task paint the fence")
+    words = finish("answer", "Two jobs:\n• Paint the fence\n• Order crates")
+    [reply] = await turn("our jobs, briefly", [["tasks", {}]], words)
+
+    assert [row[-1].url for row in reply.lines[1:]] == [f"https://chat.example/m{n}" for n in "32"]
+
+
 async def test_words_for_a_long_list_come_from_all_its_pages_or_say_so(
     fake, turn, team, monkeypatch
 ):
