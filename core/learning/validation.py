@@ -1,7 +1,7 @@
 """A reasoner's output is input like any other: what is malformed is mended or dropped."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
@@ -39,7 +39,7 @@ def validate(
 ) -> Validated:
     order = _order_of(request)
     result = Validated({message.id: [] for message in request.messages})
-    seen = set()
+    seen, read = set(), list(_without_files_as_people(read, request))
     for raw in (each for each in read if isinstance(each, Statement)):
         sound = result.statements.get(raw.message_id)
         if sound is None or (statement := _clean(raw, view)) is None:
@@ -57,6 +57,21 @@ def validate(
 
 def is_provisional(item_id: str) -> bool:
     return item_id.startswith(_PROVISIONAL)
+
+
+def _without_files_as_people(
+    read: Sequence[Statement | ItemReading], request: ExtractionRequest
+) -> Iterator[Statement | ItemReading]:
+    """A note's author is its file, so nobody knows who its "I" is."""
+    files = {m.id: m.author_name for m in request.messages if m.filed_under is not None}
+    for each in read:
+        file = files.get(each.message_id)
+        if isinstance(each, ItemReading):
+            people = tuple(name for name in each.fields.people if name != file)
+            asked_by = each.fields.asked_by * (each.fields.asked_by != file)
+            yield replace(each, fields=replace(each.fields, people=people, asked_by=asked_by))
+        elif file not in (each.subject.text, each.object.text):
+            yield each
 
 
 def _add_items(

@@ -117,7 +117,8 @@ def _chosen_days(rule: Rule) -> str:
         if rule.positions == (-1,) and ends_month:
             return f"the {ordinal(numbered[-1])} (or the last day)"
         places = listed(map(_place, rule.positions))
-        return f"the {places} {'' if days in _SETS_OF_DAYS.values() else 'of '}{days}"
+        is_one_kind = days in (*_SETS_OF_DAYS.values(), *calendar.day_name)
+        return f"the {places} {'' if is_one_kind else 'of '}{days}"
     return days
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from core.model.errors import InputError
 from core.model.records import OPERATOR
+from core.model.text import listed
 from core.store.changes import Changes
 from core.transfer.exports.snapshot import BACKUP_MANIFEST, FORMAT_NAME
 from core.transfer.loading.history import History
@@ -22,6 +23,7 @@ from core.transfer.reading.json_stream import open_json
 from core.transfer.sources.calendar.components import is_calendar
 from core.transfer.sources.calendar.events import Calendar
 from core.transfer.sources.foreign import foreign_kind
+from core.transfer.sources.notes import databases
 from core.transfer.sources.notes.folder import Notes
 from core.transfer.sources.notes.note import is_note
 from core.transfer.sources.slack import SlackExport, is_slack_export
@@ -53,6 +55,12 @@ def open_source(path: Path, options: Options | None = None) -> Iterator[Source]:
         if options.chats and not source:
             raise InputError("--chat chooses chats of a Telegram export, and this is not one.")
         source = source or _data(listing, options) or _texts(listing, options)
+        if options.columns and not any(isinstance(p, ItemImport) for p in source.parts):
+            named = listed(f"“{name}”" for name in options.columns.values())
+            raise InputError(
+                f"--column needs a table of tasks with a title and {named} in its header, and "
+                f"{listing.name} is not one."
+            )
         if options.into and not any(
             isinstance(p, Notes | NamedChats | ItemImport) for p in source.parts
         ):
@@ -120,7 +128,7 @@ def item_file(file: InputFile, options: Options) -> ItemFile | None:
         return Calendar(file, options)
     if _READERS.get(file.suffix) is read_csv and not header_of_facts(file):
         for header in possible_headers(file):
-            if columns := Columns.of(header.cells):
+            if columns := Columns.of(header.cells, options.columns):
                 return Sheet(file, header, columns, options)
     return None
 
@@ -143,8 +151,12 @@ def _texts(listing: Listing, options: Options) -> Together:
         parsed = [whatsapp.WhatsAppChat(file, listing, options) for file in chats]
         found.parts.append(NamedChats("a WhatsApp export", parsed, options))
     if notes := [file for file in texts if file.name not in foreign]:
-        found.parts.append(Notes(listing, notes, options))
-        found.skipped[_OTHER_FILE] = listing.others + len(listing.files) - len(texts) - len(chats)
+        tables = databases.among(files)
+        found.parts.append(Notes(listing, notes + tables, options))
+        found.skipped[_OTHER_FILE] = (
+            listing.others + len(listing.files) - len(texts + chats + tables)
+        )
+        found.notices += _of_data_among(files, unread)
     if found.parts:
         return found
     if notices:
@@ -152,6 +164,14 @@ def _texts(listing: Listing, options: Options) -> Together:
     if any(file.suffix in (".json", *_READERS) for file in files):
         raise InputError(f"{listing.name} holds several data files. Import one at a time.")
     raise InputError(f"{listing.name} is not something that Cairn can import. {_KNOWN}")
+
+
+def _of_data_among(files: list[InputFile], private: set[str]) -> list[str]:
+    data = [f for f in files if f.suffix in (".ics", *_READERS) and f.name not in private]
+    names = [file.name for file in data if not databases.is_database(file)]
+    more = f" and {len(names) - 1:,} more" * (len(names) > 1)
+    left = f"Tables and calendars are not read with notes. Import by itself: {''.join(names[:1])}"
+    return [f"{left}{more}."] * bool(names)
 
 
 def _main_json(files: list[InputFile]) -> InputFile | None:

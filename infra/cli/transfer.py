@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from core.transfer.options import DateOrder, Options
+from core.transfer.options import COLUMN_ROLES, DateOrder, Options
 from infra.cli.common import (
     EncodingOption,
     WorkspaceOption,
@@ -67,6 +67,15 @@ def import_(
         DateOrder | None,
         typer.Option("--date-order", help="How to read a date such as 01/02/26."),
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column",
+            metavar="ROLE=NAME",
+            help=f"The column of a table of tasks that holds one of: {', '.join(COLUMN_ROLES)}. "
+            "May be repeated.",
+        ),
+    ] = None,
     encoding: EncodingOption = "utf-8",
     as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
     yes: YesOption = False,
@@ -78,7 +87,13 @@ def import_(
     """
     # A bot on the same machine has three seconds to acknowledge; an import can wait.
     os.nice(_IMPORT_NICENESS)
-    options = Options(chats or (), encoding=encoding, date_order=date_order, into=into)
+    told = {role: name for role, _, name in (each.partition("=") for each in columns or ())}
+    if not all(role in COLUMN_ROLES and name for role, name in told.items()):
+        roles = ", ".join(COLUMN_ROLES)
+        raise typer.BadParameter(f"write ROLE=NAME, with one of: {roles}", param_hint="--column")
+    options = Options(
+        chats or (), encoding=encoding, date_order=date_order, into=into, columns=told
+    )
     run(_import(path, options, workspace, as_json=as_json, yes=yes))
 
 

@@ -10,6 +10,7 @@ import pytest
 from core import upkeep
 from core.consistency.wording import sentence
 from core.conversation import intake
+from core.model.items import ItemKind
 from core.model.records import Channel, ChannelKind, Message, derived_id
 from core.reasoners.local.reasoner import LocalReasoner
 from core.store.directory import update_directory
@@ -340,3 +341,26 @@ class TestWithTheLocalReasoner:
             "Roof survey is due 7 Jul 2026",
             "Egret report is due 3 Mar 2026",
         }
+
+
+async def test_a_row_of_a_notion_database_is_read_once_with_or_without_a_page(workspace, tmp_path):
+    table = "\ufeffName,Owner\nKelp,Ana\nReef,Bo\n"
+    files = {
+        f"Work {PAGE_ID}.csv": "Name,Owner\nKelp,Ana\n",
+        f"Work {PAGE_ID}_all.csv": table,
+        f"Work/Kelp {PAGE_ID[::-1]}.md": "# Kelp\n\nOwner: Ana\n",
+        "Work/rota.ics": "BEGIN:VCALENDAR\nEND:VCALENDAR\n",
+    }
+    path = write_zip(tmp_path / "Export.zip", files)
+    assert "Import by itself: Work/rota.ics." in await notices_of(workspace, path)
+    assert await imported(workspace, path) == {"imported": 3, "other_file": 2}
+    assert await facts(workspace) == {"Ana owns Kelp", "Bo owns Reef"}
+
+
+async def test_an_alias_is_another_name_and_a_file_is_nobody(workspace, tmp_path):
+    note = "---\naliases: [Pree]\n---\nI | owns | Kelp\n\n+task call the mill | people=I\n"
+    await imported(workspace, write(tmp_path / "Priya Venn.md", note))
+    assert [fact for fact in await facts(workspace) if "Kelp" in fact] == []
+    view = workspace.view(workspace.directory.public())
+    assert view.entities.named("Pree") == view.entities.named("Priya Venn") != []
+    assert [task.people for task in view.items.of_kind(ItemKind.TASK)] == [()]

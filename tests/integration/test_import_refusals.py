@@ -259,3 +259,36 @@ async def test_fuzzed_files_import_or_are_refused_and_leave_a_sound_workspace(
             assert [piece async for piece in export(workspace, Format.CSV)]
 
     assert loaded
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "[16/03, 09:0{n}] {name}: {text}",
+        "{name}, [16.03.2026 09:0{n}]\n{text}\n",
+        "{name} (2026-03-16 09:0{n}):\n{text}\n",
+        "[3/16/2026 9:0{n} AM] {name}\n{text}\n",
+        "{name} — Today at 9:0{n} AM\n{text}",
+        "{name}\n  9:0{n} AM\n{text}",
+        "Mar 16, 2026  9:0{n}:12 AM (Read by you after {n} minutes)\n{name}\n{text}\n",
+        "09:0{n}:12 From {name} to Everyone:\n\t{text}",
+        "From: {name}\nSent: Monday\nTo: Bo\nSubject: pay\n\n{text}",
+    ],
+)
+async def test_another_apps_messages_never_become_public_notes(workspace, tmp_path, layout):
+    said = zip(("Ines Okafor", "Tomas", "Ines Okafor"), ("hello", "psst", "bye"), strict=True)
+    text = "\n".join(layout.format(n=n, name=name, text=t) for n, (name, t) in enumerate(said))
+    with pytest.raises(InputError, match="rename it"):
+        await imported(workspace, write(tmp_path / "saved.txt", text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "16 March 2026 09:05\nRang the mill\n17 March 2026 10:00\nRain\n18 March 2026 8:00\nFlour",
+        "9:00 Welcome\nby Ines\n9:30 Break\ntea\n10:00 Budget\nslides\n11:00 Break\ncoffee",
+        "Monday\n9:00 Maths\n10:00 Art\n11:00 PE\nTuesday\n9:00 Maths\n10:00 Art\n11:00 PE",
+    ],
+)
+async def test_a_diary_an_agenda_and_a_timetable_are_notes(workspace, tmp_path, text):
+    assert (await imported(workspace, write(tmp_path / "saved.txt", text)))["imported"] > 5

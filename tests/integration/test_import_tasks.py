@@ -44,6 +44,16 @@ TABLES = {
         "65f0a1b2c3d4e5f6a7b8c9d1,Buy tape,,,Errands,true,true\n",
         ["Get van: blocked, ana, bo, 2026-03-07T08:30", "Buy tape: done"],
     ),
+    "questions": (
+        "Fair;;;\nWhat needs doing;Who's doing it;By when;Done?\nHire tent;Gwen & Tom;25/6/26;Y\n",
+        ["Hire tent: done, Gwen, Tom, 2026-06-25"],
+    ),
+    "minutes": (
+        "#,Action Items,Responsible Person,Target Completion Date,Task Status\n"
+        "1,Raffle,Priya,1-Jul-2026,WIP\n",
+        ["Raffle: started, Priya, 2026-07-01"],
+    ),
+    "rounded ids": ("Task ID,Name,Assignee,Due Date\n1.20988E+15,Food,,\n", ["Food: open"]),
     "shares": (
         'ID,Task,Who,Status,% complete\nOPS-1,A,"Ana, Bo",,50\nOPS-2,B,,Not fixed,0\n,C,,,100\n',
         ["OPS-1 A: started, Ana, Bo", "OPS-2 B: open", "C: done"],
@@ -112,6 +122,7 @@ async def test_it_says_how_the_columns_were_read_and_what_it_could_not(workspace
         ("Task,Owner\nA,Bo\nB, and C,Cy\n", "line 3: it has more cells"),
         ('Task,Owner\nA,Bo\n"B,Cy\n', "not valid CSV at line 3"),
         ("Name,Email,Status\nAna,a@example.com,active\n", "no header that Cairn knows"),
+        ("Name,Amount,Due Date,Status\nAcme,1200,2026-04-01,Paid\n", "no header that Cairn knows"),
         ("Key,Type,Stage\nPAY,Task,Done\n", "no header that Cairn knows"),
         ("Date,Description,Amount\n2026-03-01,Rent,900\n", "no header that Cairn knows"),
     ],
@@ -120,6 +131,17 @@ async def test_a_doubtful_table_is_refused_whole(workspace, tmp_path, text, faul
     with pytest.raises(InputError, match=fault):
         await imported(workspace, sheet(tmp_path, text))
     assert await stored_messages(workspace) == []
+
+
+async def test_columns_of_any_name_can_be_told(workspace, tmp_path):
+    path = sheet(tmp_path, "Aufgabe;Wer;Fällig;Erledigt\nZelt mieten;Jörg;25.06.2026;x\n")
+    with pytest.raises(InputError, match="--column title=NAME"):
+        await imported(workspace, path)
+    with pytest.raises(InputError, match="“Titel” in its header"):
+        await imported(workspace, path, columns={"title": "Titel"})
+    told = {"title": "Aufgabe", "assignee": "wer", "due": "Fällig", "done": "Erledigt"}
+    await imported(workspace, path, columns=told)
+    assert await tasks(workspace) == ["Zelt mieten: done, Jörg, 2026-06-25"]
 
 
 async def test_a_later_export_updates_its_tasks_and_keeps_what_chat_did(team, tmp_path):

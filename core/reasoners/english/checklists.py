@@ -72,6 +72,10 @@ def read_entry(text: str, now: float, zone: str, is_person: Callable[[str], bool
     return Entry(rest if any(map(str.isalnum, rest)) else text, code, due, people)
 
 
+def without_marks(text: str) -> str:
+    return " ".join(_DUE_MARK.sub(" ", _OTHER_MARK.sub(" ", text[:_LONGEST])).split())
+
+
 def list_named(heading: str) -> str:
     """The name of a list of things, such as shopping. Empty for one of tasks."""
     found = _LIST.fullmatch(heading[:60].strip())
@@ -122,7 +126,7 @@ def _take_doers(text: str, is_person: Callable[[str], bool]) -> tuple[str, tuple
 
 
 def _cut(text: str, start: int, end: int) -> str:
-    before, after = text[:start].rstrip(" ,;:-–—"), text[end:].lstrip(" ,;:-–—")
+    before, after = text[:start].rstrip(" ,;:-–—@"), text[end:].lstrip(" ,;:-–—")
     if before.endswith(("(", "[")) and after.startswith((")", "]")):
         before, after = before[:-1].rstrip(), after[1:]
     return f"{before} {after}".strip(" .")

@@ -32,7 +32,7 @@ def read_csv(file: InputFile, ontology: Ontology, options: Options) -> Knowledge
         raise file.fault(
             f"has no header that Cairn knows. Facts need the columns {', '.join(_FACT_COLUMNS)}; "
             f"relations need {', '.join(_RELATION_COLUMNS)}; tasks need one called task, and an "
-            "owner, a status or a due date"
+            "owner, a status or a due date. To say which column is which, give --column title=NAME"
         )
     knowledge, delimiter, header = Knowledge(), found.delimiter, list(map(_column, found.cells))
     for line, values in csv_rows(file, found):

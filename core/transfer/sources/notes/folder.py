@@ -24,6 +24,7 @@ from core.transfer.loading.source import ERASED, PAST_RETENTION, REMOVED, Advanc
 from core.transfer.options import Options
 from core.transfer.reading.archives import Listing
 from core.transfer.reading.files import InputFile
+from core.transfer.sources.notes import databases
 from core.transfer.sources.notes.lines import Kind
 from core.transfer.sources.notes.note import Note, notion_id, without_notion_id
 from core.transfer.sources.notes.outline import Outline, Placed
@@ -81,7 +82,9 @@ class Notes:
         unfiled = {m.id: m.author_name for m in await unfiled_notes(workspace.graph, self._own.id)}
         for file in self._files:
             reading = await self._read(workspace, file)
-            counts += reading.note.skipped + Counter(empty=not reading.lines)
+            counts += reading.note.skipped + Counter(
+                empty=not (reading.lines or databases.is_database(file))
+            )
             counts[REMOVED] += await editions.publish(workspace, reading.edition, reading.origin)
             for batch in self._batches(reading):
                 await self._enlist(workspace, reading.edition.channel)
@@ -101,7 +104,7 @@ class Notes:
     async def _read(self, workspace: Workspace, file: InputFile) -> _Reading:
         listing, options = self._listing, self._options
         folder = file.path.parent.name or listing.folder
-        note = Note(file, folder, options.date_order)
+        note = Note(file, folder, options.date_order, self._pages_of(file))
         reader = FieldReader(Ontology(workspace.ledger.config.relations), options.date_order)
         lines = dict(_keyed(Outline(note, reader).lines()))
         into = find_channel(workspace.directory, options.into).id if options.into else ""
@@ -116,6 +119,17 @@ class Notes:
             return inherited.get(key) or f"notes:{derived_id(last.id, key, str(last.number))[:24]}"
 
         return _Reading(note, lines, origin, last.revised(lines, new_id))
+
+    def _pages_of(self, file: InputFile) -> set[str]:
+        """Their folder has the database's name, with or without its id."""
+        if not databases.is_database(file):
+            return set()
+        place = (file.path.parent, without_notion_id(file.path.stem))
+        return databases.page_keys(
+            without_notion_id(page.path.stem)
+            for page in self._files
+            if (page.path.parent.parent, without_notion_id(page.path.parent.name)) == place
+        )
 
     def _path_of(self, file: InputFile) -> str:
         """The same for a folder, a ZIP of it, and a second copy of that."""
@@ -158,8 +172,9 @@ class Notes:
         day = day or note.changed_on or (note.created_on if number == 1 else None)
         if day is None or day > datetime.now(zone).date():
             return note.file.modified_at - span
-        noon = datetime(day.year, day.month, day.day, 12, tzinfo=zone).timestamp()
-        return min(noon + (number - 1) * _EDITION_STEP_S, time.time() - span)
+        # Early, so that "09:00 standup" is on that day and not the next.
+        dawn = datetime(day.year, day.month, day.day, 6, tzinfo=zone).timestamp()
+        return min(dawn + (number - 1) * _EDITION_STEP_S, time.time() - span)
 
 
 def _keyed(lines: Iterator[Placed]) -> Iterator[tuple[str, Placed]]:

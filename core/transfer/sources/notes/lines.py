@@ -79,6 +79,12 @@ def paragraph(raw_lines: Iterable[str], start: int, depth: int) -> Iterator[Line
             parts.append(words)
 
 
+def table_row(number: int, headers: list[str], cells: list[str]) -> Line:
+    pairs = list(zip(headers, cells, strict=False))
+    text = "; ".join(f"{header}: {cell}" if header else cell for header, cell in pairs if cell)
+    return Line(number, text, Kind.ROW, fields=tuple(Field(h, (cell,)) for h, cell in pairs))
+
+
 def _state(box: str) -> Checkbox:
     if box.startswith(_TICKED):
         return Checkbox.TICKED

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from core.transfer import limits
 from core.transfer.loading.history import Skipped
 from core.transfer.sources.notes.html import BLOCK_TAGS, STRUCK_TAGS, is_tag, to_markdown
-from core.transfer.sources.notes.lines import Field, Kind, Line, paragraph
+from core.transfer.sources.notes.lines import Kind, Line, paragraph, table_row
 
 _WIKILINK = re.compile(r"(!?)\[\[([^\[\]\n]{1,400})\]\]")
 # Code is matched only so that it is left alone.
@@ -44,7 +44,7 @@ def markdown_lines(text: str, *, html: bool = True) -> Iterator[Line | Skipped]:
         if token.type == "table_open":
             headers = []
         elif token.type == "tr_close" and cells:
-            yield _row(number, headers, cells)
+            yield table_row(number, headers, cells)
             cells = []
         elif token.type == "fence":
             code = Line(number, token.content.strip(), Kind.CODE, depth)
@@ -111,12 +111,6 @@ def _html_lines(html: str, number: int) -> Iterator[Line | Skipped]:
     yield from (Skipped("comment") for _ in range(html.count("<!--")))
     for line in markdown_lines(to_markdown(html), html=False):
         yield replace(line, number=number) if isinstance(line, Line) else line
-
-
-def _row(number: int, headers: list[str], cells: list[str]) -> Line:
-    pairs = list(zip(headers, cells, strict=False))
-    text = "; ".join(f"{header}: {cell}" if header else cell for header, cell in pairs if cell)
-    return Line(number, text, Kind.ROW, fields=tuple(Field(h, (cell,)) for h, cell in pairs))
 
 
 def _words(inline: Token) -> str:

@@ -11,6 +11,7 @@ from core.model.text import name_key
 from core.transfer.loading.history import Skipped
 from core.transfer.options import DateOrder
 from core.transfer.reading.files import InputFile
+from core.transfer.sources.notes import databases
 from core.transfer.sources.notes.dates import find_day, without_date
 from core.transfer.sources.notes.front_matter import split_front_matter
 from core.transfer.sources.notes.html import to_markdown
@@ -20,12 +21,20 @@ from core.transfer.sources.notes.titles import names_something
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
 _NOTE_SUFFIXES = (".txt", ".text", *_MARKDOWN_SUFFIXES)
-_NOTION_PAGE = re.compile(r"(.+) ([0-9a-f]{32})")
+_NOTION_PAGE = re.compile(r"(.+) ([0-9a-f]{32})(?:_all)?")
 # Notion follows a linked page's name with its file or address, and puts @ before a mention.
 _NOTION_MARKUP = re.compile(r" \([^()\s]{0,400}[0-9a-f]{32}[^()\s]{0,40}\)|(?<!\S)@(?=\w)")
 # These speak for their folder.
 _FRONT_PAGES = ("index", "readme", "overview", "about", "summary")
-_LAYOUT_KEYS = ("cssclass", "cssclasses", "layout", "publish", "permalink", "kanban plugin")
+_LAYOUT_KEYS = (
+    "cssclass",
+    "cssclasses",
+    "layout",
+    "publish",
+    "permalink",
+    "kanban plugin",
+    "excalidraw plugin",
+)
 _CHANGED_KEYS = ("updated", "modified", "date modified", "last edited time", "last updated")
 _CREATED_KEYS = ("created", "date created", "created time", "created at", "creation date")
 _PLACEHOLDER = re.compile(r"\{\{[^{}]{0,100}\}\}|<%[^%]{0,200}%>")
@@ -51,9 +60,11 @@ def without_notion_id(name: str) -> str:
 
 
 class Note:
-    def __init__(self, file: InputFile, folder: str, order: DateOrder | None) -> None:
-        """`folder` is the name of the one that the file is in."""
-        self.file, self._order = file, order
+    def __init__(
+        self, file: InputFile, folder: str, order: DateOrder | None, pages: set[str]
+    ) -> None:
+        """`folder` is the name of the one that the file is in. `pages` are a database's own."""
+        self.file, self._order, self._pages = file, order, pages
         self.skipped: Counter[str] = Counter()
         self.notices: list[str] = []
         self.lines = list(self._kept(self._read()))
@@ -77,6 +88,8 @@ class Note:
         self.notices.append(f"{self.file.name}, {place}, is kept as words only: {error}.")
 
     def _read(self) -> list[Line | Skipped]:
+        if databases.is_database(self.file):
+            return list(databases.rows_without_pages(self.file, self._pages))
         text = self.file.read_text()
         if self.file.suffix == ".html":
             return list(markdown_lines(to_markdown(text), html=False))

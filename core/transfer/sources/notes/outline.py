@@ -9,6 +9,7 @@ from core.model.errors import InputError
 from core.model.records import Statement
 from core.model.text import name_key
 from core.privacy.masking import mask_secrets
+from core.reasoners.english.checklists import without_marks
 from core.transfer.sources.notes.dates import without_date
 from core.transfer.sources.notes.lines import Field, Kind, Line
 from core.transfer.sources.notes.note import Note
@@ -86,7 +87,9 @@ class Outline:
                 labels[line.depth] = lead
             else:
                 yield Placed(line, line.text, subject, day, is_prose=line.kind is Kind.PROSE)
-                labels[line.depth] = as_label(line.text) if line.kind is Kind.PROSE else ""
+                labels[line.depth] = (
+                    as_label(without_marks(line.text)) if line.kind is Kind.PROSE else ""
+                )
 
     def _key(self, line: Line) -> str:
         """A field's name, or the "due" of "Due on 3 May"."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from core.consistency.ontology import Ontology
+from core.consistency.ontology import ALSO_CALLED, Ontology
 from core.model import limits
 from core.model.records import Statement, Term, TermKind
 from core.model.text import name_key
@@ -19,6 +19,7 @@ _FIELD_NAMES = {
     **dict.fromkeys(("assign", "assigned", "assigned to", "assignees"), "assignee"),
     **dict.fromkeys(("owners", "responsible"), "owner"),
     **dict.fromkeys(("members", "team members"), "member"),
+    **dict.fromkeys(("alias", "aliases"), ALSO_CALLED),
     "start": "start date",
     "end": "end date",
 }

@@ -7,14 +7,14 @@ from core.model.text import name_key
 from core.transfer.sources.notes.dates import without_date
 
 # A title made of these alone, such as "Next steps", does not say what the lines below are about.
-_SECTIONS = """a about action actions agenda and at background basic basics brief contact contacts
-    context current daily date dates deadline deadlines decisions description detail details do
-    draft facts general glance goal goals history important inbox index info information intro
-    introduction items journal key links list log main meeting meta metadata milestones misc my new
-    next note notes open overview owner owners ownership people plan planning progress project
-    projects properties questions quick readme resources risks roles schedule scope stakeholders
-    standup status steps summary task tasks team the timeline to todo todos untitled update updates
-    weekly who whos"""
+_SECTIONS = """a about action actions agenda and at background backlog basic basics brief complete
+    completed contact contacts context current daily date dates deadline deadlines decisions
+    description detail details do doing done draft facts general glance goal goals history important
+    inbox index info information intro introduction items journal kanban key later links list log
+    main meeting meta metadata milestones misc my new next note notes open overview owner owners
+    ownership people plan planning progress project projects properties questions quick readme
+    resources risks roles schedule scope stakeholders standup status steps summary task tasks team
+    the timeline to todo todos untitled update updates weekly who whos"""
 _SECTION_WORDS = frozenset(_SECTIONS.split())
 _LABEL_WORDS = 8
 

@@ -87,6 +87,8 @@ class ChatReader:
             url=self._link(number, thread) if shared else None,
             mentions=mentions,
             edited_at=self._time(payload, "edited"),
+            # A name and an address state nothing, and a house number is no amount.
+            verbatim=bool(string(payload, "place_name")) and not payload.get("text"),
         )
         if "forwarded_from" in payload:
             message = self._as_forward(message, payload)

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -11,6 +11,7 @@ from core.model.text import listed, shorten
 
 _DATA = tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))
 _COLUMNS: dict[str, list[str]] = _DATA["columns"]
+_PHRASES: dict[str, list[str]] = _DATA["phrases"]
 WORDS: dict[str, list[str]] = _DATA["words"]
 _SHOWN_AS = {
     "title": "the title",
@@ -29,6 +30,8 @@ _DENIAL = re.compile(r"^ (?:not|never|no \w|to be (?!released))|n t ")
 # These trackers give a task to one person, who may be written as "Reyl, Tomas".
 _ONE_ASSIGNEE = ("issue key", "work item key", "task id")
 _MOST_NAMED = 8
+_NAME_WORDS = 5
+_TRACKER_COLUMNS = 12
 _TICKS = ("x", "y", "✓", "✔", "✅", "☑")
 
 
@@ -43,28 +46,29 @@ class Columns:
     places: dict[str, int]
 
     @classmethod
-    def of(cls, header: Sequence[str]) -> "Columns | None":
-        """None unless the names show a table of tasks."""
+    def of(cls, header: Sequence[str], told: Mapping[str, str]) -> "Columns | None":
+        """None unless the names show a table of tasks. `told` gives some roles their column."""
         # "Due (dd/mm)" is "Due", and "Custom field (Rank)" no other custom field.
         names = [plain(cell) for cell in header]
         bare = [plain(re.sub(r"\(.*", "", cell[:200])) for cell in header]
-        places: dict[str, int] = {}
-        for role, known in _COLUMNS.items():
-            found = (each.index(name) for name in known for each in (names, bare) if name in each)
-            if (place := next((p for p in found if p not in places.values()), None)) is not None:
-                places[role] = place
+        if not all(plain(name) in names for name in told.values()):
+            return None
+        places = _placed(names, bare, {role: names.index(plain(n)) for role, n in told.items()})
         strong = {
             role for role, place in places.items() if bare[place] not in WORDS["weak_columns"]
         }
-        signs = sum(not strong.isdisjoint(roles) for roles in _SIGNS)
+        signs = sum(not strong.isdisjoint(roles) for roles in _SIGNS) + len(told)
+        task = places.pop("task", None)
+        if "title" in told:
+            return cls(tuple(header), places)
         # Beside a summary, an "Action" is something else.
-        if "task" in places and not ("title" in places and names[places["title"]] == "summary"):
-            is_plain = signs or ("task" in names[places["task"]] and "due" in places)
-            places["title"] = places.pop("task")
-            return cls(tuple(header), places) if is_plain else None
-        places.pop("task", None)
+        if task is not None and not ("title" in places and names[places["title"]] == "summary"):
+            is_plain = signs or "priority" in bare or ("task" in names[task] and "due" in places)
+            return cls(tuple(header), places | {"title": task}) if is_plain else None
         is_ticket = "key" in places and names[places["key"]].endswith(" key")
-        return cls(tuple(header), places) if "title" in places and signs + is_ticket > 1 else None
+        is_other = not (is_ticket or told) and any(name in WORDS["not_tasks"] for name in bare)
+        is_plain = "title" in places and signs + is_ticket > 1 and not is_other
+        return cls(tuple(header), places) if is_plain else None
 
     def cell(self, row: Sequence[str], role: str) -> str:
         place = self.places.get(role, len(row))
@@ -98,6 +102,30 @@ class Columns:
         if unread := list(filter(self.is_unread, others)):
             sentences.append(f"Left out: {named(unread)}.")
         return " ".join(sentences)
+
+
+def _placed(names: list[str], bare: list[str], places: dict[str, int]) -> dict[str, int]:
+    def take(role: str, found: Iterable[int]) -> None:
+        if (place := next((p for p in found if p not in places.values()), None)) is not None:
+            places.setdefault(role, place)
+
+    for role, known in _COLUMNS.items():
+        take(role, (each.index(name) for name in known for each in (names, bare) if name in each))
+    # A tracker's export has its own names for these, and many that only resemble them.
+    if "key" not in places or len(names) < _TRACKER_COLUMNS:
+        loose = {
+            place: f" {name} "
+            for place, name in enumerate(bare)
+            if len(words := name.split()) <= _NAME_WORDS
+            and set(words).isdisjoint(WORDS["other_senses"])
+        }
+        # "Task status" is a status.
+        for role, phrases in reversed(_PHRASES.items()):
+            if role != "task" or "title" not in places:
+                take(
+                    role, (p for p, name in loose.items() if any(f" {w} " in name for w in phrases))
+                )
+    return places
 
 
 def state_in(status: str) -> ItemState | None:

@@ -30,6 +30,8 @@ from core.transfer.sources.tracker.dates import order_shown_by, read_date
 
 # Asana's and Trello's ids are longer. A shorter one may be no more than a row's number.
 _UNIQUE_ID = re.compile(r"[\da-f-]{12,40}")
+# A spreadsheet rounds one to 1.20988E+15.
+_LONG_ID = re.compile(rf"{_UNIQUE_ID.pattern}|[\d.,]+E\+\d+")
 
 
 class Sheet:
@@ -81,7 +83,7 @@ class Sheet:
             words = f"{name_key(cell('title'))}|{name_key(cell('project'))}"
             repeats[hash(words)] += 1
             key = f"{words}|{repeats[hash(words)]}"
-        is_code = re.search(r"\d", cell("key")) and not _UNIQUE_ID.fullmatch(cell("key"))
+        is_code = re.search(r"\d", cell("key")) and not _LONG_ID.fullmatch(cell("key"))
         fields = ItemFields(
             title=cell("title"),
             code=cell("key") if is_code and len(cell("key")) <= 30 else "",
