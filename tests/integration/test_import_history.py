@@ -9,6 +9,7 @@ from core.consistency.wording import sentence
 from core.conversation import intake
 from core.conversation.turn import respond
 from core.model.errors import InputError
+from core.model.items import ItemKind
 from core.model.records import AuditEntry, Channel, ChannelKind, DecisionKind, Message, Person
 from core.privacy import erasure
 from core.store.directory import update_directory
@@ -375,7 +376,13 @@ async def test_each_checklist_entry_and_tick_is_a_message_of_whoever_made_it(
         ("telegram:1", "To do: Get the projector", "open"),
     ]
     assert [m.reply_to for m in stored[1:]] == [stored[n].id for n in (0, 0, 0, 2, 3, 3)]
-    assert not workspace.ledger.index.claimed("message")
+    view = workspace.view(workspace.directory.everything())
+    assert not list(view.all_facts())
+    assert {task.title: task.state for task in view.items.of_kind(ItemKind.TASK)} == {
+        "Kelp | status | launched": "open",
+        "Book the van": "done",
+        "Get the projector": "open",
+    }
     assert (await imported(workspace, path))["imported"] == 0
 
 
