@@ -24,6 +24,7 @@ class Act:
     given: dict[str, str] = field(default_factory=dict)
     needs: tuple[str, ...] = ()
     answers_first: bool = False
+    or_else: str = ""
 
 
 @cache
@@ -33,6 +34,15 @@ def acts() -> dict[str, Act]:
         name: replace(act, tool=act.tool or name.partition(".")[0])
         for name, act in TypeAdapter(dict[str, Act]).validate_python(table).items()
     }
+
+
+def worded_alike(reading: Reading) -> Reading | None:
+    """ "What's down for the party?" may be after a list or a meeting's points."""
+    other = acts()[reading.act].or_else if reading.act in acts() else ""
+    if not (other and reading.slots):
+        return None
+    slots = dict(zip(acts()[other].slots, reading.slots.values(), strict=False))
+    return replace(reading, act=other, slots=slots)
 
 
 def phrased(reading: Reading, question: Question, *, writes: bool) -> Phrased | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from core.model.errors import InputError
 from core.model.text import shorten
-from core.reasoners.english.acts import acts, phrased
+from core.reasoners.english.acts import acts, phrased, worded_alike
 from core.reasoners.english.corrections import bare_value
 from core.reasoners.english.follow_ons import added_together, asked_again, in_context
 from core.reasoners.english.parts import Part, Reading
@@ -25,6 +25,7 @@ Compose = Callable[[AnswerRequest], Awaitable[Composition]]
 
 # Chances, which the model's temperature makes about as good as their word.
 _SURE_TO_WRITE = 0.7
+_SURE_TO_SHOW = 0.7
 _SURE_TO_REFUSE = 0.6
 _SURE_TO_IGNORE = 0.7
 _WORTH_KEEPING = 0.25
@@ -126,7 +127,9 @@ async def _look_up(turn: Turn, desk: Desk, steps: list[_Step], compose: Compose)
     """A tool that finds nothing proves little: the answer may be in a message that gave no item."""
     first = steps[0]
     answer = None
-    if len(steps) == 1 and first.call and acts()[first.act].answers_first:
+    # What is unsure may well be a plain question, which no tool would answer as asked.
+    is_unsure = first.reading.chance < _SURE_TO_SHOW and _chance(first.part, "ask") > 0
+    if len(steps) == 1 and first.call and (is_unsure or acts()[first.act].answers_first):
         answer = (await from_evidence(desk, compose)).answer
         if answer and answer.known:
             return Outcome(answer=answer)
@@ -159,7 +162,14 @@ async def _show(turn: Turn, desk: Desk, step: _Step) -> ToolResult | None:
         return None
     if call:
         return (await desk.call([call]))[0]
-    return await call_with_slots(turn, desk, step.call) if step.call else None
+    if step.call is None:
+        return None
+    result = await call_with_slots(turn, desk, step.call)
+    alike = worded_alike(step.reading) if result.is_empty else None
+    if alike and (other := phrased(alike, turn.question, writes=False)):
+        found = await call_with_slots(turn, desk, other)
+        return result if found.is_empty or found.is_refused else found
+    return result
 
 
 async def _change(turn: Turn, desk: Desk, steps: list[_Step]) -> Outcome:
