@@ -3,9 +3,10 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -49,6 +50,8 @@ class Plan:
 class _Actors:
     teams: dict[str, Team]
     chance: random.Random
+    # Waits until the message of this id may be edited.
+    before_edit: Callable[[str], Awaitable[None]] = lambda _: asyncio.sleep(0)
     said: dict[str, Said] = field(default_factory=dict)
     messages: dict[str, tuple[Team, Json]] = field(default_factory=dict)
     # The step that each unfinished story has reached.
@@ -68,6 +71,7 @@ class _Actors:
                     self.said[label].undoes = True
                     await until(lambda message=message: team.replies_to(message))
                 case Edit(_, text):
+                    await self.before_edit(self.said[label].id)
                     self.said[label].text = text
                     self.said[label].edits += 1
                     await team.reword(self.messages[label][1], text)
@@ -114,6 +118,8 @@ async def play(plan: Plan, logs: Path | None = None) -> Outcome:
             workspace = await installed.services.workspace()
             if plan.unsafe_log:
                 log_queries(installed)
+                # However slow the machine: only an edit that removes claims frees node ids.
+                actors.before_edit = partial(_until_read, workspace)
             deployment = Deployment(installed, slack, telegram, model, webhooks=plan.webhooks)
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(deployment.supervise())]
@@ -140,6 +146,11 @@ async def play(plan: Plan, logs: Path | None = None) -> Outcome:
                 changed_by_restarts=deployment.changed_by_restarts,
                 seconds=round(time.monotonic() - started),
             )
+
+
+async def _until_read(workspace: Workspace, id_: str) -> None:
+    while not (stored := (await workspace.messages.stored([id_])).get(id_)) or stored.todo:
+        await asyncio.sleep(0.1)
 
 
 async def _perform(
