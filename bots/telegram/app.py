@@ -14,11 +14,11 @@ from bots.telegram.courier import TelegramCourier
 from bots.telegram.dispatch import Dispatcher
 from bots.telegram.followups import FollowUps
 from bots.telegram.polling import poll
+from bots.telegram.render import notice_of
 from bots.telegram.roster import ROUND_S, Roster
 from bots.telegram.settings import TelegramSettings
 from bots.telegram.webhook import serve
 from core.conversation.delivery import Delivery
-from core.model.text import shorten
 from core.privacy import admission
 from core.runtime.tasks import Tasks
 from core.services import Services
@@ -33,7 +33,6 @@ _OWNER_CHECK_S = 60.0
 RETRY_CHECK_S = 2.0
 # Questions that waited through a restart should see their groups, but presses can't wait long.
 _FIRST_ROUND_S = 10.0
-_DESCRIPTION_CHARACTERS = 256
 
 
 async def run(services: Services, settings: TelegramSettings) -> None:
@@ -63,7 +62,7 @@ async def _work(workspace: Workspace, bot: Bot, settings: TelegramSettings, task
 
 async def _publish_menu(bot: Bot) -> None:
     menu = [
-        BotCommand(name, shorten(command.summary, _DESCRIPTION_CHARACTERS))
+        BotCommand(name, notice_of(command.summary))
         for command in commands()
         if command.featured
         and re.fullmatch(r"[a-z_]{1,32}", name := command.command.replace(" ", "_"))

@@ -130,7 +130,7 @@ async def test_a_private_answer_that_cannot_be_delivered_never_reaches_the_group
 async def test_a_link_code_from_the_team_lets_a_stranger_in(crew, telegram):
     slack = Team(crew.workspace)
     await slack.say("Dee", OWNER)
-    await crew.ask(crew.ana, "hello")
+    await crew.ask(crew.ana, "help")
     assert crew.values("Kelp", "owner", crew.ana) == []
 
     dee = telegram.user("Dee")

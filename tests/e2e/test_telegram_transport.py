@@ -167,7 +167,7 @@ async def test_the_doctor_names_a_remedy_for_each_fault(telegram):
         checks = await doctor.check(TelegramSettings(api_url=telegram.url, **settings))
         return [(check.outcome, check.remedy) for check in checks if check.outcome != "ok"]
 
-    assert await findings() == [("skipped", "")]
+    assert await findings(bot_token=None) == [("skipped", "")]
     assert await findings(bot_token=TOKEN) == []
     [(outcome, remedy)] = await findings(bot_token="1:wrong")
     assert (outcome, "BotFather" in remedy) == ("failed", True)
@@ -217,12 +217,12 @@ def test_a_bad_setting_is_named_and_not_repeated(monkeypatch, variable, value):
 
 
 # The rest hold no words from a person to this bot: service messages, media with no caption,
-# broadcast channels, payments, polls, reactions, business and inline updates, and other bots' talk.
+# broadcast channels, payments, reactions, business and inline updates, and other bots' talk.
 STORED_PAYLOADS = {
     "command", "command_message", "command_with_parameters", "edited_message", "entities", "food",
     "message", "message_different_topic", "message_different_topic_reply", "message_forward_origin",
     "message_general_topic", "message_general_topic_reply", "message_topic", "not_command", "photo",
-    "text", "followUp", "mention", "checklist",
+    "text", "followUp", "mention", "checklist", "contact", "location", "message_poll", "venue",
 }  # fmt: skip
 
 
