@@ -130,7 +130,7 @@ def _identity(view: View, decision: Decision, zone: str) -> Card | None:
     entities = view.entities
     return Card(
         f"Is “{new}” the same as “{known}”?",
-        tuple(_as_said(claim, zone) for claim in (known_claim, new_claim)),
+        tuple(_as_said(view, claim, zone) for claim in (known_claim, new_claim)),
         (Button("same", "Same"), Button("different", "Different")),
         {"same": f"“{new}” is “{known}”.", "different": f"“{new}” and “{known}” are different."},
         entities.canonical(one) != entities.canonical(other)
@@ -237,7 +237,7 @@ def _missing(view: View, decision: Decision, zone: str) -> Card | None:
         if (other.family or other.name) == (relation.family or relation.name)
     ]
     question = _MISSING.get(relation.name, "").format(entity.name)
-    why = f"I know it for {decision.value} others like it. Reply here, and I'll remember."
+    why = f"I know this for {decision.value} similar things. Reply here, and I'll remember."
     return Card(
         question or f"What is “{relation.name}” for {entity.name}?",
         () if decision.answer else (line(why),),
@@ -253,7 +253,7 @@ def _review(view: View, decision: Decision, zone: str) -> Card | None:
     held = [c for c in claims if c.held and c.channel in view.records.channels]
     if not held:
         return None
-    details = [_as_said(claim, zone) for claim in held if not claim.item]
+    details = [_as_said(view, claim, zone) for claim in held if not claim.item]
     details += [
         line(f"• {words} — ", source(held[0], zone))
         for words in said_of_items(
@@ -290,10 +290,12 @@ def _first_mention(view: View, guid: str) -> tuple[str, Claim] | None:
     return next(iter(named or [(t.text, c) for t, c in terms if t.joined == guid]), None)
 
 
-def _as_said(claim: Claim, zone: str) -> Line:
-    relation = f"{'not ' if claim.negated else ''}{claim.relation}"
-    words = f"• {claim.subject.text} · {relation} · {show_term(claim.object)} — "
-    return line(words, source(claim, zone))
+def _as_said(view: View, claim: Claim, zone: str) -> Line:
+    """With its names as they were written."""
+    relation, inverted = view.relations.of_claim(claim)
+    holder, value = (claim.object, claim.subject) if inverted else (claim.subject, claim.object)
+    words = relation.sentence(holder.text, show_term(value), "not" * claim.negated)
+    return line(f"• {words} — ", source(claim, zone))
 
 
 def _label(text: str) -> str:

@@ -129,7 +129,7 @@ def _confirmation(
     view: View, directory: Directory, message: Message, reading: Reading, zone: str
 ) -> Reply | None:
     if not reading.claims and not reading.item_claims:
-        return say("I found nothing in that to keep track of, but I can find it again if you ask.")
+        return say("Kept as a plain note. Ask, and I'll find it.")
     replaced = {
         (conflict.fact.slot, conflict.fact.key): conflict.against
         for conflict in view.conflicts_from(message.id)

@@ -27,7 +27,8 @@ _CODE = re.compile(rf"(?:/start\s+)?([{CODE_LETTERS}]{{{_CODE_LENGTH}}})", re.I 
 _WELCOME = say(
     "Paired: you are this bot's owner, and nobody else is heard until you admit them.",
     "Add me to a group to admit it. Anyone who writes to me gets a number for you to `admit`.",
-    "Tell me something to remember, or see `help`.",
+    "Telegram doesn't tell me your time zone, so say where you are, as in `timezone Lisbon`.",
+    "Then tell me something to remember, or see `help`.",
 )
 
 

@@ -11,6 +11,7 @@ from core.cards.drawing import is_open
 from core.consistency.confidence import confidence
 from core.consistency.facts import Fact
 from core.consistency.ontology import RESPONSIBILITY
+from core.consistency.twins import twin_of
 from core.memory.exchanges import Exchange, exchange_id
 from core.memory.memory import Memory
 from core.memory.stretches import message_ids
@@ -182,7 +183,11 @@ def _still_true(
             if fact.sources[-1].id != claim.id:
                 continue
             trust = confidence(view, fact, now)
-            if not (trust.doubtful or trust.stale) or _is_over(projects, fact):
+            if (
+                not (trust.doubtful or trust.stale)
+                or _is_over(projects, fact)
+                or twin_of(view, fact)
+            ):
                 continue
             question = Decision(
                 id=derived_id(DecisionKind.CONFIRM, claim.id, fact.key, str(trust.said_at)),
@@ -225,6 +230,9 @@ async def _missing(
         # The bot may have left a channel whose members it can't confirm.
         channel = workspace.directory.channels[claim.channel]
         if not own or own[-1].id != claim.id or not is_confirmed(channel):
+            continue
+        # A task or an event is followed as an item, whatever fact its news also gave.
+        if any(twin_of(view, fact) for fact in projects.held_by(thing)):
             continue
         asked = {
             decision.relations[0]

@@ -168,9 +168,12 @@ def _when_of(fact: Fact, zone: str) -> When | None:
     return None
 
 
-def plan_line(plan: Plan, now: float, zone: str) -> Line:
-    """Such as "• Tomorrow at 16:00: dentist (Nell)"."""
-    when = item_lines.capitalised(time_of(plan, now, zone))
+def plan_line(plan: Plan, now: float, zone: str, day: str = "") -> Line:
+    """Such as "• Tomorrow at 16:00: dentist (Nell)". A heading's `day` is not said again."""
+    when = time_of(plan, now, zone)
+    # A stretch of days keeps its first.
+    if plan.when and plan.when.day == plan.when.last_day:
+        when = f"{when} ".removeprefix(f"{day} ").strip()
     words = {
         Sort.DUE: f"{plan.title}{details(plan)} is due",
         Sort.AWAY: f"{who(plan)} away{kind_of_leave(plan)}",
@@ -179,7 +182,8 @@ def plan_line(plan: Plan, now: float, zone: str) -> Line:
     if plan.item and plan.item.agenda:
         points = "; ".join(point.object.text for point in plan.item.agenda)
         words += f". Agenda: {shorten(points, 200)}"
-    return line(f"• {when}: {words} — ", source(plan.said, zone))
+    words = item_lines.capitalised(f"{when}: {words}" if when else words)
+    return line(f"• {words} — ", source(plan.said, zone))
 
 
 def kind_of_leave(plan: Plan) -> str:

@@ -66,7 +66,7 @@ async def agenda(request: Request, arguments: AgendaArguments) -> list[Reply]:
         coming = _coming([plan for plan in plans if plan.sort is Sort.EVENT], max(now, start))
         later = lines.section("Next", coming[:1], show)
         return answer(request, [f"I have nothing noted{whose} {words}.", *later])
-    shown = page(request, agenda, arguments, found, show)
+    shown = page(request, agenda, arguments, found, partial(show, day=words.removeprefix("on ")))
     top = line(bold(capitalised(f"{words}{whose}".removeprefix("on "))))
     said = (plan.said for plan in shown.rows)
     return answer(request, [top, *shown.lines], said, (p.title for p in found), shown.buttons)

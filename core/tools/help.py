@@ -79,8 +79,9 @@ def introduction(channel: Channel) -> Reply:
     )
     offer = read_history.button("history", f"Read the last {DAYS} days (admins)")
     return say(
-        "Hello, I'm Cairn. I remember what is said here: who owns what, what is due, what changed.",
+        "Hello, I'm Cairn. I remember what is said here: tasks, plans, decisions and changes.",
         readers,
-        "Tell me `opt out` to keep your own messages out, `pause` to stop me here, or `help`.",
+        "Mention me with a question, or with `help`, `pause` to stop me here, "
+        "or `opt out` to keep your own messages out.",
         buttons=(offer,) * has_history(channel),
     )

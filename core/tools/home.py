@@ -9,7 +9,7 @@ from core.model.arguments import Period
 from core.model.audience import Audience
 from core.model.clock import DAY_S, local_time
 from core.model.items import ItemKind, ItemState
-from core.model.records import Channel, ChannelKind, Message, Person
+from core.model.records import Channel, ChannelKind, DecisionKind, Message, Person
 from core.model.replies import Reply, bold, line, say
 from core.store.changes import Changes
 from core.store.outbox import Destination
@@ -92,7 +92,12 @@ def _tasks(request: Request) -> list[Reply]:
 def _decisions(request: Request) -> list[Reply]:
     """The questions that wait for them, and then what they have lately decided."""
     workspace, me, directory = request.workspace, asker(request), request.workspace.directory
-    waiting = waiting_for(workspace, request.audience, request.person)
+    # A question that is answered in words can't be answered from a page.
+    waiting = [
+        decision
+        for decision in waiting_for(workspace, request.audience, request.person)
+        if decision.kind is not DecisionKind.MISSING
+    ]
     replies = [say(line(bold("Your decisions")), *["Nothing is waiting for you."] * (not waiting))]
     for decision in waiting[:_MOST]:
         readable = request.audience.channels & directory.of_channel(decision.channel).channels

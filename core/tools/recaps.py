@@ -155,7 +155,7 @@ def _sections(points: list[Point]) -> list[Line]:
 
 
 def _coverage(found: Gathered) -> str:
-    read = "1 message" if found.read == 1 else f"all {found.read:,} messages"
+    read = {1: "1 message", 2: "both messages"}.get(found.read, f"all {found.read:,} messages")
     reasons = (found.small_talk, "looked like small talk"), (found.overtaken, "later ones overtook")
     left = " and ".join(f"{count:,} that {reason}" for count, reason in reasons if count)
     return f"I read {read}{', and left out ' * bool(left)}{left}."

@@ -25,8 +25,8 @@ async def test_a_day_holds_its_events_and_what_is_due(team):
     await week(team)
     assert (await team.ask("Ana", "what's on tomorrow?", "@Ana")).text.splitlines() == [
         "Tomorrow",
-        "• Tomorrow: pay the nursery is due — Ana, 2 Mar 2026",
-        "• Tomorrow at 15:45: dentist (Nell) — Ana, 2 Mar 2026",
+        "• Pay the nursery is due — Ana, 2 Mar 2026",
+        "• At 15:45: dentist (Nell) — Ana, 2 Mar 2026",
     ]
     assert (await team.ask("Ana", "agenda 14 March", "@Ana")).data["values"] == ["swimming"]
     morning = await team.ask("Ana", "agenda Thursday 9 to 11am", "@Ana")

@@ -82,7 +82,7 @@ async def test_a_thread_is_recapped_alone_however_old(team):
     assert rows(reply)[1:] == [
         "• “payouts are failing for euro accounts”",
         "• “a new certificate mended it”",
-        "I read all 2 messages.",
+        "I read both messages.",
     ]
     assert "inside the thread" in (await team.ask("Dee", "summarise this thread")).text
 

@@ -88,13 +88,21 @@ async def test_a_missing_link_is_asked_for_and_the_reply_is_learned(team, reply,
     await team.say("Cy", REEF)
     said = team.last
     [card] = await team.tick("2026-03-04T10:00")
-    assert card.text.startswith("Who owns Reef?\nI know it for 3 of 3 others like it.")
+    assert card.text.startswith("Who owns Reef?\nI know this for 3 of 3 similar things.")
     assert (card.to.channel, card.to.reply_to, card.to.person) == (said.channel, said.id, "test:Cy")
     assert team.values("Reef", "owner") == [], "it asks, and never asserts"
     team.now += DAY_S
     await team.say("Cy", reply, thread=said.id)
     assert team.values("Reef", "owner") == [owner]
     assert card.text == f"✓ {owner} owns Reef."
+
+
+async def test_no_check_in_is_about_a_fact_that_only_repeats_a_task(team):
+    await plan(team)
+    await team.say("Cy", "+task webhook retries | code=PAY-423 | people=Cy")
+    await team.say("Cy", "423 | status | in progress ;; ~423 | state=started")
+    assert team.values("423", "status") == ["in progress"]
+    assert await team.tick("2026-03-04T10:00") == []
 
 
 async def test_a_missing_link_is_asked_for_once(team):
