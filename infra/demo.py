@@ -3,14 +3,13 @@
 import base64
 import itertools
 import tempfile
-import time
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 from bots.console.render import Screen
 from bots.console.session import Post, Session
-from core.model.clock import DAY_S, local_time
+from core.model.clock import DAY_S
 from core.model.replies import say
 from core.runtime.settings import Settings
 from core.services import open_services
@@ -20,22 +19,20 @@ from infra.store.embedded import store_for
 from workers.running import workers_running
 
 _CHANNEL = "launch"
-# How many days ago, who, and what. A number in braces becomes the date that many days ahead.
-_CHAT = (
-    (6, "Ana", "Dario manages the billing migration."),
-    (6, "Dario", "The billing migration is due on {9}."),
-    (6, "Ben", "I own the checkout redesign. It depends on the billing migration."),
-    (6, "Ben", "The checkout redesign is due on {14}."),
-    (5, "Ana", "I manage the spring launch, and it depends on the checkout redesign."),
-    (5, "Ana", "The spring launch is due on {25}."),
-    (5, "Chen", "anyone for lunch?"),
-    (4, "Chen", "I own the security review."),
-    (4, "Dario", "The billing migration depends on the security review."),
-    (4, "Dario", "The billing migration uses Postgres."),
-    (3, "Chen", "The security review is blocked."),
-    (2, "Ben", "The checkout redesign also depends on the pricing page."),
-    (1, "Ana", "The pricing page is done."),
-    (1, "Dario", "The billing migration deadline moved to {18}."),
+# The README shows the same exchange, so the dates are fixed. This is a Monday.
+_START = datetime(2026, 3, 2, 9, tzinfo=UTC).timestamp()
+_TURN_S = 600
+_MONDAY = (
+    ("Ana", "Dario manages the billing migration."),
+    ("Dario", "I'll send the rollout plan to Ben by Friday"),
+    ("Chen", "anyone for lunch?"),
+    ("Ben", "we're going with Postgres over MySQL, it's cheaper"),
+)
+_TUESDAY = (
+    ("Ben", "I own the checkout redesign. It depends on the billing migration."),
+    ("Ana", "I manage the spring launch, and it depends on the checkout redesign."),
+    ("Dario", "The billing migration depends on the security review."),
+    ("Chen", "The security review is blocked."),
 )
 
 
@@ -43,7 +40,9 @@ async def run_demo(settings: Settings, screen: Screen) -> None:
     """Whatever store, key or workspace is set, none of them is touched."""
     with tempfile.TemporaryDirectory(prefix="cairn-demo-") as home:
         own = {"home": Path(home), "workspace": "demo", "reasoner": "local", "retention_days": None}
-        apart = settings.model_copy(update=own | {"graph_url": None, "redis_url": None})
+        apart = settings.model_copy(
+            update=own | {"graph_url": None, "redis_url": None, "timezone": "UTC"}
+        )
         with store_for(apart, lasting=False) as stored:
             async with open_services(stored) as services:
                 await load_models(services)
@@ -56,40 +55,39 @@ class Tour:
         self._session = session
         self._screen = screen
         self._numbers = itertools.count(1)
-        self._zone = session.workspace.settings.timezone
+        self._now = _START
 
     async def play(self) -> None:
         note = self._screen.note
-        note(f"1. An invented team talks in #{_CHANNEL} for a week. Cairn only listens.\n")
-        today = local_time(time.time(), self._zone).date()
-        dates = [f"{day.day} {day:%B}" for n in range(30) for day in [today + timedelta(n)]]
-        for days_ago, name, text in _CHAT:
-            await self._say(name, text.format(*dates), days_ago=days_ago)
+        note(f"1. An invented team talks in #{_CHANNEL} on Mon 2 March 2026. Cairn only listens.\n")
+        for name, text in _MONDAY:
+            await self._say(name, text)
 
-        note("\n2. It answers by joining what different people said, and names its sources.\n")
-        await self._say(
-            "Marta", "Who manages the thing the checkout redesign depends on?", ask=True
-        )
+        note("\n2. It has kept the promise, and can catch someone up.\n")
+        await self._say("Dario", "what's on my plate?", ask=True)
+        await self._say("Marta", "catch me up", ask=True)
 
         note("\n3. When two things can't both be true, it asks.\n")
         for post in await self._say("Ben", "Marta manages the billing migration."):
             if "replace" in (button.option for button in post.reply.buttons):
                 note("Ben presses “Replace”.")
-                await self._session.press(post.reply.prompt_id or "", "replace", "Ben", time.time())
+                await self._session.press(post.reply.prompt_id or "", "replace", "Ben", self._now)
                 await self._show()
 
-        note("\n4. It keeps track of each project, and draws it.\n")
-        await self._say("Ana", "about the billing migration", ask=True)
+        note("\n4. The next day, it joins what different people said, and draws it.\n")
+        self._now += DAY_S
+        for name, text in _TUESDAY:
+            await self._say(name, text)
+        await self._say("Ana", "Who manages the thing the checkout redesign depends on?", ask=True)
         await self._say("Ana", "map the checkout redesign", ask=True)
         await self._save_page()
         note("\nThe team and its store are gone now. `cairn chat` starts a memory of your own.")
 
-    async def _say(
-        self, name: str, text: str, *, days_ago: int = 0, ask: bool = False
-    ) -> list[Post]:
+    async def _say(self, name: str, text: str, *, ask: bool = False) -> list[Post]:
         self._screen.speech(name, f"@Cairn {text}" if ask else text)
-        at = time.time() - days_ago * DAY_S
-        await self._session.say(f"m{next(self._numbers)}", _CHANNEL, name, text, at, to_bot=ask)
+        self._now += _TURN_S
+        id_ = f"m{next(self._numbers)}"
+        await self._session.say(id_, _CHANNEL, name, text, self._now, to_bot=ask)
         return await self._show()
 
     async def _show(self) -> list[Post]:
@@ -101,7 +99,7 @@ class Tour:
 
     async def _save_page(self) -> None:
         workspace = self._session.workspace
-        page = await map_page(workspace, workspace.directory.everything(), time.time(), self._zone)
+        page = await map_page(workspace, workspace.directory.everything(), self._now, "UTC")
         reply = say("`cairn map` writes the whole graph as a page. Open this one in a browser.")
         attachment = base64.b64encode(page.encode()).decode()
         self._screen.show(replace(reply, attachment=attachment, filename="map.html"), "Cairn")

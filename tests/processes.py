@@ -95,7 +95,7 @@ def send(process, event):
 
 
 def play_story(**how):
-    """The story of the README, with a restart between the question and the press."""
+    """A fact, a question and a conflict, with a restart between the question and the press."""
     with started("chat", "--jsonl", **how) as bot:
         [learned] = of_type(send(bot, message("m1", "Ana", STATEMENT)), "extracted")
         assert len(learned["facts"]) == 2

@@ -30,7 +30,7 @@ def map_(
 
 @app.command()
 def demo() -> None:
-    """Watch an invented team get an answer, settle a conflict and draw a map. Needs no key."""
+    """Watch an invented team make a promise, catch up and settle a conflict. Needs no key."""
     run(_demo())
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.processes import cairn
+from tests.processes import ROOT, cairn
 
 
 def say(channel, user, text):
@@ -39,13 +39,17 @@ def test_the_map_and_the_facts_are_the_public_ones_and_say_how_to_get_the_rest()
 
 
 @pytest.mark.models
-def test_the_demo_answers_asks_and_draws_and_touches_nothing_that_is_set_up(tmp_path):
+def test_the_demo_goes_as_the_readme_shows_and_touches_nothing_that_is_set_up(tmp_path):
     command = (sys.executable, "-m", "infra.cli")
     elsewhere = f"unix://{tmp_path}/absent.sock"
     done = cairn("demo", command=command, CAIRN_GRAPH_URL=elsewhere, TMPDIR=str(tmp_path))
     assert done.returncode == 0, done.stderr
-    for words in ("Dario manages billing migration.", "Replaced Dario with Marta", "Blocked by"):
-        assert words in done.stdout
+    [exchange] = re.findall(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))
+    played = " ".join(done.stdout.split())
+    for turn in exchange.split("\n\n"):
+        assert " ".join(turn.split()) in played
+    assert "Replaced Dario with Marta" in played
+    assert "depends on? Cairn Marta manages billing migration." in played
     picture, page = map(Path, re.findall(r"Saved to (.+)", done.stdout))
     assert picture.read_bytes().startswith(b"\x89PNG")
     assert "spring launch" in page.read_text("utf-8")
