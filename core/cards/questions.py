@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from core.cards.drawing import is_open
 from core.consistency.facts import Fact, State
-from core.consistency.index import named_terms
+from core.consistency.handles import named_terms
 from core.consistency.view import View
 from core.model import limits
 from core.model.clock import DAY_S

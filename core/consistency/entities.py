@@ -1,13 +1,17 @@
 """Entities, derived from the names that an audience has seen and the merges that it can read."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from itertools import islice
 
-from core.consistency.index import Handle, Visible, named_terms
+from core.consistency.handles import Handle, named_terms
+from core.consistency.index import Visible
 from core.consistency.ontology import NAMING, RENAMED_TO
 from core.model.records import Claim, DecisionKind, Term
-from core.model.text import name_key
+from core.model.text import name_key, name_words
+
+_KEYS_AT_ONCE = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +34,13 @@ class Entities:
         self._entities: dict[str, Entity | None] = {}
         # The values of these are replaced, never changed, since copies share them.
         self._claims: dict[str, list[Claim]] = {}
-        self._terms: dict[str, Counter[Term]] = {}
         self._filed: dict[Handle, frozenset[str]] = {}
 
     def copy(self, visible: Visible) -> "Entities":
         twin = Entities(visible)
         twin._groups, twin._targets = dict(self._groups), dict(self._targets)
         twin._entities, twin._claims = dict(self._entities), dict(self._claims)
-        twin._terms, twin._filed = dict(self._terms), dict(self._filed)
+        twin._filed = dict(self._filed)
         return twin
 
     def may_regroup(self, claim: Claim) -> bool:
@@ -54,11 +57,28 @@ class Entities:
                     self._filed[handle] |= {guid}
         for guid in {guid for guid, _ in named}:
             self._entities.pop(guid, None)
-            earlier, terms = self._claims.pop(guid, None), self._terms.pop(guid, None)
+            earlier = self._claims.pop(guid, None)
             if earlier and earlier[-1].order < claim.order:
                 self._claims[guid] = [*earlier, claim]
-                if terms:
-                    self._terms[guid] = terms + Counter(t for its, t in named if its == guid)
+
+    def forget(self, guids: Iterable[str]) -> None:
+        """These entities have lost claims, and any may have lost a use of its name."""
+        self._entities, self._filed = {}, {}
+        for guid in guids:
+            self._claims.pop(guid, None)
+
+    def expect(self, guids: Iterable[str]) -> None:
+        """Their claims will be asked for."""
+        self._visible.index.expect("entity", self._members(guids))
+
+    def expect_names(self, guids: Iterable[str]) -> None:
+        """They will be described."""
+        self._visible.index.expect("entity", self._members(guids), uses=True)
+
+    def _members(self, guids: Iterable[str]) -> list[str]:
+        guids = list(guids)
+        self._visible.index.expect("join", (g for g in guids if g not in self._groups), uses=True)
+        return [member for guid in guids for member in self.guids(guid)]
 
     def canonical(self, guid: str) -> str:
         """The id that a GUID reads as, after merges."""
@@ -86,6 +106,8 @@ class Entities:
     def named(self, name: str) -> list[Entity]:
         """The entities with exactly this name or alias, case and articles aside."""
         key = name_key(name)
+        if (words := name_words(key)) and key not in self._keys_with(words[0]):
+            return []
         guids = set(self._filed_under("name", key))
         for rename in self._visible.answered("name", key, DecisionKind.RENAME):
             guids.update(rename.entities)
@@ -97,7 +119,7 @@ class Entities:
         None of them, if the audience knows more than `unless_over` such names.
         """
         keys = []
-        for key in self._visible.index.keys_with_word(word):
+        for key in self._in_turn(word):
             if self._filed_under("name", key) or self._visible.decisions("name", key):
                 keys.append(key)
                 if unless_over is not None and len(keys) > unless_over:
@@ -106,21 +128,26 @@ class Entities:
 
     def has_word(self, word: str) -> bool:
         """Whether `with_word` finds any."""
-        return any(map(self.named, self._visible.index.keys_with_word(word)))
+        return any(map(self.named, self._in_turn(word)))
 
     def words(self) -> list[str]:
         """Candidates for fuzzy matching, of any audience: pass each match to `with_word`."""
-        return self._visible.index.words()
+        return [word for each in self._visible.index.vocabularies() for word in each.keys_by_word]
 
     def words_like(self, word: str) -> list[str]:
         """The few of `words` that may be one slip away from a word of five letters or more."""
-        return list(self._visible.index.words_like(word))
+        return list(
+            {like for each in self._visible.index.vocabularies() for like in each.like(word)}
+        )
 
     def of_account(self, person_id: str) -> Entity | None:
         return next(iter(self._all(self._filed_under("person", person_id))), None)
 
     def all(self) -> list[Entity]:
-        return self._all(self._visible.index.claimed("entity"))
+        ids = self._visible.index.claimed("message")
+        claims = (claim for id_ in ids for claim in self._visible.claims("message", id_))
+        terms = [term for claim in claims for term in named_terms(claim)]
+        return self._all(guid for term in terms for guid in (term.entity, term.joined) if guid)
 
     def claims(self, guid: str) -> list[Claim]:
         """The claims of fact that name an entity at either end, in the order said."""
@@ -147,14 +174,27 @@ class Entities:
         answers = [answer for answer, _ in self._verdicts(guid).values()]
         return "same" in answers and self.canonical(guid) == entity
 
+    def _keys_with(self, word: str) -> Set[str]:
+        found = [
+            v.keys_by_word[word]
+            for v in self._visible.index.vocabularies()
+            if word in v.keys_by_word
+        ]
+        return found[0] if len(found) == 1 else set[str]().union(*found)
+
+    def _in_turn(self, word: str) -> Iterator[str]:
+        """The keys with a word, fetched a few at a time, since most callers stop early."""
+        keys = iter(self._keys_with(word))
+        while some := list(islice(keys, _KEYS_AT_ONCE)):
+            self._visible.index.expect("name", some, uses=True)
+            yield from some
+
     def _filed_under(self, kind: str, key: str) -> frozenset[str]:
         """The entities that claims give this name, or tie to this person."""
         found = self._filed.get((kind, key)) or frozenset(
             self.resolve(term)
-            for claim in self._visible.claims(kind, key)
-            for term in named_terms(claim)
-            if (term.person if kind == "person" else name_key(term.text)) == key
-            and not (term is claim.object and self._is_unsaid(claim))
+            for claim, term, _ in self._visible.uses(kind, key)
+            if not (term is claim.object and self._is_unsaid(claim))
         )
         # Anyone can ask for any name, so misses are not kept.
         if found:
@@ -162,7 +202,8 @@ class Entities:
         return found
 
     def _all(self, guids: Iterable[str]) -> list[Entity]:
-        found = {entity.id: entity for entity in map(self.get, set(guids)) if entity}
+        self.expect_names(guids := set(guids))
+        found = {entity.id: entity for entity in map(self.get, guids) if entity}
         return sorted(found.values(), key=lambda e: (-e.mention_count, e.name, e.id))
 
     def _verdicts(self, guid: str) -> dict[str, tuple[str | None, str]]:
@@ -175,8 +216,8 @@ class Entities:
         }
 
     def _joins(self, guid: str) -> set[tuple[str, str]]:
-        claims = (c for c in self._visible.claims("join", guid) if not self._is_unsaid(c))
-        return {(t.entity, t.joined) for claim in claims for t in named_terms(claim) if t.joined}
+        uses = self._visible.uses("join", guid)
+        return {(term.entity, term.joined) for claim, term, _ in uses if not self._is_unsaid(claim)}
 
     def _is_unsaid(self, claim: Claim) -> bool:
         """Whether it gives a thing another name, and was taken back."""
@@ -224,11 +265,18 @@ class Entities:
         return self._groups[guid]
 
     def _describe(self, guid: str) -> Entity | None:
-        if guid not in self._terms:
-            said = (claim for claim in self.mentions(guid) if not self._is_unsaid(claim))
-            used = (term for claim in said for term in named_terms(claim))
-            self._terms[guid] = Counter(term for term in used if self.resolve(term) == guid)
-        terms = self._terms[guid]
+        members = self.guids(guid)
+        uses = [
+            use
+            for member in members
+            for use in self._visible.uses("entity", member)
+            # A joined name is filed under both of its GUIDs.
+            if member == use.term.entity or use.term.entity not in members
+            if self.resolve(use.term) == guid and not self._is_unsaid(use.claim)
+        ]
+        terms: Counter[Term] = Counter()
+        for use in sorted(uses, key=lambda use: (use.claim.order, use.term is use.claim.object)):
+            terms[use.term] += use.times
         if not terms:
             return None
         spellings = [t.text for t in terms if t.entity == guid] or [t.text for t in terms]
@@ -236,13 +284,13 @@ class Entities:
         name = next((s for s in spellings if name_key(s) == first and not s.islower()), None)
         renames = [
             (decision.answered_at or 0.0, decision.id, decision.value)
-            for member in self.guids(guid)
+            for member in members
             for decision in self._visible.answered("entity", member, DecisionKind.RENAME)
         ]
         renames += [
             (claim.at, claim.id, claim.object.text)
-            for claim in self.mentions(guid)
-            if claim.relation == RENAMED_TO and claim.object.joined and not self._is_unsaid(claim)
+            for claim, _, _ in uses
+            if claim.relation == RENAMED_TO and claim.object.joined
             if self.resolve(claim.subject) == self.resolve(claim.object)
         ]
         name = max(renames)[2] if renames else name or spellings[0]

@@ -1,205 +1,195 @@
 """Claims and decisions, looked up by what they name. It knows nothing of audiences."""
 
-import re
-from collections.abc import Iterable, Iterator
-from typing import Generic, TypeVar
+import math
+from collections.abc import Iterable
+from typing import Generic, NamedTuple, TypeVar
 
-from core.model.items import WORDED_FIELDS, ItemField
-from core.model.records import Claim, Decision, DecisionKind, Term, TermKind
-from core.model.text import name_key, name_words
+from core.consistency.handles import Handle, Use, claim_handles, decision_handles, uses_in
+from core.consistency.vocabulary import Vocabulary
+from core.model.records import Claim, Decision, DecisionKind
 
 T = TypeVar("T")
-# A handle is a kind of thing and its id, such as ("entity", GUID) or ("word", "billing").
-Handle = tuple[str, str]
+
+
+class Span(NamedTuple):
+    """To a channel's readers, an item or a thing may belong on lists of a sort until a moment."""
+
+    id: str
+    sort: str
+    channel: str
+    until: float
+
+
+class Newest(NamedTuple):
+    """Asks for the last claims that some channels hold."""
+
+    channels: frozenset[str]
+    most: int
+    # Where to start looking, and the moment after which none counts.
+    near: float
+    up_to: float = math.inf
+
+    def among(self, claims: Iterable[Claim]) -> list[Claim]:
+        fitting = (c for c in claims if c.channel in self.channels and c.at <= self.up_to)
+        return sorted(fitting, key=lambda claim: claim.order, reverse=True)[: self.most]
 
 
 class _Shelf(Generic[T]):
-    """Items filed under handles, in groups that are replaced whole, over an optional base."""
+    """Records filed under handles, in groups that are replaced whole."""
 
-    def __init__(self, base: "_Shelf[T] | None") -> None:
-        self._base = base
-        self._handles: dict[str, set[Handle]] = {}
-        self._items: dict[str, dict[str, dict[str, list[T]]]] = {}
+    def __init__(self) -> None:
+        # An emptied group stays, since in a draft it hides the base's.
+        self.handles: dict[str, set[Handle]] = {}
+        self._filed: dict[str, dict[str, dict[str, list[T]]]] = {}
 
     def replace(self, group: str, filed: Iterable[tuple[Handle, T]]) -> None:
-        for kind, name in self._handles.pop(group, ()):
-            groups = self._items[kind][name]
+        for kind, name in self.handles.pop(group, ()):
+            groups = self._filed[kind][name]
             del groups[group]
             if not groups:
-                del self._items[kind][name]
-        handles = set()
-        for (kind, name), item in filed:
-            handles.add((kind, name))
-            self._items.setdefault(kind, {}).setdefault(name, {}).setdefault(group, []).append(item)
-        # Over a base, an emptied group must still hide the base's.
-        if handles or self._base:
-            self._handles[group] = handles
-
-    def groups(self, kind: str, name: str) -> dict[str, list[T]]:
-        own = self._items.get(kind, {}).get(name, {})
-        if self._base is None:
-            return own
-        below = self._base.groups(kind, name)
-        return {group: items for group, items in below.items() if group not in self._handles} | own
+                del self._filed[kind][name]
+        self.handles[group] = set()
+        for (kind, name), each in filed:
+            self.handles[group].add((kind, name))
+            self._filed.setdefault(kind, {}).setdefault(name, {}).setdefault(group, []).append(each)
 
     def under(self, kind: str, name: str) -> list[T]:
-        groups = self.groups(kind, name)
-        return [item for items in groups.values() for item in items] if groups else []
-
-    def own_groups(self) -> list[str]:
-        return list(self._handles)
+        groups = self._filed.get(kind, {}).get(name)
+        return [each for group in groups.values() for each in group] if groups else []
 
     def names(self, kind: str) -> set[str]:
-        return set(self._items.get(kind, ())) | (self._base.names(kind) if self._base else set())
+        return set(self._filed.get(kind, ()))
 
 
 class RecordIndex:
-    """With a `base`, it is a draft: changes show here and leave the base alone."""
+    """It holds what it is given. With a `base`, it is a draft: changes leave the base alone."""
 
     def __init__(self, base: "RecordIndex | None" = None) -> None:
-        self._claims: _Shelf[Claim] = _Shelf(base._claims if base else None)
-        self._decisions: _Shelf[Decision] = _Shelf(base._decisions if base else None)
+        self._claims: _Shelf[Claim] = _Shelf()
+        self._decisions: _Shelf[Decision] = _Shelf()
+        self._vocabulary = Vocabulary()
         self._base = base
-        # Name keys by their words. Keys that lose their last claim linger, and find nothing.
-        self._keys_by_word: dict[str, set[str]] = {}
-        self._words_by_end: dict[tuple[str, str], set[str]] = {}
+        # Those of the base's claims that this draft has replaced.
+        self._replaced: set[Handle] = set()
 
     def set_claims(self, message_id: str, claims: Iterable[Claim]) -> None:
-        filed = [(handle, claim) for claim in claims for handle in _claim_handles(claim)]
+        filed = [(handle, claim) for claim in claims for handle in claim_handles(claim)]
         self._claims.replace(message_id, filed)
-        self._file_words(name for (kind, name), _ in filed if kind == "name")
+        self._vocabulary.add(name for (kind, name), _ in filed if kind == "name")
+        if self._base:
+            self._replaced.update(*map(claim_handles, self._base.claims("message", message_id)))
 
     def set_decision(self, decision_id: str, decision: Decision | None) -> None:
-        filed = [(handle, decision) for handle in _decision_handles(decision)] if decision else []
+        filed = [(handle, decision) for handle in decision_handles(decision)] if decision else []
         self._decisions.replace(decision_id, filed)
-        self._file_words(name for (kind, name), _ in filed if kind == "name")
+        self._vocabulary.add(name for (kind, name), _ in filed if kind == "name")
 
     def claims(self, kind: str, name: str) -> list[Claim]:
-        """By message, context, entity, join, name, person, author or relation.
+        """By message, context, entity, join, name, person, relation, proposal, day or value.
 
-        Items' claims have no relation. They are also under item, item_word and item_code (its
+        Items' claims have none of the last four. They are under item, item_word and item_code (its
         digits), and titles under item_kind, item_channel and item_author.
         """
-        return self._claims.under(kind, name)
+        own = self._claims.under(kind, name)
+        return self._kept(self._base.claims(kind, name)) + own if self._base else own
+
+    def uses(self, kind: str, name: str) -> list[Use]:
+        """What the claims of an entity, join, name, person or relation add up to."""
+        below = self._base if (kind, name) not in self._replaced else None
+        claims = self._claims.under(kind, name) if below else self.claims(kind, name)
+        own = [use for c in claims for use, handles in uses_in(c) if (kind, name) in handles]
+        return below.uses(kind, name) + own if below else own
+
+    def newest(self, kind: str, name: str, wanted: Newest) -> list[Claim]:
+        """The latest first."""
+        below = self._base if (kind, name) not in self._replaced else None
+        if below:
+            return wanted.among(below.newest(kind, name, wanted) + self._claims.under(kind, name))
+        return wanted.among(self.claims(kind, name))
+
+    def spans(self, sort: str, since: float) -> list[Span] | None:
+        """Those that last until a moment or later. None if it keeps none, so anything may."""
+        return None
+
+    def spans_of(self, sort: str, ids: Iterable[str]) -> list[Span]:
+        return []
+
+    def expect(self, kind: str, names: Iterable[str], *, uses: bool = False) -> None:
+        """Say what will be asked for next, so that it can be fetched together."""
+        if self._base:
+            self._base.expect(kind, names, uses=uses)
 
     def decisions(self, kind: str, name: str) -> list[Decision]:
         """By id, kind, message, entity, name, relation, askee or answerer.
 
         The unanswered ones are also under open (by kind) and awaiting (by holder).
         """
-        return self._decisions.under(kind, name)
+        own = self._decisions.under(kind, name)
+        if self._base is None:
+            return own
+        hidden = self._decisions.handles
+        return [d for d in self._base.decisions(kind, name) if d.id not in hidden] + own
 
     def claimed(self, kind: str) -> set[str]:
-        """Every handle of a kind that claims are filed under."""
-        return self._claims.names(kind)
-
-    def decided(self, kind: str) -> set[str]:
-        """Every handle of a kind that decisions are filed under."""
-        return self._decisions.names(kind)
+        """Every relation or channel with claims. Whole-workspace jobs may ask for every message."""
+        return self._claims.names(kind) | (self._base.claimed(kind) if self._base else set())
 
     def added_to(self, base: "RecordIndex") -> list[str] | None:
         """The messages that this draft adds. None if it does more to the base than add."""
-        if self._base is not base:
+        if self._base is not base or self._replaced:
             return None
-        messages = self._claims.own_groups()
-        indexes, decisions = (self, base), self._decisions.own_groups()
+        indexes, decisions = (self, base), self._decisions.handles
         answers = (d.answer for id_ in decisions for i in indexes for d in i.decisions("id", id_))
-        if any(answers) or any(base.claims("message", id_) for id_ in messages):
-            return None
-        return messages
+        return None if any(answers) else list(self._claims.handles)
 
-    def keys_with_word(self, word: str) -> set[str]:
-        own = self._keys_by_word.get(word, set())
-        return own | self._base.keys_with_word(word) if self._base else own
+    def vocabularies(self) -> list[Vocabulary]:
+        return [self._vocabulary, *(self._base.vocabularies() if self._base else ())]
 
-    def words(self) -> list[str]:
-        return [*self._keys_by_word, *(self._base.words() if self._base else ())]
-
-    def words_like(self, word: str) -> set[str]:
-        """Those with its first or last two letters: in five or more, one slip spares a pair."""
-        own = (self._words_by_end.get(end, ()) for end in _ends(word))
-        return (self._base.words_like(word) if self._base else set()).union(*own)
-
-    def _file_words(self, keys: Iterable[str]) -> None:
-        for key in keys:
-            for word in name_words(key):
-                if word not in self._keys_by_word:
-                    for end in _ends(word):
-                        self._words_by_end.setdefault(end, set()).add(word)
-                self._keys_by_word.setdefault(word, set()).add(key)
-
-
-def _ends(word: str) -> tuple[tuple[str, str], ...]:
-    return ("first", word[:2]), ("last", word[-2:])
-
-
-def named_terms(claim: Claim) -> Iterator[Term]:
-    return (term for term in (claim.subject, claim.object) if term.kind is TermKind.ENTITY)
-
-
-def _claim_handles(claim: Claim) -> set[Handle]:
-    handles = {
-        ("message", claim.message_id),
-        ("author", claim.author),
-        *(_item_handles(claim) if claim.item else [("relation", name_key(claim.relation))]),
-        *(("context", message_id) for message_id in claim.context_ids),
-    }
-    for term in named_terms(claim):
-        handles |= {("entity", term.entity), ("name", name_key(term.text))}
-        if term.joined:
-            handles |= {("entity", term.joined), ("join", term.entity), ("join", term.joined)}
-        if term.person:
-            handles.add(("person", term.person))
-    return handles
-
-
-def _item_handles(claim: Claim) -> Iterator[Handle]:
-    yield "item", claim.item
-    if claim.relation == ItemField.TITLE and not claim.change:
-        yield "item_kind", claim.subject.text
-        yield "item_channel", claim.channel
-        yield "item_author", claim.author
-    if claim.relation == ItemField.CODE:
-        yield "item_code", "-".join(re.findall(r"\d+", claim.object.text))
-    if claim.relation in WORDED_FIELDS:
-        yield from (("item_word", word) for word in name_words(claim.object.text))
-
-
-def _decision_handles(decision: Decision) -> set[Handle]:
-    handles = {
-        ("id", decision.id),
-        ("kind", decision.kind.value),
-        *(("entity", entity) for entity in decision.entities),
-        *(("relation", name_key(relation)) for relation in decision.relations),
-        *(("message", message_id) for ref in decision.facts for message_id in ref.message_ids),
-        *(("askee", person) for person, _ in decision.carded),
-    }
-    if decision.message_id:
-        handles.add(("message", decision.message_id))
-    if decision.answer is None:
-        handles.add(("open", decision.kind.value))
-        handles |= {("awaiting", ref.holder) for ref in decision.facts}
-    if decision.answered_by:
-        handles.add(("answerer", decision.answered_by))
-    if decision.kind is DecisionKind.RENAME:
-        handles.add(("name", name_key(decision.value)))
-    return handles
+    def _kept(self, claims: list[Claim]) -> list[Claim]:
+        hidden = self._claims.handles
+        return [claim for claim in claims if claim.message_id not in hidden]
 
 
 class Visible:
-    """The part of an index that one audience may read. Everything derived starts from here."""
+    """The part of an index that one audience may read. Everything derived starts from here.
+
+    It leaves out the claims that review mode still holds.
+    """
 
     def __init__(self, index: RecordIndex, channels: frozenset[str]) -> None:
         self.index = index
         self.channels = channels
 
     def claims(self, kind: str, name: str) -> list[Claim]:
-        """Leaves out the claims that review mode still holds."""
+        return self.readable(self.index.claims(kind, name))
+
+    def readable(self, claims: Iterable[Claim]) -> list[Claim]:
         return [
             claim
-            for claim in self.index.claims(kind, name)
+            for claim in claims
             if claim.channel in self.channels and (not claim.held or self._approved(claim))
         ]
+
+    def uses(self, kind: str, name: str) -> list[Use]:
+        return [
+            use
+            for use in self.index.uses(kind, name)
+            if use.claim.channel in self.channels
+            and (not use.claim.held or self._approved(use.claim))
+        ]
+
+    def newest(
+        self, kind: str, names: Iterable[str], most: int, near: float, up_to: float = math.inf
+    ) -> dict[str, list[Claim]]:
+        """The last claims under each name, the latest first. See `Newest`."""
+        names, wanted = list(names), Newest(self.channels, most, near, up_to)
+        self.index.expect(kind, names)
+        return {name: self.readable(self.index.newest(kind, name, wanted)) for name in names}
+
+    def in_play(self, sort: str, since: float) -> set[str] | None:
+        """The items or things that may be on lists of a sort from a moment on. None if any may."""
+        spans = self.index.spans(sort, since)
+        return None if spans is None else {s.id for s in spans if s.channel in self.channels}
 
     def decisions(self, kind: str, name: str) -> list[Decision]:
         return [d for d in self.index.decisions(kind, name) if d.channel in self.channels]

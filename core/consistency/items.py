@@ -1,5 +1,6 @@
 """One audience's items, folded from their claims. The latest word on a field stands."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -8,6 +9,8 @@ from functools import lru_cache
 from itertools import groupby
 
 from core.consistency.entities import Entities
+from core.consistency.facts import FOREVER
+from core.consistency.handles import named_terms
 from core.consistency.index import Visible
 from core.model.amount import Amount
 from core.model.errors import TimeError
@@ -29,6 +32,7 @@ from core.model.when import When
 # The relation of a decision's reference to all that some messages said of an item.
 _WHOLE_ITEM = "item"
 _ADDED_TO = (ItemField.AGENDA, ItemField.SKIP)
+_MOST_BY_WORD = 100
 _FIELDS = {field.value: field for field in ItemField}
 _parse_when = lru_cache(maxsize=20_000)(When.parse)
 
@@ -50,8 +54,22 @@ class Items:
         ]
         return self._fold(sorted(claims, key=lambda claim: claim.order))
 
-    def of_kind(self, kind: ItemKind) -> list[Item]:
-        return self._behind(self._visible.claims("item_kind", kind))
+    def expect(self, ids: Iterable[str]) -> None:
+        self._visible.index.expect("item", ids)
+
+    def of_kind(self, kind: ItemKind, since: float = -math.inf) -> list[Item]:
+        """With `since`, it may leave out what was closed before then, and was last spoken of then.
+
+        Events and measures are left out when all their times are over, even those that have none.
+        """
+        ids = self._visible.in_play(kind, since) if since > -math.inf else None
+        if ids is None:
+            return self._behind(self._visible.claims("item_kind", kind))
+        return self._sorted(ids, kind)
+
+    def open(self, kind: ItemKind) -> list[Item]:
+        """Of tasks, entries or choices."""
+        return [item for item in self.of_kind(kind, FOREVER) if item.is_open]
 
     def of_person(self, entity: str, kind: ItemKind | None = None) -> list[Item]:
         """Those with this entity among their `people`."""
@@ -64,36 +82,34 @@ class Items:
         named = self._behind(self._entities.mentions(entity), kind)
         return [item for item in named if item.asked_by and item.asked_by.entity == entity]
 
-    def during(self, kind: ItemKind, start: float, end: float) -> list[Item]:
-        """Those whose time, or any repeat of it, touches a period. `end` is not in it."""
-        return [
-            item
-            for item in self.of_kind(kind)
-            if item.when and next(item.when.occurrences(start, end), None)
-        ]
-
     def with_words(self, text: str, kind: ItemKind | None = None) -> list[Item]:
         """Those that share a word with the text, or with another name for what it names.
 
         The most shared words come first, and of equals the latest raised.
         """
         names = [n for e in self._entities.named(text) for n in (e.name, *e.aliases)]
+        words = {word for name in (text, *names) for word in name_words(name)}
+        self._visible.index.expect("item_word", words)
         shared = Counter(
             item_id
-            for word in {word for name in (text, *names) for word in name_words(name)}
+            for word in words
             for item_id in {claim.item for claim in self._visible.claims("item_word", word)}
         )
         found = reversed(self._sorted(shared, kind))
         return sorted(found, key=lambda item: -shared[item.id])
 
-    def ids_with(self, text: str) -> list[str]:
-        """Of those that have all its words, the latest spoken of first."""
+    def _ids_with(self, text: str) -> set[str]:
+        """Of those that have all its words."""
         filed = [self._visible.claims("item_word", word) for word in name_words(text)]
-        if not filed:
-            return []
-        ids = set.intersection(*({claim.item for claim in claims} for claims in filed))
-        latest = sorted(filed[0], key=lambda claim: claim.order, reverse=True)
-        return list(dict.fromkeys(claim.item for claim in latest if claim.item in ids))
+        ids = [{claim.item for claim in claims} for claims in filed]
+        return set.intersection(*ids) if ids else set()
+
+    def latest_with(
+        self, words: Iterable[str], now: float, up_to: float = math.inf
+    ) -> list[list[str]]:
+        """For each of `name_words`, the ids of those last given it, the latest first."""
+        found = self._visible.newest("item_word", words, _MOST_BY_WORD, now, up_to)
+        return [list(dict.fromkeys(claim.item for claim in claims)) for claims in found.values()]
 
     def around(self, entity: str) -> list[Item]:
         """Those that name an entity, as one of their people or in their title or subject."""
@@ -101,7 +117,7 @@ class Items:
             return []
         ids = {claim.item for claim in self._entities.mentions(known.id) if claim.item}
         names = [words for name in (known.name, *known.aliases) if (words := name_words(name))]
-        ids.update(*map(self.ids_with, (known.name, *known.aliases)))
+        ids.update(*map(self._ids_with, (known.name, *known.aliases)))
 
         def names_it(item: Item) -> bool:
             said = f" {' '.join(name_words(f'- {item.code} {item.title} - {item.about}'))} "
@@ -146,6 +162,9 @@ class Items:
         return self._sorted({claim.item for claim in claims if claim.item}, kind)
 
     def _sorted(self, ids: Iterable[str], kind: ItemKind | None) -> list[Item]:
+        self.expect(ids := list(ids))
+        claims = (claim for id_ in ids for claim in self._visible.claims("item", id_))
+        self._entities.expect_names(t.joined or t.entity for c in claims for t in named_terms(c))
         found = (item for item in map(self.get, ids) if item and kind in (None, item.kind))
         return sorted(found, key=lambda item: item.raised.order)
 

@@ -44,14 +44,23 @@ class Relations:
 
     def all(self) -> list[Relation]:
         """The ontology's relations, then the learned ones, the most used first."""
-        uses = {
-            key: len(self._visible.claims("relation", key))
-            for key in self._visible.index.claimed("relation")
-            if self.ontology.find(key) is None
-        }
+        keys = [
+            key for key in self._visible.index.claimed("relation") if not self.ontology.find(key)
+        ]
+        self._visible.index.expect("relation", keys, uses=True)
+        uses = {key: sum(use.times for use in self._visible.uses("relation", key)) for key in keys}
         learned = sorted((key for key in uses if uses[key]), key=lambda key: (-uses[key], key))
         relations = map(self.get, [*self.ontology.relations, *learned])
         return list({relation.name: relation for relation in relations}.values())
+
+    def wordings(self) -> dict[str, list[str]]:
+        """For each relation, the wordings that claims give it."""
+        index, found = self._visible.index, dict[str, list[str]]()
+        claimed = sorted(index.claimed("relation"))
+        index.expect("proposal", (key for key in claimed if not self.ontology.find(key)))
+        for wording in claimed:
+            found.setdefault(self.get(wording).name, []).append(wording)
+        return found
 
     def is_learned(self, relation: Relation) -> bool:
         return self.ontology.find(relation.name) is None
@@ -60,7 +69,7 @@ class Relations:
         if known := self.ontology.find(wording):
             return known
         key = name_key(wording)
-        proposers = [c for c in self._visible.claims("relation", key) if c.proposed_policy]
+        proposers = self._visible.claims("proposal", key)
         first = min(proposers, key=lambda claim: claim.order, default=None)
         policy = _POLICIES.get(first.proposed_policy if first else "", Policy.MANY)
         return Relation(name=key, policy=policy), False

@@ -4,6 +4,7 @@ Readers and the conflict detector share this. Each slot is folded when first ask
 until a change touches it.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -20,10 +21,13 @@ from core.consistency.facts import (
     Timeline,
 )
 from core.consistency.folding import Folder
-from core.consistency.index import RecordIndex, Visible, named_terms
+from core.consistency.handles import named_terms
+from core.consistency.index import RecordIndex, Visible
 from core.consistency.items import Items
 from core.consistency.ontology import RESPONSIBILITY, Ontology, Relation
 from core.consistency.relations import Relations
+from core.consistency.spans import FINISHED, spanned
+from core.consistency.statuses import STATUS
 from core.model.records import (
     Claim,
     Decision,
@@ -65,7 +69,9 @@ class View:
         self._kinds: dict[str, dict[SlotKind, list[tuple[int, Slot]]]] = {}
         self._timelines: dict[Slot, Timeline] = {}
         self._cycle_groups: dict[str, dict[Slot, list[Slot]]] = {}
-        self._decided: set[str] | None = None
+        self._replayed_with: dict[Slot, list[Slot]] = {}
+        # For each entity, the slots whose dates were put in order by what is said of it.
+        self._ordered_by: dict[str, set[Slot]] = {}
 
     @property
     def items(self) -> Items:
@@ -80,24 +86,21 @@ class View:
         twin._folder = self._folder
         if (added := draft.added_to(self.records.index)) is not None:
             # Worked out here, it serves the next draft too.
-            for claim in (claim for id_ in added for claim in twin.claims_from(id_)):
-                for term in named_terms(claim):
-                    self._entries_naming(self.entities.resolve(term))
+            terms = [t for id_ in added for c in twin.claims_from(id_) for t in named_terms(c)]
+            self.entities.expect(term.joined or term.entity for term in terms)
+            for term in terms:
+                self._entries_naming(self.entities.resolve(term))
             twin.entities = self.entities.copy(twin.records)
             twin._entries, twin._timelines = dict(self._entries), dict(self._timelines)
-            twin.take_in(added)
+            twin._ordered_by, twin._replayed_with = self._ordered_by, dict(self._replayed_with)
+            twin.take_in(claim for id_ in added for claim in draft.claims("message", id_))
         return twin
 
-    def take_in(self, message_ids: Iterable[str]) -> None:
-        """Catch up with messages whose first claims were just added to the index."""
-        claims = [claim for id_ in message_ids for claim in self.records.claims("message", id_)]
-        ontology = self.relations.ontology
-        if any(
-            self.entities.may_regroup(claim)
-            or (claim.proposed_policy and not ontology.find(claim.relation))
-            for claim in claims
-        ):
-            self._start_afresh(ontology)
+    def take_in(self, added: Iterable[Claim]) -> None:
+        """Catch up with the first claims of messages, which were just added to the index."""
+        claims = self.records.readable(added)
+        if any(map(self.entities.may_regroup, claims)) or any(map(self._proposes, claims)):
+            self._start_afresh(self.relations.ontology)
             return
         for claim in sorted(claims, key=lambda claim: claim.order):
             self.entities.take_in(claim)
@@ -113,17 +116,39 @@ class View:
                     self._entries[entity] = slots | {
                         entry.slot: [*slots.get(entry.slot, ()), entry]
                     }
-        for slot in {self.entry(claim).slot for claim in claims if not claim.item}:
-            self._drop_timelines(slot)
+        self._drop_timelines(claims)
 
-    def _drop_timelines(self, slot: Slot) -> None:
-        """Those of a slot, and of every slot that a constraint may tie to it."""
-        if self.relations.get(slot.relation).acyclic:
-            self._cycle_groups.pop(slot.relation, None)
-            kept = self._timelines.items()
-            self._timelines = {s: timeline for s, timeline in kept if s.relation != slot.relation}
-        for member in self._dated_with(slot):
-            self._timelines.pop(member, None)
+    def forget(self, changed: Iterable[Claim]) -> None:
+        """Drop what rests on claims that were removed, replaced or decided on."""
+        claims = [claim for claim in changed if claim.channel in self.records.channels]
+        terms = [term for claim in claims for term in named_terms(claim)]
+        if any(term.joined for term in terms) or any(map(self._proposes, claims)):
+            self._start_afresh(self.relations.ontology)
+            return
+        named = set(map(self.entities.resolve, terms))
+        self.entities.forget(named)
+        for entity in named:
+            self._entries.pop(entity, None)
+            self._kinds.pop(entity, None)
+        self._drop_timelines(claims)
+
+    def _proposes(self, claim: Claim) -> bool:
+        return bool(claim.proposed_policy) and not self.relations.ontology.find(claim.relation)
+
+    def _drop_timelines(self, claims: list[Claim]) -> None:
+        """Those of their slots, and of every slot that was or may now be replayed with one."""
+        for entry in (self.entry(claim) for claim in claims if not claim.item):
+            relation, slots = self.relations.get(entry.slot.relation), {entry.slot}
+            if relation.acyclic and not relation.orders:
+                self._cycle_groups.pop(relation.name, None)
+                slots.update(slot for slot in self._timelines if slot.relation == relation.name)
+            elif relation.name in self.relations.ontology.date_ordered:
+                ends = (entry.slot.holder, entry.key)
+                slots.update(*(self._ordered_by.get(end, ()) for end in ends))
+            while slots:
+                slot = slots.pop()
+                self._timelines.pop(slot, None)
+                slots.update(self._replayed_with.pop(slot, ()))
 
     def timeline(self, slot: Slot) -> Timeline:
         if slot not in self._timelines:
@@ -132,6 +157,7 @@ class View:
             entries = [entry for member in relations for entry in self._slot_entries(member)]
             if group:
                 entries.sort(key=lambda entry: entry.claim.order)
+                self._replayed_with |= dict.fromkeys(group, group)
             self._timelines |= self._folder.timelines(relations, entries, constrained=bool(group))
         return self._timelines[slot]
 
@@ -166,9 +192,11 @@ class View:
     def facts_about(self, entity: str) -> list[Fact]:
         """The facts with this entity at either end, in every state."""
         entity = self.entities.canonical(entity)
+        slots = self.slots_of(entity)
+        self.entities.expect(slot.holder for slot in slots if slot not in self._timelines)
         return [
             fact
-            for slot in self.slots_of(entity)
+            for slot in slots
             for fact in self.timeline(slot).facts
             if entity in (slot.holder, fact.key)
         ]
@@ -205,21 +233,51 @@ class View:
             and any(message_id in fact.message_ids for fact in conflict.against)
         ]
 
-    def facts_of(self, relation: str) -> list[Fact]:
-        """Every fact of one relation, in every state."""
+    def facts_of(self, relation: str, since: float = -math.inf) -> list[Fact]:
+        """Every fact of one relation, in every state.
+
+        With `since`, it may leave out what `core.consistency.spans` says was over by then.
+        """
         name = self.relations.get(relation).name
-        wordings = self.records.index.claimed("relation")
-        claims = [
-            claim
-            for wording in wordings
-            for claim in self.records.claims("relation", wording)
-            if self.relations.of_claim(claim)[0].name == name
-        ]
-        return self._facts_in({self.entry(claim).slot for claim in claims})
+        things = self.records.in_play(name, since) if self._has_spans(name, since) else None
+        if things is not None:
+            self.entities.expect(things)
+            return self._facts_in({Slot(name, self.entities.canonical(id_)) for id_ in things})
+        wordings = self.relations.wordings().get(name, ())
+        claims = [claim for each in wordings for claim in self.records.claims("relation", each)]
+        slots = {self.entry(claim).slot for claim in claims}
+        return self._facts_in(slot for slot in slots if slot.relation == name)
+
+    def finished_among(self, things: Iterable[str], now: float) -> set[str]:
+        """Most of those that are finished, found without folding any."""
+        guids = [guid for thing in things for guid in self.entities.guids(thing)]
+        spans = self.records.index.spans_of(FINISHED, guids) if self._has_spans(STATUS, now) else []
+        seen = (span for span in spans if span.channel in self.records.channels)
+        return {self.entities.canonical(span.id) for span in seen if span.until < now}
+
+    def _has_spans(self, relation: str, since: float) -> bool:
+        """They know the built-in relations, under their own names and rules."""
+        wordings = self.relations.wordings()
+        return since > -math.inf and all(
+            self.relations.get(name) == spanned().get(name)
+            and not any(
+                self.records.uses("relation", w) for w in wordings.get(name, ()) if w != name
+            )
+            for name in (relation, STATUS)
+        )
 
     def all_facts(self) -> list[Fact]:
         messages = self.records.index.claimed("message")
-        return self._facts_in({slot for id_ in messages for slot in self._slots_from(id_)})
+        claims = [claim for id_ in messages for claim in self.claims_from(id_)]
+        return self._facts_in({self.entry(claim).slot for claim in claims})
+
+    def expect_messages(self, ids: Iterable[str], *, folded: bool = False) -> None:
+        """Their claims will be asked for; and if `folded`, how their facts and items stand."""
+        self.records.index.expect("message", ids := list(ids))
+        if folded:
+            claims = [claim for id_ in ids for claim in self.records.claims("message", id_)]
+            self.items.expect(claim.item for claim in claims if claim.item)
+            self.entities.expect(self.entry(c).slot.holder for c in claims if not c.item)
 
     def claims_from(self, message_id: str) -> list[Claim]:
         """Its claims of fact. `items.from_message` has the rest."""
@@ -283,7 +341,9 @@ class View:
         return facts[-1] if facts else None
 
     def _facts_in(self, slots: Iterable[Slot]) -> list[Fact]:
-        return [fact for slot in sorted(slots) for fact in self.timeline(slot).facts]
+        ordered = sorted(slots)
+        self.entities.expect(slot.holder for slot in ordered)
+        return [fact for slot in ordered for fact in self.timeline(slot).facts]
 
     def _slots_from(self, message_id: str) -> list[Slot]:
         return list(dict.fromkeys(self.entry(c).slot for c in self.claims_from(message_id)))
@@ -300,11 +360,9 @@ class View:
         """A slot's claims with people's decisions applied, in the order said."""
         stated = self._entries_naming(slot.holder).get(slot, [])
         keys = {entry.key for entry in stated}
-        if self._decided is None:
-            self._decided = self.records.index.decided("message")
         entries, endings = [], {}
         for entry in stated:
-            if entry.claim.message_id not in self._decided:
+            if not self.records.index.decisions("message", entry.claim.message_id):
                 entries.append(entry)
             elif not self._is_retracted(entry):
                 entries.append(entry._replace(verdict=self._verdict(entry, keys)))
@@ -356,12 +414,20 @@ class View:
         """A slot, and all that rules about the order of dates tie to it."""
         if slot.relation not in self.relations.ontology.date_ordered:
             return {slot}
-        return constraints.reach(slot, self._tied_by_dates)
+        group = constraints.reach(slot, self._tied_by_dates)
+        for member in group:
+            for end in self._ends_of(member):
+                self._ordered_by.setdefault(end, set()).add(member)
+        return group
+
+    def _ends_of(self, slot: Slot) -> set[str]:
+        orders = self.relations.get(slot.relation).orders
+        links = self._entries_naming(slot.holder).get(slot, ()) if orders else ()
+        return {slot.holder, *(entry.key for entry in links)}
 
     def _tied_by_dates(self, slot: Slot) -> Iterator[Slot]:
         own = self.relations.get(slot.relation)
-        links = self._entries_naming(slot.holder).get(slot, ()) if own.orders else ()
-        for end in {slot.holder, *(entry.key for entry in links)}:
+        for end in self._ends_of(slot):
             for other in self._entries_naming(end):
                 its = self.relations.get(other.relation)
                 pair = its.name in (*own.not_after, *own.orders) or own.name in its.not_after

@@ -10,7 +10,7 @@ from core.consistency.wording import source
 from core.model.items import Item, ItemField, ItemKind
 from core.model.records import Message, Term, TermKind
 from core.model.replies import Line, line
-from core.model.text import shorten
+from core.model.text import name_words, shorten
 from core.reasoners.interface import KnownFact, Question
 from core.search.terms import terms_of
 
@@ -22,9 +22,10 @@ _LONGEST = 300
 
 def items_for(view: View, question: Question, messages: Sequence[Message]) -> list[Item]:
     """Those with the most of its words, and those that the best messages speak of."""
-    shared: Counter[str] = Counter()
-    for word in [word for word in question.text.split() if terms_of(word)][:_MOST_WORDS]:
-        shared.update(view.items.ids_with(word))
+    said = [word for word in question.text.split() if terms_of(word)][:_MOST_WORDS]
+    words = dict.fromkeys(word for each in said for word in name_words(each))
+    shared = Counter(id_ for ids in view.items.latest_with(words, question.now) for id_ in ids)
+    view.items.expect(id_ for id_, _ in shared.most_common(_MOST_ITEMS))
     worded = (view.items.get(id_) for id_, _ in shared.most_common(_MOST_ITEMS))
     spoken = (i for m in messages[:_LEADING_MESSAGES] for i in view.items.from_message(m.id)[:3])
     found = (item for pair in zip_longest(worded, spoken) for item in pair if item)

@@ -2,7 +2,7 @@
 
 from core.consistency.entities import Entity
 from core.consistency.facts import State
-from core.consistency.index import named_terms
+from core.consistency.handles import named_terms
 from core.consistency.view import View
 from core.learning.open_items import open_items
 from core.model.clock import DAY_S
@@ -31,6 +31,7 @@ async def build_request(workspace: Workspace, messages: list[Message]) -> Extrac
     stated = [claim for message in context for claim in view.claims_from(message.id)]
     entities = _mentioned(view, [*messages, *reversed(context)])
     now = messages[0].at
+    view.entities.expect(e.id for e in entities if e.mention_count <= _HUB_MENTIONS)
     facts = [
         known_fact(view, fact, now)
         for entity in entities
@@ -74,6 +75,7 @@ async def _earlier_messages(workspace: Workspace, messages: list[Message]) -> li
         found += await store.get(audience, sorted(parents))
     view = workspace.view(audience)
     batch = {message.id for message in messages}
+    view.expect_messages(message.id for message in (*found, *messages))
     usable = {
         message.id: message
         for message in found

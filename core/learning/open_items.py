@@ -37,7 +37,8 @@ def open_items(
         )
 
     def items(ids: Iterable[str]) -> Iterator[Item]:
-        tried = islice(dict.fromkeys(ids), _MOST_TRIED)
+        tried = list(islice(dict.fromkeys(ids), _MOST_TRIED))
+        view.items.expect(tried)
         return (item for id_ in tried if (item := view.items.get(id_, is_earlier)))
 
     def latest(claims: Iterable[Claim]) -> Iterator[Item]:
@@ -47,10 +48,15 @@ def open_items(
     def live(found: Iterable[Item]) -> Iterator[Item]:
         return islice((item for item in found if _is_live(item, now)), _MOST_OF_ONE_SOURCE)
 
+    def lately(kind: str, names: Iterable[str]) -> list[Iterator[Item]]:
+        found = records.newest(kind, names, _MOST_TRIED, now, messages[-1].at)
+        return [live(latest(claims)) for claims in found.values()]
+
     records = view.records
     text = " ".join(message.text[:_READ_CHARACTERS] for message in messages)
     numbers = dict.fromkeys(re.findall(r"\d+(?:-\d+)*", text))
-    worded = items(_sharing_words(view, text))
+    worded = items(_sharing_words(view, text, messages[-1].at))
+    records.index.expect("item_code", numbers)
     sources = [
         islice(latest(c for n in numbers for c in records.claims("item_code", n)), _MOST_BY_WORDS),
         islice(
@@ -62,23 +68,19 @@ def open_items(
             _MOST_BY_WORDS,
         ),
         *(live(latest(view.entities.mentions(author))) for author in authors),
-        *(
-            live(latest(records.claims("item_author", author)))
-            for author in dict.fromkeys(message.author for message in messages)
-        ),
-        live(latest(records.claims("item_channel", messages[0].channel))),
+        *lately("item_author", dict.fromkeys(message.author for message in messages)),
+        *lately("item_channel", [messages[0].channel]),
     ]
     chosen = sorted(_in_turn(sources), key=lambda item: item.raised.order)
     return tuple(_shown(number, item) for number, item in enumerate(chosen, 1))
 
 
-def _sharing_words(view: View, text: str) -> list[str]:
+def _sharing_words(view: View, text: str, said_by: float) -> list[str]:
     """Those with the rarest words first."""
     scores: Counter[str] = Counter()
-    for word in dict.fromkeys(name_words(text)):
-        if len(word) > 2 and terms_of(word):
-            ids = sorted({claim.item for claim in view.records.claims("item_word", word)})
-            scores.update(dict.fromkeys(ids, 10_000 // max(1, len(ids))))
+    words = (word for word in dict.fromkeys(name_words(text)) if len(word) > 2 and terms_of(word))
+    for ids in view.items.latest_with(words, said_by, said_by):
+        scores.update(dict.fromkeys(ids, 10_000 // max(1, len(ids))))
     return [id_ for id_, _ in scores.most_common()]
 
 

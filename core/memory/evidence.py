@@ -162,7 +162,9 @@ class Gathering:
                 strength = 0.95 if leans_back else 0.6
                 self._links = links
                 self._walk.start(dict.fromkeys(self.background.entities, strength) | links)
-                described = described_facts(self._memory, text, self._cues, by_value=not names_one)
+                described = described_facts(
+                    self._memory, text, self._cues, self._now, by_value=not names_one
+                )
                 self._walk.add(described, 0.8)
         finally:
             self._hits = await search
@@ -188,6 +190,7 @@ class Gathering:
 
     def _follow_hits(self) -> None:
         view = self._memory.view
+        view.expect_messages((message.id for message in self._hits), folded=True)
         for rank, message in enumerate(self._hits):
             score = (0.7 if rank < _LEADING_HITS else 0.3) * 0.97**rank
             self._walk.add(view.facts_from(message.id), score)
@@ -227,6 +230,7 @@ class Gathering:
     def _replacements(self, ids: list[str]) -> dict[str, list[str]]:
         """Each superseded message, with the messages that stand in its place."""
         view, now = self._memory.view, self._now
+        view.expect_messages(ids, folded=True)
         replaced = {
             id_: [
                 standing
@@ -255,6 +259,7 @@ class Gathering:
         # Under review, nobody knows yet whether an unread message will be held.
         reviewed = [m.id for m in messages if channels[m.channel].review is not Review.OFF]
         stored = await store.stored(reviewed) if reviewed else {}
+        view.expect_messages(message.id for message in messages)
         unread = {id_ for id_, progress in stored.items() if progress.todo is not None}
         return [m for m in messages if m.id not in unread and not view.is_withheld(m.id)]
 

@@ -46,6 +46,7 @@ class Walk:
 
     def start(self, links: dict[str, float]) -> None:
         """Take these entities' facts, and the paths between them."""
+        self._view.entities.expect(links)
         for entity, strength in links.items():
             self._visit(entity, strength, _NAMED_SLOTS)
         sure = [entity for entity, strength in links.items() if strength == 1][:_MOST_PATH_ENDS]
@@ -61,12 +62,17 @@ class Walk:
         """Take one more layer. False when there is none."""
         waiting = {e: score for e, score in self._frontier.items() if e not in self._visited}
         self._frontier = {}
-        for entity in sorted(waiting, key=lambda e: -waiting[e])[:_LAYER_ENTITIES]:
+        layer = sorted(waiting, key=lambda e: -waiting[e])[:_LAYER_ENTITIES]
+        self._view.entities.expect(e for e in layer if self._is_worth_it(waiting[e]))
+        for entity in layer:
             self._visit(entity, waiting[entity], HUB_SLOTS)
         return bool(waiting)
 
+    def _is_worth_it(self, score: float) -> bool:
+        return score * _ASKED > self._best_scores[0]
+
     def _visit(self, entity: str, score: float, most_slots: int) -> None:
-        if score * _ASKED <= self._best_scores[0]:
+        if not self._is_worth_it(score):
             return
         self._visited.add(entity)
         slots, timeline = self._slots(entity, most_slots), self._view.timeline
@@ -94,6 +100,7 @@ class Walk:
         best: list[tuple[int, Slot]] = []
         for rank in sorted(ranks, reverse=True):
             best += sorted(ranks[rank], key=itemgetter(0), reverse=True)[: limit - len(best)]
+        self._view.entities.expect(slot.holder for _, slot in best)
         return [slot for _, slot in best]
 
     def _take(self, fact: Fact, score: float) -> None:

@@ -37,4 +37,5 @@ class Memory:
 
     def _usable(self, messages: list[Message]) -> list[Message]:
         view = self.view
+        view.expect_messages(message.id for message in messages)
         return [message for message in messages if not view.is_withheld(message.id)]

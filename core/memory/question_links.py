@@ -1,7 +1,7 @@
 """Link a question's names and descriptions to the entities and facts that the audience knows."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from operator import attrgetter
 
 from rapidfuzz import process
@@ -9,6 +9,7 @@ from rapidfuzz.distance import OSA
 
 from core.consistency.entities import Entity
 from core.consistency.facts import Fact
+from core.consistency.handles import VALUE_LETTERS
 from core.consistency.ontology import Policy
 from core.consistency.view import View
 from core.memory.asked import Asked
@@ -26,7 +27,9 @@ _LONGEST_NAME_WORDS = 8
 # A word in more names than this points at none of them.
 _COMMON_WORD_NAMES = 30
 _SHORTEST_TYPO = 5
-_MOST_DESCRIBED, _MOST_COUNTED = 40, 120
+_MOST_DESCRIBED = 40
+# A longer period is not looked up day by day: so many of the newest dates are tried instead.
+_MOST_DAYS, _MOST_TRIED = 62, 200
 
 
 def link_names(memory: Memory, text: str) -> dict[str, float]:
@@ -58,24 +61,41 @@ def link_question(request: Asked, text: str, cues: Cues) -> dict[str, float]:
     return links | {person.id: 1.0 for person in people if person}
 
 
-def described_facts(memory: Memory, text: str, cues: Cues, *, by_value: bool) -> list[Fact]:
+def described_facts(
+    memory: Memory, text: str, cues: Cues, now: float, *, by_value: bool
+) -> list[Fact]:
     """Facts that fit a description: by their date, their relation, or a value such as "blocked"."""
     view, stems = memory.view, memory.store.language.stems
     wanted, days = stems(text), cues.limits if by_value else cues.days
+    wordings = view.relations.wordings() if days or by_value else {}
+
+    def newest(kind: str, names: Iterable[str], most: int = _MOST_DESCRIBED) -> list[Claim]:
+        found = view.records.newest(kind, names, most, now).values()
+        return sorted(set[Claim]().union(*found), key=attrgetter("order"), reverse=True)
+
+    def is_plain_text(claim: Claim) -> bool:
+        relation = view.relations.get(claim.relation)
+        return relation.value is TermKind.TEXT and relation.policy is not Policy.OPINION
+
     valued: list[Claim] = []
+    if sum((last - first).days for first, last in days) > _MOST_DAYS:
+        dated = (n for n in wordings if view.relations.get(n).value in (TermKind.DATE, None))
+        valued = newest("relation", (w for name in dated for w in wordings[name]), _MOST_TRIED)
+    elif days:
+        each_day = (
+            first + timedelta(n) for first, last in days for n in range((last - first).days + 1)
+        )
+        valued = newest("day", (iso for day in each_day for iso in (str(day), f"{day:%m-%d}")))
+    valued = [claim for claim in valued if _falls_in(claim, days)]
     related: list[Claim] = []
-    for wording in sorted(view.records.index.claimed("relation")):
-        relation = view.relations.get(wording)
-        if days and relation.value in (TermKind.DATE, None):
-            valued += (c for c in view.records.claims("relation", wording) if _falls_in(c, days))
-        elif by_value and relation.value is TermKind.TEXT and relation.policy is not Policy.OPINION:
-            claims = view.records.claims("relation", wording)
-            valued += (c for c in claims if wanted.intersection(stems(c.object.text)))
-        if by_value and (named := stems(relation.name)) and named <= wanted:
-            related += view.records.claims("relation", wording)
-    most = _MOST_COUNTED if cues.asks_how_many else _MOST_DESCRIBED
-    claims = [*_newest(valued, most), *_newest(related, most)][:most]
-    entries = map(view.entry, claims)
+    if by_value:
+        worded = filter(is_plain_text, newest("value", {s[:VALUE_LETTERS] for s in wanted}))
+        valued += (claim for claim in worded if not wanted.isdisjoint(stems(claim.object.text)))
+        named = (name for name in wordings if stems(name) and stems(name) <= wanted)
+        related = newest("relation", (wording for name in named for wording in wordings[name]))
+    valued.sort(key=attrgetter("order"), reverse=True)
+    entries = [view.entry(claim) for claim in [*valued, *related][:_MOST_DESCRIBED]]
+    view.entities.expect(entry.slot.holder for entry in entries)
     return [f for e in entries for f in view.timeline(e.slot).facts if f.key == e.key]
 
 
@@ -99,11 +119,3 @@ def _respellings(view: View, word: str) -> list[str]:
 def _falls_in(claim: Claim, days: Iterable[Days]) -> bool:
     value = claim.object
     return value.kind is TermKind.DATE and any(falls_in(value.text, *each) for each in days)
-
-
-def _newest(claims: Iterable[Claim], most: int) -> list[Claim]:
-    # By time first: a relation may have thousands, and `order` is dear to work out.
-    latest = sorted(claims, key=attrgetter("at"))
-    since = latest[-most:][0].at if latest else 0.0
-    latest = latest[bisect_left(latest, since, key=attrgetter("at")) :]
-    return sorted(latest, key=attrgetter("order"), reverse=True)

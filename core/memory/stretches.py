@@ -18,4 +18,5 @@ async def read_stretch(memory: Memory, stretch: Stretch) -> AsyncIterator[list[S
     ids = await message_ids(memory, stretch)
     async for page in stretches.pages_of(memory.store.graph, memory.audience, ids):
         view = memory.view
+        view.expect_messages(said.message.id for said in page)
         yield [replace(s, is_evidence=False) if view.is_withheld(s.message.id) else s for s in page]

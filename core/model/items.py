@@ -49,6 +49,7 @@ STATES = {
 }
 _CALLED_OFF = (_S.DROPPED, _S.CANCELLED, _S.REVERSED, _S.REMOVED)
 _FINISHED = (_S.DONE, _S.TICKED)
+CLOSED = frozenset({*_CALLED_OFF, *_FINISHED})
 
 
 def state_for(kind: ItemKind, state: ItemState) -> ItemState | None:
@@ -185,7 +186,7 @@ class Item:
     @property
     def is_open(self) -> bool:
         """Neither finished nor called off."""
-        return self.state not in _FINISHED and not self.is_called_off
+        return self.state not in CLOSED
 
     @property
     def is_called_off(self) -> bool:

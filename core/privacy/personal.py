@@ -1,10 +1,9 @@
 """Which records are about a person, and which only resemble them."""
 
-import asyncio
 import json
 import math
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.model.audience import Audience
@@ -13,10 +12,9 @@ from core.model.text import name_key
 from core.privacy.erased_names import erased_names
 from core.privacy.subjects import NAMELESS, Subject
 from core.store.connection import dump
+from core.store.graph_index import every_claim
 from core.store.history import said_by
 from core.workspace import Workspace
-
-_MESSAGES_BETWEEN_PAUSES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +51,7 @@ async def holdings_of(
     sent = {message.id for message in messages}
     about: dict[Claim, list[Term]] = {}
     look_alikes: Counter[str] = Counter()
-    async for claim in every_claim(workspace):
+    async for claim in every_claim(workspace.graph):
         if claim.at > spared_until and (terms := subject.terms_in(claim)):
             about[claim] = terms
         elif reader.reads(claim.channel) and (uses := subject.resembling(claim)):
@@ -71,16 +69,6 @@ async def holdings_of(
         look_alikes=look_alikes,
         namesakes=[] if with_look_alikes else namesakes,
     )
-
-
-async def every_claim(workspace: Workspace) -> AsyncIterator[Claim]:
-    """With pauses, so that other requests are served and leases are renewed meanwhile."""
-    index = workspace.ledger.index
-    for number, message_id in enumerate(index.claimed("message")):
-        if number % _MESSAGES_BETWEEN_PAUSES == 0:
-            await asyncio.sleep(0)
-        for claim in index.claims("message", message_id):
-            yield claim
 
 
 def accounts_called(workspace: Workspace, name: str) -> list[Person]:

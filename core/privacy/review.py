@@ -2,7 +2,7 @@
 
 import re
 
-from core.consistency.index import named_terms
+from core.consistency.handles import named_terms
 from core.model.items import ItemField
 from core.model.records import Claim, Message, Modality, Review
 

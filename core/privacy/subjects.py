@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.consistency import spelling
-from core.consistency.index import named_terms
+from core.consistency.handles import named_terms
 from core.consistency.ontology import NAMING
 from core.consistency.spelling import PERSON, Likeness
 from core.model.audience import Audience

@@ -8,10 +8,10 @@ from core.model.records import Claim, Decision, DecisionKind, FactRef, Message, 
 from core.privacy import erasure
 from core.privacy.deletion import withdraw_claims
 from core.privacy.erased_names import ErasedName, ErasedNames
-from core.privacy.personal import every_claim
 from core.privacy.suppression import Erased, erased_until, mark
 from core.restoring.trails import Trails
 from core.store.changes import Changes
+from core.store.graph_index import every_claim
 from core.store.history import edited
 from core.store.messages import Lane, Progress, Stored
 from core.workspace import Workspace
@@ -66,7 +66,7 @@ async def _repeat_erasures(present: Workspace, draft: Workspace) -> None:
     channels |= {chat.id: chat for chat in erasure.direct_chats_of(draft, accounts)}
     async with draft.writing() as changes:
         about: dict[Claim, list[Term]] = {}
-        async for claim in every_claim(draft):
+        async for claim in every_claim(draft.graph):
             if terms := erased.terms_in(claim):
                 about[claim] = terms
         erasure.stage_facts(draft, changes, accounts, about, erased.reach)

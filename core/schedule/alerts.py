@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from dateutil.relativedelta import relativedelta
 
 from core.consistency.facts import Fact
+from core.consistency.statuses import BIRTHDAY, DEPENDS_ON
 from core.consistency.wording import source
 from core.memory.memory import Memory
 from core.memory.stretches import message_ids
@@ -20,8 +21,7 @@ from core.store.stretches import Stretch
 from core.store.subscriptions import Alerts
 from core.tools import lines
 from core.tools.digest_text import spoken_of_in
-from core.tools.folding import fold_ahead
-from core.tools.projects import DATED, DEPENDS_ON, WORK, Projects, Slip
+from core.tools.projects import DATED, Projects, Slip
 from core.tools.request import entity_of
 from core.workspace import Workspace
 
@@ -52,6 +52,7 @@ async def _new_claims(workspace: Workspace, now: float) -> list[Claim]:
     # What an edit does to an older message is told in the morning.
     ids = await message_ids(memory, Stretch(now - _READ_LATE_S, stating=True))
     view, since = memory.view, time.time() - HOUR_S
+    view.expect_messages(ids)
     return [
         claim
         for id_ in ids
@@ -62,7 +63,6 @@ async def _new_claims(workspace: Workspace, now: float) -> list[Claim]:
 
 
 async def _morning_round(workspace: Workspace, alerts: Alerts, now: float) -> None:
-    await fold_ahead(workspace, workspace.directory.of_channel(alerts.channel), WORK)
     projects = Projects(workspace.view_from(alerts.channel), now, workspace.zone_of(alerts.set_by))
     today = projects.today
     # What fell due while Cairn was down is told late rather than never.
@@ -76,7 +76,7 @@ async def _morning_round(workspace: Workspace, alerts: Alerts, now: float) -> No
     }
     birthdays = {
         derived_id("birthday", fact.slot.holder, str(day)): _birthday_line(projects, fact, day)
-        for fact in (projects.every("birthday") if "birthdays" in alerts.topics else ())
+        for fact in (projects.in_play(BIRTHDAY) if "birthdays" in alerts.topics else ())
         if (day := _next_birthday(fact, first)) and day <= last
         if _wants_birthday(workspace, projects, alerts, fact.slot.holder)
     }

@@ -12,6 +12,7 @@ from core.consistency.confidence import confidence
 from core.consistency.facts import Fact
 from core.consistency.ontology import RESPONSIBILITY
 from core.consistency.twins import twin_of
+from core.consistency.statuses import STATUS
 from core.memory.exchanges import Exchange, exchange_id
 from core.memory.memory import Memory
 from core.memory.stretches import message_ids
@@ -24,7 +25,7 @@ from core.store.stretches import Stretch
 from core.store.subscriptions import each_morning, muted_people
 from core.tools.digest_text import CHECK_INS
 from core.tools.gaps import Patterns
-from core.tools.projects import STATUS, Projects, day_of
+from core.tools.projects import Projects, day_of
 from core.workspace import Workspace
 
 _WORKING_HOURS = range(9, 18)
@@ -64,7 +65,8 @@ class _PatternCache:
         if memory.audience not in self._known:
             ids = await message_ids(memory, Stretch(self.now - _PEERS_S, stating=True))
             view = memory.view
-            said = (claim for id_ in ids[:_MOST_PEER_MESSAGES] for claim in view.claims_from(id_))
+            view.expect_messages(ids := ids[:_MOST_PEER_MESSAGES], folded=True)
+            said = (claim for id_ in ids for claim in view.claims_from(id_))
             things = frozenset(view.entry(claim).slot.holder for claim in said)
             self._known[memory.audience] = Patterns(Projects(view, self.now, self.zone), things)
         return self._known[memory.audience]
@@ -145,6 +147,7 @@ async def _said_by(workspace: Workspace, person: Person, now: float) -> list[Cla
     older = ids[_HANDFUL:]
     handfuls = len(older) // _HANDFUL + 1
     view, chosen = memory.view, ids[:_HANDFUL] + older[_working_day(now) % handfuls :: handfuls]
+    view.expect_messages(chosen, folded=True)
     claims = [claim for id_ in chosen for claim in view.claims_from(id_) if not claim.imported]
     open_to = {
         id_

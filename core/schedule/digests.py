@@ -11,8 +11,6 @@ from core.schedule.turns import take_turns, turn_of
 from core.store.sending import send
 from core.store.subscriptions import Digest
 from core.tools.digest_text import Reader, compose
-from core.tools.folding import fold_ahead
-from core.tools.projects import WORK
 from core.workspace import Workspace
 
 _READ_LATE_S = 3 * DAY_S
@@ -36,7 +34,6 @@ async def _turn(workspace: Workspace, now: float, digest: Digest) -> None:
         return any(claim.learned_at > digest.learned_by and not claim.imported for claim in claims)
 
     await workspace.sync()
-    await fold_ahead(workspace, audience, WORK)
     zone = workspace.zone_of(digest.set_by)
     reader = Reader(audience, digest.channel, digest.person, zone, digest.with_day)
     late = (digest.last_at - _READ_LATE_S, was_read_late)

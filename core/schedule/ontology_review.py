@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import structlog
 
 from core.cards.drawing import is_open
 from core.cards.questions import ask, can_be_asked, cards_left
+from core.consistency.handles import Use
 from core.consistency.ontology import Policy
 from core.consistency.view import View
 from core.consistency.wording import show_term, value_of
@@ -52,8 +54,9 @@ async def review_due(workspace: Workspace, now: float) -> None:
         key=lambda admin: (not is_working_time(now, workspace.zone_of(admin)), admin),
     )
     reviewed, wait_s = dict(last.reviewed if last else {}), _EVERY_S
-    for scope, claims in _claims_by_scope(workspace).items():
-        mark = derived_id(*sorted(f"{claim.id} {claim.relation}" for claim in claims))
+    for scope, uses in _uses_by_scope(workspace).items():
+        claims = [use.claim for use in uses]
+        mark = derived_id(*sorted(f"{c.id} {c.relation} {times}" for c, _, times in uses))
         if reviewed.get(scope) == mark:
             continue
         try:
@@ -70,13 +73,13 @@ async def review_due(workspace: Workspace, now: float) -> None:
     await workspace.commit(changes)
 
 
-def _claims_by_scope(workspace: Workspace) -> dict[str, list[Claim]]:
+def _uses_by_scope(workspace: Workspace) -> dict[str, list[Use]]:
     index, public = workspace.ledger.index, workspace.directory.public()
-    scopes: dict[str, list[Claim]] = {}
+    scopes: dict[str, list[Use]] = {}
     for wording in sorted(index.claimed("relation")):
-        for claim in index.claims("relation", wording):
-            scope = _PUBLIC if public.reads(claim.channel) else claim.channel
-            scopes.setdefault(scope, []).append(claim)
+        for use in index.uses("relation", wording):
+            scope = _PUBLIC if public.reads(use.claim.channel) else use.claim.channel
+            scopes.setdefault(scope, []).append(use)
     return dict(sorted(scopes.items(), key=lambda item: (item[0] != _PUBLIC, item[0])))
 
 
@@ -114,12 +117,14 @@ async def _review(workspace: Workspace, claims: list[Claim], admins: list[str], 
 
 
 def _uses(view: View, now: float) -> Iterator[RelationUse]:
-    claims: dict[str, list[Claim]] = {}
-    for wording in sorted(view.records.index.claimed("relation")):
-        if said := view.records.claims("relation", wording):
-            claims.setdefault(view.relations.get(wording).name, []).extend(said)
-    for name in sorted(claims, key=lambda name: -len(claims[name]))[:_MOST_RELATIONS]:
-        latest = sorted(claims[name], key=lambda claim: claim.order)[-_MOST_EXAMPLES:]
+    wordings = view.relations.wordings()
+    times = {
+        name: sum(use.times for wording in own for use in view.records.uses("relation", wording))
+        for name, own in wordings.items()
+    }
+    for name in sorted(times, key=lambda name: -times[name])[:_MOST_RELATIONS]:
+        newest = view.records.newest("relation", wordings[name], _MOST_EXAMPLES, now).values()
+        latest = sorted(chain(*newest), key=lambda claim: claim.order)[-_MOST_EXAMPLES:]
         slots = dict.fromkeys(view.entry(claim).slot for claim in latest)
         examples = [
             (view.entities.name(slot.holder), show_term(value_of(view, fact)))

@@ -105,6 +105,7 @@ async def _hits(
         rows = {ids[key]: row for row in page if (key := int(keys[row])) in ids}
         messages = await workspace.messages.get(audience, rows)
         view = workspace.view(audience)
+        view.expect_messages(message.id for message in messages)
         for message in messages:
             if not view.is_withheld(message.id):
                 row, chunks = rows[message.id], chunks_of(message.text)

@@ -5,11 +5,12 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from core.consistency.index import named_terms
+from core.consistency.handles import named_terms
 from core.model.errors import StoreError
 from core.model.records import AuditEntry, Channel, Claim, Decision, Document, Message, Person
 from core.store.connection import Graph, dump
 from core.store.documents import document_key, document_row
+from core.store.filing import Filing, claim_properties, listing_row, span_row
 from core.store.ledger import WorkspaceConfig
 from core.store.messages import Progress, message_row
 from core.store.outbox import Outgoing, outgoing_row
@@ -99,6 +100,11 @@ _STEPS = {
         CREATE (c)-[:NAMES {role: named.role}]->(e)
         MERGE (m)-[:MENTIONS]->(e)""",
     "orphans": "MATCH (e:Entity {id: row}) WHERE indegree(e, 'NAMES') = 0 DELETE e",
+    "listed": """
+        MERGE (l:Listed {id: row.id}) ON CREATE SET l.kind = row.kind, l.name = row.name
+        SET l.count = coalesce(l.count, 0) + row.count WITH l WHERE l.count <= 0 DELETE l""",
+    "old_spans": _delete("Span"),
+    "spans": "CREATE (s:Span) SET s = row",
     "decisions": _upsert("Decision"),
     "old_decisions": _delete("Decision"),
     "people": _upsert("Person"),
@@ -122,13 +128,10 @@ _STEPS = {
 
 
 async def commit(
-    graph: Graph, changes: Changes, *, version: int | None = None, orphans: tuple[str, ...] = ()
+    graph: Graph, changes: Changes, filing: Filing, version: int | None = None
 ) -> None:
-    """Write all of it or none. With `version`, only if nobody has written since that one.
-
-    `orphans` are the entities that the replaced claims named: those left unnamed are removed.
-    """
-    steps = {name: rows for name, rows in _rows(changes, orphans).items() if rows}
+    """Write all of it or none. With `version`, only if nobody has written since that one."""
+    steps = {name: rows for name, rows in _rows(changes, filing).items() if rows}
     if not steps:
         return
     calls = [f"CALL {{ WITH w UNWIND ${name} AS row {_STEPS[name]} }}" for name in steps]
@@ -136,12 +139,14 @@ async def commit(
         "MATCH (w:Workspace) WHERE $version IS NULL OR w.version = $version "
         f"SET w.version = w.version + $count WITH w {' '.join(calls)} RETURN w.version"
     )
-    if not await graph.write(query, version=version, count=len(changes.logged), **steps):
+    if not await graph.write(query, version=version, count=len(steps.get("log", ())), **steps):
         raise StoreError("Another writer got there first, so nothing was changed. Try again.")
 
 
-def _rows(changes: Changes, orphans: tuple[str, ...]) -> dict[str, Sequence[object]]:
+def _rows(changes: Changes, filing: Filing) -> dict[str, Sequence[object]]:
     documents = changes.documents
+    logged = [*changes.logged, *(("uses", bucket) for bucket in filing.buckets)]
+    logged += [("spans", "")] * bool(filing.spans)
     return {
         "messages": [message_row(message) for message in changes.messages.values()],
         "tombstones": [{"id": i, "channel": c} for i, c in changes.deleted_messages.items()],
@@ -152,7 +157,10 @@ def _rows(changes: Changes, orphans: tuple[str, ...]) -> dict[str, Sequence[obje
         "old_claims": list(changes.claims),
         "old_mentions": list(changes.claims),
         "claims": [_claim_row(claim) for claims in changes.claims.values() for claim in claims],
-        "orphans": list(orphans),
+        "orphans": list(filing.orphans),
+        "listed": [listing_row(*each) for each in filing.listed.items()],
+        "old_spans": list(filing.spans),
+        "spans": [span_row(span) for spans in filing.spans.values() for span in spans],
         **_kept_and_removed("decisions", changes.decisions),
         **_kept_and_removed("people", changes.people),
         **_kept_and_removed("channels", changes.channels),
@@ -169,7 +177,7 @@ def _rows(changes: Changes, orphans: tuple[str, ...]) -> dict[str, Sequence[obje
         "outgoing": [outgoing_row(outgoing) for outgoing in changes.outgoing],
         "log": [
             {"id": f"{kind}:{key}", "kind": kind, "key": key, "age": age}
-            for age, (kind, key) in enumerate(changes.logged)
+            for age, (kind, key) in enumerate(logged)
         ],
     }
 
@@ -183,7 +191,8 @@ def _kept_and_removed(name: str, records: Mapping[str, object]) -> dict[str, lis
 
 def _claim_row(claim: Claim) -> dict[str, object]:
     return {
-        "claim": {"message": claim.message_id, "relation": claim.relation, "data": dump(claim)},
+        "claim": {"message": claim.message_id, "relation": claim.relation, "data": dump(claim)}
+        | claim_properties(claim),
         "ends": [
             {
                 "id": term.entity,

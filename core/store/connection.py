@@ -7,8 +7,10 @@ from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
+from falkordb import Graph as BlockingGraph
 from falkordb.asyncio.graph import AsyncGraph
 from pydantic import TypeAdapter
+from redis import Redis as BlockingRedis
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
@@ -16,6 +18,7 @@ from redis.backoff import NoBackoff
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import TimeoutError as RedisTimeoutError
+from redis.retry import Retry as BlockingRetry
 
 from core.model.errors import SetupError, StoreError
 
@@ -38,6 +41,8 @@ class Connections:
 
     graph: Redis
     redis: Redis
+    # To the graph too, for the fetches that the rules wait for.
+    blocking: BlockingRedis
 
     async def holds(self, workspace: str) -> bool:
         with store_errors():
@@ -55,12 +60,16 @@ class Connections:
 async def connect(graph_url: str, redis_url: str) -> AsyncIterator[Connections]:
     # FalkorDB refuses work past 25 queued queries, so callers queue here instead.
     graph = _client(graph_url, "CAIRN_GRAPH_URL", connections=16, redis_connect_func=_greet_graph)
-    redis = _client(redis_url, "CAIRN_REDIS_URL", connections=64)
+    search = _client(redis_url, "CAIRN_REDIS_URL", connections=64)
+    blocking = BlockingRedis.from_url(
+        graph_url, retry=BlockingRetry(NoBackoff(), 1), **_options(graph_url)
+    )
     try:
-        yield Connections(graph, redis)
+        yield Connections(graph, search, blocking)
     finally:
+        blocking.connection_pool.disconnect()
         await graph.aclose()
-        await redis.aclose()
+        await search.aclose()
 
 
 async def _greet_graph(connection: AbstractConnection) -> None:
@@ -85,18 +94,24 @@ def _client(url: str, variable: str, connections: int, **options: Any) -> Redis:
             url,
             max_connections=connections,
             timeout=60,
-            socket_connect_timeout=5,
-            socket_timeout=120,
             # A pooled connection may date from before a restart. Every write is safe to repeat.
             retry=Retry(NoBackoff(), 1),
-            retry_on_error=[RedisConnectionError],
-            # Left alone, this client accepts any host's certificate.
-            **({"ssl_check_hostname": True} if _checks_certificates(url) else {}),
+            **_options(url),
             **options,
         )
     except ValueError:
         raise SetupError(f"{variable} must start with redis://, rediss:// or unix://.") from None
     return Redis.from_pool(pool)
+
+
+def _options(url: str) -> dict[str, Any]:
+    return {
+        "socket_connect_timeout": 5,
+        "socket_timeout": 120,
+        "retry_on_error": [RedisConnectionError],
+        # Left alone, this client accepts any host's certificate.
+        **({"ssl_check_hostname": True} if _checks_certificates(url) else {}),
+    }
 
 
 def _checks_certificates(url: str) -> bool:
@@ -147,10 +162,17 @@ def store_errors() -> Iterator[None]:
 class Graph:
     """One workspace's graph. Values always travel as parameters."""
 
-    def __init__(self, client: Redis, workspace: str) -> None:
-        self.key = workspace_key(workspace)
-        self._client = client
-        self._graph = AsyncGraph(client, self.key)
+    def __init__(self, connections: Connections, workspace: str, key: str = "") -> None:
+        self.key = key or workspace_key(workspace)
+        self._client = connections.graph
+        self._graph = AsyncGraph(connections.graph, self.key)
+        self._blocking = BlockingGraph(connections.blocking, self.key)
+
+    def read_now(self, query: str, **parameters: object) -> Rows:
+        """It blocks the event loop, so it is only for indexed reads."""
+        with store_errors():
+            rows: Rows = self._blocking.ro_query(query, parameters or None).result_set
+        return rows
 
     async def read(self, query: str, **parameters: object) -> Rows:
         with store_errors():

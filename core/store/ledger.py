@@ -1,30 +1,43 @@
-"""A process's copy of a workspace's claims, decisions, people and channels.
+"""What a process holds of a workspace: its people, channels and decisions, and a cache of claims.
 
 Every commit logs the ids that it touched. A read first asks the graph for its version and fetches
-what changed since, so the copy is never stale and the rules can run without I/O.
+what changed since, so nothing that is held is stale.
 """
 
 import asyncio
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from core.consistency.facts import CardinalityPolicy
-from core.consistency.index import RecordIndex
+from core.consistency.handles import decision_messages
 from core.consistency.ontology import Ontology, Relation
 from core.consistency.view import View
 from core.model.audience import Audience, Directory
-from core.model.records import Channel, Claim, Decision, Person
-from core.store.connection import PAGE, Graph, MissingGraphError, load
+from core.model.records import Channel, Claim, Decision, DecisionKind, Person
+from core.store.connection import PAGE, Graph, MissingGraphError, Rows, load
+from core.store.graph_index import GraphIndex
 from core.store.schema import prepare
 
-_MOST_VIEWS = 12
-_QUERIES = {
-    "claims": "UNWIND $ids AS id MATCH (c:Claim {message: id}) RETURN id, collect(c.data)",
-    "decision": "UNWIND $ids AS id MATCH (n:Decision {id: id}) RETURN id, [n.data]",
-    "person": "UNWIND $ids AS id MATCH (n:Person {id: id}) RETURN id, [n.data]",
-    "channel": "UNWIND $ids AS id MATCH (n:Channel {id: id}) RETURN id, [n.data]",
-    "config": "UNWIND $ids AS id MATCH (w:Workspace) RETURN id, [w.config]",
+T = TypeVar("T")
+
+_MOST_VIEWS = 32
+# Each kind of record that is held whole, and where it is.
+_HELD = {"decision": "Decision", "person": "Person", "channel": "Channel"}
+# One query, so that each message's claims are those of the version that is logged for it.
+_CHANGES = """
+    MATCH (c:Change) WHERE c.seq > $seen WITH c ORDER BY c.seq LIMIT $limit
+    WITH c, c.key AS key OPTIONAL MATCH (claim:Claim {message: key})
+    RETURN c.kind, key, c.seq, collect(claim.data)"""
+# Answers of these kinds bear only on the claims that they point at.
+_ABOUT_CLAIMS = frozenset(DecisionKind) - {
+    DecisionKind.IDENTITY,
+    DecisionKind.RENAME,
+    DecisionKind.POLICY,
+    DecisionKind.SYNONYM,
 }
+
+# For each kind, each id's record as JSON, or None for one that was removed.
+_Records = dict[str, dict[str, str | None]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +54,14 @@ class Ledger:
         self._graph = graph
         self._workspace = workspace
         self._syncing = asyncio.Lock()
+        self.index = GraphIndex(graph)
         self._reset("")
 
     def _reset(self, epoch: str) -> None:
         # The epoch changes when a workspace is erased and begun again.
         self.epoch = epoch
         self.version = 0
-        self.index = RecordIndex()
+        self.index.start_afresh()
         self.directory = Directory()
         self.config = WorkspaceConfig()
         self._ontology: Ontology | None = None
@@ -80,40 +94,64 @@ class Ledger:
         return self._views[audience]
 
     async def sync(self) -> None:
+        if self.index.is_full:
+            self.index.drop_claims()
+            self._views = {}
         if await self._head() == (self.epoch, self.version):
             return
         async with self._syncing:
             epoch, version = await self._head()
             if (epoch, version) == (self.epoch, self.version):
                 return
-            fresh = epoch != self.epoch or version < self.version
-            if fresh:
-                await prepare(self._graph)
-            changed, seen = await self._changes_after(0 if fresh else self.version)
-            fetched = {kind: await self._fetch(kind, ids) for kind, ids in changed.items()}
+            if epoch == self.epoch and 0 < version - self.version < PAGE:
+                changes = await self._graph.read(_CHANGES, seen=self.version, limit=PAGE)
+                if len(changes) < PAGE:
+                    self._catch_up(changes, await self._records_in(changes))
+                    return
+            await prepare(self._graph)
+            records = await self._all_records()
             # Nothing is awaited from here on, so no reader sees half of it.
-            if fresh:
-                self._reset(epoch)
-            added = list(fetched.get("claims", ()))
-            replaces = any(self.index.claims("message", id_) for id_ in added)
-            replaces |= self._holds_answers(fetched.get("decision", ()))
-            links = self._links(fetched.get("person", ()))
-            for kind, records in fetched.items():
-                for key, data in records.items():
-                    self._apply(kind, key, data)
-            self.version = max(seen, version)
-            replaces |= links != self._links(fetched.get("person", ()))
-            if replaces or "config" in fetched or self._holds_answers(fetched.get("decision", ())):
-                self._views = {}
-            for view in self._views.values():
-                view.take_in(added)
+            self._reset(epoch)
+            self._hold(records)
+            self.version = version
 
-    def _links(self, person_ids: Iterable[str]) -> dict[str, tuple[str, ...]]:
-        people = map(self.directory.people.get, person_ids)
-        return {person.id: person.linked for person in people if person and person.linked}
+    def _catch_up(self, changes: Rows, records: _Records) -> None:
+        before = self._settings(records)
+        answers = self._answers(records)
+        self._hold(records)
+        answers += self._answers(records)
+        recounted = [key for kind, key, _, _ in changes if kind == "uses"]
+        for bucket in recounted:
+            self.index.drop_tallies(bucket)
+        added, replaced = list[Claim](), list[Claim]()
+        for kind, key, seq, data in changes:
+            self.version = max(self.version, seq)
+            if kind == "spans":
+                self.index.drop_spans()
+            elif kind == "claims":
+                old, new = self.index.take_in(key, data, seq)
+                (replaced if old else added).extend(old + new)
+        # Views fetch as they catch up. If that fails, none is kept.
+        views, self._views = self._views, {}
+        if before != self._settings(records) or any(d.kind not in _ABOUT_CLAIMS for d in answers):
+            return
+        for message_id in set[str]().union(*map(decision_messages, answers)):
+            replaced += self.index.claims("message", message_id)
+        for view in views.values():
+            if replaced or recounted:
+                view.forget(replaced)
+            view.take_in(added)
+        self._views = views
 
-    def _holds_answers(self, decision_ids: Iterable[str]) -> bool:
-        return any(d.answer for id_ in decision_ids for d in self.index.decisions("id", id_))
+    def _settings(self, records: _Records) -> object:
+        """What every slot's fold rests on."""
+        people = map(self.directory.people.get, records["person"])
+        return self.config, {p.id: p.linked for p in people if p and p.linked}
+
+    def _answers(self, records: _Records) -> list[Decision]:
+        return [
+            d for id_ in records["decision"] for d in self.index.decisions("id", id_) if d.answer
+        ]
 
     async def _head(self) -> tuple[str, int]:
         query = "MATCH (w:Workspace) RETURN w.epoch, w.version"
@@ -126,38 +164,38 @@ class Ledger:
             rows = await self._graph.read(query)
         return rows[0][0], rows[0][1]
 
-    async def _changes_after(self, seen: int) -> tuple[dict[str, list[str]], int]:
-        changed: dict[str, list[str]] = {}
-        while True:
-            rows = await self._graph.read(
-                "MATCH (c:Change) WHERE c.seq > $seen RETURN c.kind, c.key, c.seq "
-                "ORDER BY c.seq LIMIT $limit",
-                seen=seen,
-                limit=PAGE,
-            )
-            for kind, key, seq in rows:
-                changed.setdefault(kind, []).append(key)
-                seen = seq
-            if len(rows) < PAGE:
-                return changed, seen
+    async def _records_in(self, changes: Rows) -> _Records:
+        records: _Records = {}
+        for kind, label in _HELD.items():
+            ids = [key for its_kind, key, _, _ in changes if its_kind == kind]
+            query = f"UNWIND $ids AS id MATCH (n:{label} {{id: id}}) RETURN id, n.data"
+            rows = await self._graph.read_each(query, ids)
+            records[kind] = dict.fromkeys(ids) | {row[0]: row[1] for row in rows}
+        return records | (await self._config() if any(c[0] == "config" for c in changes) else {})
 
-    async def _fetch(self, kind: str, ids: list[str]) -> dict[str, list[str]]:
-        """Each id's records as JSON: none for one that was removed."""
-        found: dict[str, list[str]] = {id_: [] for id_ in ids}
-        rows = await self._graph.read_each(_QUERIES[kind], list(found))
-        return found | {row[0]: row[1] for row in rows}
+    async def _all_records(self) -> _Records:
+        records: _Records = {}
+        for kind, label in _HELD.items():
+            [[rows]] = await self._graph.read(f"MATCH (n:{label}) RETURN collect([n.id, n.data])")
+            records[kind] = dict(rows)
+        return records | await self._config()
 
-    def _apply(self, kind: str, key: str, data: list[str]) -> None:
-        if kind == "claims":
-            claims = [load(Claim, text) for text in data]
-            self.index.set_claims(key, sorted(claims, key=lambda claim: claim.position))
-        elif kind == "decision":
-            self.index.set_decision(key, load(Decision, data[0]) if data else None)
-        elif kind == "config":
-            self.config, self._ontology = load(WorkspaceConfig, data[0]), None
-        elif kind == "person" and data:
-            self.directory.people[key] = load(Person, data[0])
-        elif kind == "channel" and data:
-            self.directory.channels[key] = load(Channel, data[0])
+    async def _config(self) -> _Records:
+        [[config]] = await self._graph.read("MATCH (w:Workspace) RETURN max(w.config)")
+        return {"config": {"": config}}
+
+    def _hold(self, records: _Records) -> None:
+        for data in filter(None, records.get("config", {}).values()):
+            self.config, self._ontology = load(WorkspaceConfig, data), None
+        for id_, data in records["decision"].items():
+            self.index.set_decision(id_, load(Decision, data) if data else None)
+        _update(self.directory.people, Person, records["person"])
+        _update(self.directory.channels, Channel, records["channel"])
+
+
+def _update(held: dict[str, T], kind: type[T], records: dict[str, str | None]) -> None:
+    for id_, data in records.items():
+        if data:
+            held[id_] = load(kind, data)
         else:
-            (self.directory.people if kind == "person" else self.directory.channels).pop(key, None)
+            held.pop(id_, None)

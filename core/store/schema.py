@@ -9,7 +9,9 @@ from core.store.migrations import STEPS
 
 _INDEXES = {
     "Message": ("id", "channel", "at", "author", "thread", "todo", "unindexed"),
-    "Claim": ("message",),
+    "Claim": ("message", "tags", "at"),
+    "Span": ("id", "kind", "until"),
+    "Listed": ("id",),
     "Entity": ("id",),
     "Decision": ("id",),
     "Person": ("id",),
@@ -26,7 +28,7 @@ PROPERTIES = frozenset(
     {name for names in _INDEXES.values() for name in names}
     | {"format", "steps", "epoch", "version", "config", "data", "revision", "learnable", "reread"}
     | {"attempts", "failure", "stored_at", "relation", "name", "role", "platform", "queued_ns"}
-    | {"due_at"}
+    | {"due_at", "uses", "count", "position"}
 )
 EDGE_TYPES = frozenset({"STATES", "NAMES", "MENTIONS", "REPLIES_TO"})
 

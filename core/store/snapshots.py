@@ -6,9 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
-from falkordb.asyncio.graph import AsyncGraph
 from pydantic import Field
-from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from core.model.errors import InputError, StoreError
@@ -58,7 +56,7 @@ _EVERYTHING = """
 
 async def read_snapshot(connections: Connections, workspace: str) -> Iterator[Part]:
     """Nodes come before edges."""
-    return _parts(await Graph(connections.graph, workspace).read(_EVERYTHING, page=20_000))
+    return _parts(await Graph(connections, workspace).read(_EVERYTHING, page=20_000))
 
 
 def _parts(groups: Rows) -> Iterator[Part]:
@@ -75,21 +73,14 @@ def _parts(groups: Rows) -> Iterator[Part]:
                 yield Nodes("nodes", label, nodes)
 
 
-class _StagedGraph(Graph):
-    def __init__(self, client: Redis) -> None:
-        # Outside the workspaces' prefix, so that no worker takes it for one.
-        self.key = f"{STAGED_PREFIX}{uuid.uuid4().hex}"
-        self._client = client
-        self._graph = AsyncGraph(client, self.key)
-
-
 class Stage:
     """A graph that is built out of sight, and then takes a workspace's place."""
 
     def __init__(self, connections: Connections, workspace: str) -> None:
         self._client = connections.graph
-        self._present = Graph(self._client, workspace)
-        self.graph = _StagedGraph(self._client)
+        self._present = Graph(connections, workspace)
+        # Outside the workspaces' prefix, so that no worker takes it for one.
+        self.graph = Graph(connections, workspace, f"{STAGED_PREFIX}{uuid.uuid4().hex}")
         self._ids: dict[int, int] = {}
 
     async def add(self, part: Part) -> None:

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
-from core.consistency.index import named_terms
 from core.consistency.view import View
 from core.model.audience import Audience, Directory
 from core.model.cues import Language
@@ -16,6 +15,7 @@ from core.store.changes import Changes, commit
 from core.store.connection import Connections, Graph, workspace_key
 from core.store.coordination import LEASE_S, Coordination
 from core.store.documents import DocumentStore
+from core.store.filing import Filing, filing_for
 from core.store.ledger import Ledger
 from core.store.messages import Lane, MessageStore, Progress
 from core.store.outbox import OutboxStore
@@ -42,7 +42,7 @@ class WorkspaceStore:
         """A `draft` is a graph that is to take the workspace's place. It has leases of its own."""
         self._stores = stores
         self.name = name
-        self.graph = draft or Graph(stores.connections.graph, name)
+        self.graph = draft or Graph(stores.connections, name)
         self.ledger = Ledger(self.graph, name)
         self.messages = MessageStore(self.graph)
         self.documents = DocumentStore(self.graph)
@@ -99,16 +99,13 @@ class WorkspaceStore:
             await self.sync()
             version, changes = self.ledger.version, Changes()
             yield changes
-            replaced = [
-                c for id_ in changes.claims for c in self.ledger.index.claims("message", id_)
-            ]
-            orphans = {term.entity for claim in replaced for term in named_terms(claim)}
-            await commit(self.graph, changes, version=version, orphans=tuple(orphans))
+            filing = filing_for(self.ledger.index, changes.claims, changes.decisions)
+            await commit(self.graph, changes, filing, version)
         await self._follow_up(changes)
 
     async def commit(self, changes: Changes) -> None:
         """Write changes that depend on no claim or decision, such as a reply, with no lease."""
-        await commit(self.graph, changes)
+        await commit(self.graph, changes, Filing())
         await self._follow_up(changes)
 
     async def wake_workers(self, progress: list[Progress]) -> None:

@@ -109,7 +109,7 @@ async def find_occasion(
 
 
 def _occasions(view: View, now: float, zone: str) -> Iterator[Occasion]:
-    items = (*view.items.of_kind(ItemKind.EVENT), *view.items.of_kind(ItemKind.TASK))
+    items = (*view.items.of_kind(ItemKind.EVENT), *view.items.open(ItemKind.TASK))
     facts = (fact for name in _RELATIONS for fact in view.facts_of(name) if fact.holds(now))
     yield from filter(None, map(_of_item, items))
     yield from filter(None, (_of_fact(view, fact, now, zone) for fact in facts))

@@ -61,10 +61,11 @@ def bare_name(name: str) -> str:
     return " ".join(words[:-1] if words[-1:] in (["list"], ["List"]) else words)
 
 
-def checklists(request: Request) -> list[Checklist]:
+def checklists(request: Request, *, only_open: bool = False) -> list[Checklist]:
     """The one changed last comes last."""
     grouped: dict[str, list[Item]] = {}
-    for entry in request.view.items.of_kind(ItemKind.ENTRY):
+    items = request.view.items
+    for entry in (items.open if only_open else items.of_kind)(ItemKind.ENTRY):
         grouped.setdefault(run_together(bare_name(entry.list_name)), []).append(entry)
     found = (Checklist(bare_name(own[0].list_name), tuple(own)) for own in grouped.values())
     return sorted(found, key=lambda each: each.changed_at)
@@ -176,7 +177,7 @@ async def _close(request: Request, arguments: EntriesArguments, state: ItemState
     # A list that was named is the only one meant. What people call a list may also be their tasks.
     places = [[entry for each in named for entry in each.entries]] if named else []
     places = places or [in_hand.open if in_hand else [], items.of_kind(ItemKind.ENTRY)]
-    places.append([task for task in items.of_kind(ItemKind.TASK) if task.is_open])
+    places.append(items.open(ItemKind.TASK))
     entries: dict[str, Item] = {}
     questions, missing = [], []
     for words in arguments.entries:

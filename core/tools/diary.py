@@ -9,6 +9,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from core.consistency.facts import Fact
+from core.consistency.statuses import BIRTHDAY, DEADLINE
 from core.consistency.view import View
 from core.consistency.wording import source
 from core.model.arguments import Period
@@ -23,14 +24,13 @@ from core.model.text import listed, name_words, shorten
 from core.model.when import When
 from core.model.when_wording import describe
 from core.tools import item_lines
-from core.tools.projects import DEADLINE, Projects, day_of
+from core.tools.projects import Projects, day_of
 from core.tools.request import Request
 from core.tools.someone import Someone
 
 # How long something with a start and no end is taken to last.
 USUAL_LENGTH_S = HOUR_S
 _MOST_REPEATS = 3
-_BIRTHDAY = "birthday"
 _LEAP_YEAR = 2000
 _AFTER_NAME = {"date": "", DEADLINE: "", "start date": " starts", "end date": " ends"}
 
@@ -79,11 +79,15 @@ class Plan:
         return replace(self, when=coming) if coming else None
 
 
-def all_plans(projects: Projects) -> list[Plan]:
-    """In the order said, with cancelled events and those that have no date yet."""
+def all_plans(projects: Projects, since: float = -math.inf) -> list[Plan]:
+    """In the order said, with cancelled events and those that have no date yet.
+
+    With `since`, it may leave out those that don't come round from then on.
+    """
     items = projects.view.items
-    tasks = [task for task in items.of_kind(ItemKind.TASK) if task.when and task.is_open]
-    plans = [*map(Plan.of, (*items.of_kind(ItemKind.EVENT), *tasks)), *_dated_facts(projects)]
+    tasks = [task for task in items.open(ItemKind.TASK) if task.when]
+    events = items.of_kind(ItemKind.EVENT, since)
+    plans = [*map(Plan.of, (*events, *tasks)), *_dated_facts(projects, since)]
     return sorted(plans, key=lambda plan: plan.said.order)
 
 
@@ -143,10 +147,18 @@ def is_an_item(view: View, fact: Fact) -> bool:
     return False
 
 
-def _dated_facts(projects: Projects) -> Iterable[Plan]:
+def expect_twins(view: View, facts: Iterable[Fact]) -> None:
+    """`is_an_item` will be asked of these."""
+    view.expect_messages((id_ for fact in facts for id_ in fact.message_ids), folded=True)
+
+
+def _dated_facts(projects: Projects, since: float) -> Iterable[Plan]:
     view = projects.view
-    for relation in (each.name for each in view.relations.all() if each.value is TermKind.DATE):
-        for fact in projects.every(relation):
+    known = map(view.relations.get, view.relations.ontology.relations)
+    for relation in dict.fromkeys(each.name for each in known if each.value is TermKind.DATE):
+        facts = projects.in_play(relation, since)
+        expect_twins(view, facts)
+        for fact in facts:
             thing, when = fact.slot.holder, _when_of(fact, projects.zone)
             if when is None or projects.is_finished(thing) or is_an_item(view, fact):
                 continue
@@ -161,7 +173,7 @@ def _when_of(fact: Fact, zone: str) -> When | None:
     with suppress(TimeError):
         if fact.value.kind is not TermKind.DATE:
             return None
-        if day_of(fact) and fact.slot.relation != _BIRTHDAY:
+        if day_of(fact) and fact.slot.relation != BIRTHDAY:
             return When.from_iso(text, zone=zone)
         day = text[5:10] if day_of(fact) else text
         return When.from_iso(f"{_LEAP_YEAR}-{day}", zone=zone, rule="FREQ=YEARLY")

@@ -79,16 +79,14 @@ class _Digest:
         accounts = self._directory.accounts(reader.person)
         own = entity_of(projects.view, accounts)
         self._person = Someone.of(self._directory.name_of(reader.person), own, accounts)
-        self._owned = (
-            {own.id, *(f.slot.holder for f in projects.owned_by(own.id))} if own else set()
-        )
+        self._own = own and own.id
 
     def day(self) -> list[Line]:
         if not self._reader.with_day:
             return []
         now, zone = self.projects.now, self.projects.zone
-        plans = filter(self._is_own, diary.all_plans(self.projects))
         start, end = (midnight(self.projects.today + timedelta(n), zone) for n in (0, 1))
+        plans = filter(self._is_own, diary.all_plans(self.projects, start))
         today = diary.during(plans, start, end)
         return lines.section("Your day", today, partial(diary.plan_line, now=now, zone=zone))
 
@@ -97,6 +95,7 @@ class _Digest:
             is_here = point.said.channel == self._reader.channel
             return is_here or any(map(self._is_near, point.things))
 
+        self.projects.view.entities.expect(thing for point in points for thing in point.things)
         best = ranked(points, is_near)
         decided = [point.line for point in best if point.section is Section.DECISIONS]
         show = partial(lines.event_line, self.projects, self._directory)
@@ -115,16 +114,13 @@ class _Digest:
     def work(self) -> list[Line]:
         projects, today, now = self.projects, self.projects.today, self.projects.now
         last, view = today + timedelta(_DAYS_AHEAD), projects.view
-        tasks = [task for task in view.items.of_kind(ItemKind.TASK) if task.is_open]
+        tasks = view.items.open(ItemKind.TASK)
         late = [task for task in reversed(tasks) if item_lines.is_overdue(task, now)]
-        dates = [dated for dated in projects.dates() if not diary.is_an_item(view, dated.fact)]
+        dates = projects.dates()
+        diary.expect_twins(view, (dated.fact for dated in dates))
+        dates = [dated for dated in dates if not diary.is_an_item(view, dated.fact)]
         end = midnight(last + timedelta(1), projects.zone)
-        soon = [
-            item
-            for kind in (ItemKind.TASK, ItemKind.EVENT)
-            for item in view.items.during(kind, now, end)
-            if item.is_open
-        ]
+        soon = [*tasks, *view.items.of_kind(ItemKind.EVENT, now)]
         dated_line = partial(lines.dated_line, projects)
         blocked_line = partial(lines.blocked_line, projects)
         return [
@@ -187,7 +183,9 @@ class _Digest:
         return (_Row(self._is_own(plan), partial(show, plan)) for plan in plans)
 
     def _is_near(self, thing: str) -> bool:
-        return thing in self._owned or spoken_of_in(self.projects, self._reader.channel, thing)
+        owners = (fact.key for fact in self.projects.owners(thing))
+        is_own = self._own is not None and (thing == self._own or self._own in owners)
+        return is_own or spoken_of_in(self.projects, self._reader.channel, thing)
 
     def _is_own(self, plan: diary.Plan) -> bool:
         """Said in this chat; or for a person, theirs, or open to all and raised by them."""

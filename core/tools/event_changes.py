@@ -69,7 +69,7 @@ def _clashes(request: Request, event: Item) -> list[Line]:
         return []
     found = [
         plan
-        for plan in map(Plan.of, request.view.items.of_kind(ItemKind.EVENT))
+        for plan in map(Plan.of, request.view.items.of_kind(ItemKind.EVENT, when.starts_at))
         if plan.id != event.id and plan.is_on and plan.sort is not Sort.DUTY
         if plan.when and (plan.when.precision is Precision.TIME or plan.sort is Sort.AWAY)
         if diary.concerns(request.workspace.directory, me, plan) and diary.clashes(plan.when, when)
@@ -96,7 +96,7 @@ async def change_event(request: Request, arguments: ChangeEventArguments) -> lis
     events = request.view.items.of_kind(ItemKind.EVENT)
     if not (arguments.place or arguments.state in ("planned", "pencilled")):
         # "Move the report to Monday" is worded like a change to an event.
-        tasks = [task for task in request.view.items.of_kind(ItemKind.TASK) if task.is_open]
+        tasks = request.view.items.open(ItemKind.TASK)
         events = events if await surely_meant(request, arguments.event, events) else events + tasks
     if arguments.on:
         start, end = diary.span(request, arguments.on)

@@ -1,5 +1,6 @@
 """What is on, when something is, and whether there is room for more."""
 
+import math
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from core.model.arguments import Arguments, Period, Time
-from core.model.clock import local_time, midnight
+from core.model.clock import DAY_S, local_time, midnight
 from core.model.items import ItemKind
 from core.model.replies import Line, Reply, bold, line
 from core.model.text import shorten
@@ -47,19 +48,20 @@ async def agenda(request: Request, arguments: AgendaArguments) -> list[Reply]:
     It covers events, absences, rotas and what is due. With `about`, it gives one event's time,
     place, people and points to discuss.
     """
-    plans, whose = diary.all_plans(projects_of(request)), ""
-    if arguments.person:
-        person = someone(request, arguments.person)
-        plans = [p for p in plans if diary.concerns(request.workspace.directory, person, p)]
-        whose = f" for {'you' if person.is_asker else person.name}"
-    if arguments.about or (arguments.detail and not arguments.period):
-        return await _about_one(request, plans, arguments)
     now, zone = request.now, request.zone
     start, end = now, midnight(local_time(now, zone).date() + timedelta(_DAYS_AHEAD + 1), zone)
     words = "in the next week"
     if arguments.period:
         start, end = diary.span(request, arguments.period)
         words = diary.period_words(start, end, now, zone)
+    is_one = bool(arguments.about or (arguments.detail and not arguments.period))
+    plans, whose = diary.all_plans(projects_of(request), -math.inf if is_one else start), ""
+    if arguments.person:
+        person = someone(request, arguments.person)
+        plans = [p for p in plans if diary.concerns(request.workspace.directory, person, p)]
+        whose = f" for {'you' if person.is_asker else person.name}"
+    if is_one:
+        return await _about_one(request, plans, arguments)
     show = partial(diary.plan_line, now=now, zone=zone)
     found = diary.during(plans, start, end)
     if not found:
@@ -165,7 +167,7 @@ async def availability(request: Request, arguments: AvailabilityArguments) -> li
         return await agenda.run(request, AgendaArguments(person=arguments.person or ME))
     plans = [
         plan
-        for plan in diary.all_plans(projects_of(request))
+        for plan in diary.all_plans(projects_of(request), when.starts_at - DAY_S)
         if plan.sort is not Sort.DUE and plan.is_on and not (event and plan.id == event.id)
         if diary.concerns(request.workspace.directory, person, plan)
     ]

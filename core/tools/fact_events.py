@@ -46,6 +46,7 @@ async def events_in(memory: Memory, stretch: Stretch) -> list[Event]:
 
 def events_from(view: View, ids: Collection[str]) -> list[Event]:
     """What these messages did."""
+    view.expect_messages(ids, folded=True)
     slots = {view.entry(claim).slot for id_ in ids for claim in view.claims_from(id_)}
     wanted = set(ids)
     return [e for e in _events(view, slots) if e.claim.message_id in wanted and not e.decision]
@@ -56,8 +57,9 @@ def answered_events(view: View, start: float, end: float) -> list[Event]:
     slots = {
         view.locate(decision.facts[0])[0]
         for kind in (DecisionKind.CONFIRM, DecisionKind.CARDINALITY)
-        for decision in view.records.answered("kind", kind, kind)
+        for decision in view.records.index.decisions("kind", kind)
         if (decision.answered_at or 0) >= start
+        if decision.answer is not None and decision.channel in view.records.channels
     }
     return [
         e

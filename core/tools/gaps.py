@@ -7,7 +7,8 @@ from functools import cached_property
 
 from core.consistency.facts import Fact
 from core.consistency.ontology import ASSESSMENT, RESPONSIBILITY
-from core.tools.projects import DEADLINE, DEPENDS_ON, STATUS, Projects
+from core.consistency.statuses import DEADLINE, DEPENDS_ON, STATUS
+from core.tools.projects import Projects
 
 _LEAST_PEERS = 3
 _LEAST_SHARE = 0.75
@@ -50,6 +51,7 @@ class Patterns:
     def _links(self) -> dict[str, dict[str, dict[str, str]]]:
         """By kind, then by thing: its relations, each under its family if it has one."""
         kinds: dict[str, dict[str, dict[str, str]]] = {}
+        self.projects.view.entities.expect(self.among)
         for thing in self.among:
             kinds.setdefault(self._kind(thing), {})[thing] = self._links_of(thing)
         return kinds

@@ -72,8 +72,7 @@ async def _day(request: Request) -> list[Reply]:
 
 def _tasks(request: Request) -> list[Reply]:
     projects, me, directory = projects_of(request), asker(request), request.workspace.directory
-    every = request.view.items.of_kind(ItemKind.TASK)
-    own = [task for task in every if task.is_open and has_task(directory, me, task)]
+    own = [task for task in request.view.items.open(ItemKind.TASK) if has_task(directory, me, task)]
     rows = sorted(task_rows(projects, own, with_people=False), key=lambda row: row.due_at)
     replies = [
         say(row.line(), buttons=tuple(task_buttons(request, [row.task])))

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from core.consistency.facts import Fact, State
+from core.consistency.statuses import DEPENDS_ON
 from core.consistency.wording import sentence, show_term, source, sourced, value_of
 from core.model.audience import Directory
 from core.model.clock import local_time, near_day, show_day
 from core.model.replies import Line, Span, bold, line
 from core.tools.fact_events import Event
-from core.tools.projects import DEPENDS_ON, Dated, Projects, Slip
+from core.tools.projects import Dated, Projects, Slip
 
 T = TypeVar("T")
 

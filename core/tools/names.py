@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from core.consistency.entities import Entity
-from core.consistency.index import named_terms
+from core.consistency.handles import named_terms
 from core.model import limits
 from core.model.arguments import Arguments
 from core.model.errors import InputError

@@ -36,9 +36,7 @@ class OutArguments(Paged):
 async def who_is_out(request: Request, arguments: OutArguments) -> list[Reply]:
     """Who is away in the next two weeks, or as in `absences next week`."""
     now, zone, directory = request.now, request.zone, request.workspace.directory
-    plans = [plan for plan in diary.all_plans(projects_of(request)) if plan.sort is Sort.AWAY]
     person = someone(request, arguments.person) if arguments.person else None
-    plans = [plan for plan in plans if not person or diary.concerns(directory, person, plan)]
     start, end = now, midnight(local_time(now, zone).date() + timedelta(_DAYS_AHEAD + 1), zone)
     words = "in the next two weeks"
     if arguments.period:
@@ -46,6 +44,11 @@ async def who_is_out(request: Request, arguments: OutArguments) -> list[Reply]:
         words = diary.period_words(start, end, now, zone)
     elif person:
         end, words = math.inf, "from now on"
+    plans = [
+        plan
+        for plan in diary.all_plans(projects_of(request), start)
+        if plan.sort is Sort.AWAY and (not person or diary.concerns(directory, person, plan))
+    ]
     found, show = diary.during(plans, start, end), partial(_absence_line, request)
     if not found:
         whose = f" for {'you' if person.is_asker else person.name}" if person else ""

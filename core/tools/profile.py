@@ -11,6 +11,7 @@ from core.consistency.facts import Fact, State
 from core.consistency.item_wording import label, whole
 from core.consistency.items import in_hand
 from core.consistency.ontology import RESPONSIBILITY, Policy
+from core.consistency.statuses import DEPENDS_ON, STATUS
 from core.consistency.wording import sentence, source, sourced, value_of
 from core.model.clock import short_day
 from core.model.items import Item
@@ -23,7 +24,7 @@ from core.tools.definition import Group, tool
 from core.tools.fact_events import events_about
 from core.tools.maps.neighbourhood import neighbourhood
 from core.tools.paging import Paged, continue_with
-from core.tools.projects import DEPENDS_ON, STATUS, Projects, day_of
+from core.tools.projects import Projects, day_of
 from core.tools.request import Request
 from core.tools.retractions import wrong_button
 from core.tools.showing import projects_of, shown

@@ -1,5 +1,6 @@
 """One audience's facts, read as work: who answers for what, when it is due, what holds it up."""
 
+import math
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,30 +8,17 @@ from datetime import date
 from functools import cached_property
 from itertools import islice
 
+from core.consistency import statuses
 from core.consistency.constraints import reach
 from core.consistency.facts import Fact
 from core.consistency.ontology import RESPONSIBILITY
+from core.consistency.statuses import DEADLINE, DEPENDS_ON, STATUS
 from core.consistency.view import View
 from core.model.clock import local_time
 from core.model.records import TermKind
-from core.model.text import name_key
 
-STATUS = "status"
-DEADLINE = "deadline"
-DEPENDS_ON = "depends on"
 # What says when a thing will be over, the most telling first.
 DATED = (DEADLINE, "end date", "date")
-# What lists of work read for every thing.
-WORK = (*DATED, STATUS, DEPENDS_ON)
-
-# What is approved or merged may have most of its work still to come.
-_FINISHED = frozenset(
-    {"done", "cancelled", "shipped", "launched", "released", "live", "deployed", "fixed"}
-    | {"resolved", "closed", "delivered", "submitted", "sent", "signed", "signed off"}
-    | {"paid", "published", "wrapped", "wrapped up", "dropped", "scrapped", "abandoned"}
-)
-_STUCK = frozenset({"blocked", "stuck", "stalled", "paused", "waiting"})
-_LATE = frozenset({"delayed", "late", "behind", "overdue"})
 _MOST_THREATS = 5
 
 
@@ -84,8 +72,10 @@ class Projects:
         facts = self.view.facts_about(entity)
         return [fact for fact in facts if fact.slot.holder != entity and fact.holds(self.now)]
 
-    def every(self, relation: str) -> list[Fact]:
-        return [fact for fact in self.view.facts_of(relation) if fact.holds(self.now)]
+    def in_play(self, relation: str, since: float = math.inf) -> list[Fact]:
+        """Today's facts of a relation, less most that were over by now, or by `since`."""
+        facts = self.view.facts_of(relation, min(since, self.now))
+        return [fact for fact in facts if fact.holds(self.now)]
 
     def family(self, fact: Fact) -> str:
         return self.view.relations.get(fact.slot.relation).family
@@ -96,19 +86,34 @@ class Projects:
     def owned_by(self, person: str) -> list[Fact]:
         return [fact for fact in self.naming(person) if self.family(fact) == RESPONSIBILITY]
 
+    def in_hand(self, person: str) -> list[Fact]:
+        """As `owned_by`, for what is not finished."""
+        view, person = self.view, self.view.entities.canonical(person)
+        slots = [
+            slot
+            for (relation, is_own), placed in view.slots_by_kind(person).items()
+            if not is_own and view.relations.get(relation).family == RESPONSIBILITY
+            for slot in placed
+        ]
+        finished = view.finished_among((slot.holder for _, slot in slots), self.now)
+        left = [slot for _, slot in sorted(slots) if slot.holder not in finished]
+        view.entities.expect(slot.holder for slot in left)
+        facts = (fact for slot in left for fact in view.timeline(slot).at(self.now))
+        return [f for f in facts if f.key == person and not self.is_finished(f.slot.holder)]
+
     def status(self, thing: str) -> Fact | None:
         return next(reversed(self.view.current(thing, STATUS, self.now)), None)
 
     def is_finished(self, thing: str) -> bool:
-        return self._status_key(thing) in _FINISHED
+        return statuses.is_finished(self._status_key(thing))
 
     def is_stuck(self, thing: str) -> bool:
-        return not _STUCK.isdisjoint(self._status_key(thing).split()[:1])
+        return statuses.is_stuck(self._status_key(thing))
 
     def is_late(self, thing: str) -> bool:
         dated = self.date_of(thing)
         overdue = dated is not None and dated.is_deadline and dated.day < self.today
-        return overdue or not _LATE.isdisjoint(self._status_key(thing).split())
+        return overdue or statuses.is_late(self._status_key(thing))
 
     def date_of(self, thing: str) -> Dated | None:
         """When a thing will be over, unless it is already."""
@@ -120,10 +125,11 @@ class Projects:
         return self._dates[thing]
 
     def dates(self, things: Iterable[str] | None = None) -> list[Dated]:
-        """Of these things or of all, the earliest first."""
+        """The earliest first. Of these things, or else of all that is to come or overdue."""
         if things is None:
-            things = (fact.slot.holder for name in DATED for fact in self.every(name))
-        found = filter(None, map(self.date_of, set(things)))
+            things = (fact.slot.holder for name in DATED for fact in self.in_play(name))
+        self.view.entities.expect(things := set(things))
+        found = filter(None, map(self.date_of, things))
         return sorted(found, key=lambda dated: (dated.day, self.name(dated.thing)))
 
     def overdue(self) -> list[Dated]:
@@ -144,12 +150,13 @@ class Projects:
 
     def blocked(self) -> list[Fact]:
         """Statuses that say so, and dependencies on what is stuck or late."""
-        stuck = [fact for fact in self.every(STATUS) if self.is_stuck(fact.slot.holder)]
+        stuck = [fact for fact in self.in_play(STATUS) if self.is_stuck(fact.slot.holder)]
         return stuck + [link for link in self.waiting() if self.is_in_trouble(link.key)]
 
     def waiting(self) -> list[Fact]:
         """The dependencies with neither end finished."""
-        links = self.every(DEPENDS_ON)
+        links = self.in_play(DEPENDS_ON)
+        self.view.entities.expect(link.key for link in links)
         return [f for f in links if not any(map(self.is_finished, (f.slot.holder, f.key)))]
 
     def slips(self, things: Iterable[str]) -> list[Slip]:
@@ -207,7 +214,7 @@ class Projects:
     def _status_key(self, thing: str) -> str:
         if thing not in self._status_keys:
             status, relation = self.status(thing), self.view.relations.get(STATUS)
-            key = name_key(relation.text_key(status.value.text)) if status else ""
+            key = statuses.status_key(relation, status.value.text) if status else ""
             self._status_keys[thing] = key
         return self._status_keys[thing]
 

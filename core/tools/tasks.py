@@ -55,7 +55,9 @@ async def tasks(request: Request, arguments: TasksArguments) -> list[Reply]:
     It covers all that the asker may read. With `about`, it says who has that task and how it
     stands, even if it is finished.
     """
-    found, about = request.view.items.of_kind(ItemKind.TASK), arguments.about
+    items, about = request.view.items, arguments.about
+    may_be_closed = about or arguments.state == "done"
+    found = items.of_kind(ItemKind.TASK) if may_be_closed else items.open(ItemKind.TASK)
     if about and not arguments.person and _is_a_person(request, about, found):
         arguments, about = arguments.model_copy(update={"person": about, "about": ""}), ""
     if not about:
@@ -194,7 +196,7 @@ def _also_waiting(request: Request) -> list[Line]:
     found = []
     own = [
         f"{each.heading} ({len(each.open):,})"
-        for each in checklists(request)
+        for each in checklists(request, only_open=True)
         if any(entry.raised.channel == request.channel.id for entry in each.open)
     ]
     if own:
@@ -239,8 +241,7 @@ async def due(request: Request, arguments: DueArguments) -> list[Reply]:
         first = today if first == date.min else first
     start = midnight(first, zone)
     end = math.inf if last == date.max else midnight(last + timedelta(1), zone)
-    unfinished = [task for task in request.view.items.of_kind(ItemKind.TASK) if task.is_open]
-    every = task_rows(projects, unfinished)
+    every = task_rows(projects, request.view.items.open(ItemKind.TASK))
     every += dated_rows(projects, (dated for dated in projects.dates() if dated.is_deadline))
     every.sort(key=lambda row: row.due_at)
     rows = [
@@ -248,7 +249,7 @@ async def due(request: Request, arguments: DueArguments) -> list[Reply]:
     ]
     later = [row for row in every if end <= row.due_at < math.inf and not rows]
     after = lines.section("Next", later[:1], lambda row: row.line())
-    plans = (plan for plan in diary.all_plans(projects) if plan.sort is diary.Sort.EVENT)
+    plans = (plan for plan in diary.all_plans(projects, start) if plan.sort is diary.Sort.EVENT)
     events = diary.during(plans, start, end)
     show = partial(diary.plan_line, now=now, zone=zone)
     after += lines.section("On the calendar", events, show, _MOST_ASIDE)

@@ -12,7 +12,7 @@ from core.model.items import Item
 from core.model.records import ChannelKind, Claim
 from core.model.replies import Line
 from core.tools import item_lines, lines
-from core.tools.diary import is_an_item
+from core.tools.diary import expect_twins, is_an_item
 from core.tools.projects import Dated, Projects
 from core.tools.someone import Someone
 
@@ -40,13 +40,12 @@ def _due_at(task: Item, now: float) -> float:
 
 def plate(projects: Projects, person: str) -> list[Fact]:
     """The fact that gives a person each unfinished thing of theirs, the soonest due first."""
-    owned = {fact.slot.holder: fact for fact in projects.owned_by(person)}
+    owned = {fact.slot.holder: fact for fact in projects.in_hand(person)}
     dated = [each.thing for each in projects.dates(owned)]
+    expect_twins(projects.view, owned.values())
     undated = sorted(owned.keys() - dated, key=projects.name)
     return [
-        owned[thing]
-        for thing in (*dated, *undated)
-        if not (projects.is_finished(thing) or is_an_item(projects.view, owned[thing]))
+        owned[thing] for thing in (*dated, *undated) if not is_an_item(projects.view, owned[thing])
     ]
 
 
@@ -87,7 +86,8 @@ def task_rows(projects: Projects, tasks: Iterable[Item], *, with_people: bool = 
 def fact_rows(
     projects: Projects, facts: Iterable[Fact], show: Callable[[Projects, Fact], Line]
 ) -> list[Row]:
-    rows = []
+    rows, facts = [], list(facts)
+    expect_twins(projects.view, facts)
     for fact in (fact for fact in facts if not is_an_item(projects.view, fact)):
         thing, dated = fact.slot.holder, projects.date_of(fact.slot.holder)
         due_at = midnight(dated.day, projects.zone) if dated else math.inf

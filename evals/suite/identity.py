@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from core.consistency.entities import Entities, Entity
-from core.consistency.index import RecordIndex, named_terms
+from core.consistency.handles import named_terms
+from core.consistency.index import RecordIndex
 from core.learning.entity_resolution import Linker
 from core.model.embedder import Embedder
 from core.model.records import Claim, Message, Term, TermKind

@@ -32,7 +32,7 @@ def chosen_audience(
     if include_private:
         return directory.everything()
     public = directory.public()
-    informed = {index.claims("message", id_)[0].channel for id_ in index.claimed("message")}
+    informed = index.claimed("channel")
     if informed - public.channels:
         said = (
             "Facts from private channels and direct chats are left out."

@@ -117,7 +117,7 @@ async def test_compacting_removes_deleted_words_from_the_files(server):
 
     with server.in_use():
         async with connect(server.url, server.url) as connections:
-            graph = Graph(connections.graph, "w")
+            graph = Graph(connections, "w")
             await graph.write("CREATE (:Message {data: $text}), (:Other)", text="zanzibar " * 20)
             assert await compact(connections) and on_disk()
             await graph.write("MATCH (m:Message) DELETE m")
@@ -162,11 +162,11 @@ async def test_a_write_that_changes_nothing_shifts_no_later_value(server):
 
     with server.in_use():
         async with connect(server.url, server.url) as connections:
-            graph = Graph(connections.graph, "w")
+            graph = Graph(connections, "w")
             await prepare(graph)
             await graph.write("CREATE (:Message {id: 'm'})")
             await graph.write("MATCH (m:Message) SET m += {reread: NULL}")
             await graph.write("MATCH (m:Message) SET m += {attempts: 1, failure: 'late'}")
     with server.in_use():
         async with connect(server.url, server.url) as connections:
-            assert await read(Graph(connections.graph, "w")) == [[1, "late", None]]
+            assert await read(Graph(connections, "w")) == [[1, "late", None]]

@@ -10,13 +10,14 @@ from core.consistency.facts import Fact
 from core.consistency.item_wording import label
 from core.consistency.items import in_hand
 from core.consistency.ontology import RESPONSIBILITY
+from core.consistency.statuses import DEPENDS_ON
 from core.consistency.wording import sentence
 from core.model.items import Item, ItemKind, ItemState
 from core.model.records import TermKind
 from core.model.text import listed
 from core.model.when_wording import describe
 from core.tools import lines
-from core.tools.projects import DEPENDS_ON, Projects
+from core.tools.projects import Projects
 
 _REACH = 2
 _MOST_EACH_SIDE = 8

@@ -53,6 +53,7 @@ async def snapshot(workspace: Workspace) -> AsyncIterator[str]:
     async for page in workspace.messages.scan(audience):
         # After the page, so that a message that it shows as read has its claims here.
         await workspace.sync()
+        ledger.index.expect("message", (stored.message.id for stored in page))
         yield separator + ",\n".join(dump(_record(workspace, stored)) for stored in page)
         separator = ",\n"
     yield "\n]"

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.consistency.index import named_terms
+from core.consistency.handles import named_terms
 from core.consistency.items import is_sound
 from core.consistency.ontology import Policy
 from core.learning.estimate import Estimate
@@ -152,7 +152,7 @@ class Snapshot:
 
     def _check_fits(self, workspace: Workspace) -> None:
         ledger = workspace.ledger
-        if ledger.namespace != self._config.namespace and ledger.index.claimed("message"):
+        if ledger.namespace != self._config.namespace and ledger.index.claimed("channel"):
             raise InputError(
                 f"The workspace {workspace.name!r} has facts of its own, and an export of another "
                 "workspace can't be merged into them. Name a new one with --workspace."
@@ -162,7 +162,7 @@ class Snapshot:
         async with workspace.writing() as changes:
             self._check_fits(workspace)
             own = workspace.ledger.config
-            fresh = own == WorkspaceConfig() and not workspace.ledger.index.claimed("message")
+            fresh = own == WorkspaceConfig() and not workspace.ledger.index.claimed("channel")
             changes.config = (
                 self._config if fresh else replace(own, namespace=self._config.namespace)
             )

@@ -1,0 +1,264 @@
+"""A workspace's claims, fetched from the graph when the rules first ask for them, and then kept.
+
+The rules are plain functions, so a fetch blocks. Each is one indexed query for a batch of handles.
+"""
+
+import math
+from collections import deque
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
+
+from core.consistency.handles import Handle, Use, claim_handles, named_terms, uses_in
+from core.consistency.index import Newest, RecordIndex, Span
+from core.consistency.vocabulary import Vocabulary
+from core.model.clock import DAY_S
+from core.model.records import Claim
+from core.model.text import name_key
+from core.store.connection import PAGE, Graph, Rows, load
+from core.store.filing import FAR, LISTED, bucket, group_of, mark, tag
+
+# About 40 MB. Past this, all is dropped between two pieces of work.
+MOST_KEPT = 25_000
+_BATCH = 200
+# An entity in so few messages is counted from its claims, if those are at hand.
+_FEW = 16
+# A handle with more claims than this is not fetched whole just for its newest.
+_CROWD = 200
+_WINDOWS_S = (7 * DAY_S, 60 * DAY_S, 500 * DAY_S, math.inf)
+
+_BY_TAG = "MATCH (c:Claim) WHERE tag IN c.tags"
+# An entity's own claims hang on its edges. Those that were joined to it are tagged.
+_MATCHES = {
+    "message": ("MATCH (c:Claim {message: name})",),
+    "entity": (
+        "MATCH (:Entity {id: name})<-[:NAMES]-(c:Claim) WITH DISTINCT name, mark, c",
+        _BY_TAG,
+    ),
+}
+_EACH = "UNWIND $rows AS row WITH row[0] AS name, row[1] AS tag, row[2] AS mark"
+
+
+@dataclass(slots=True)
+class _Tally:
+    # The graph's version when it was counted.
+    version: int
+    uses: dict[str, Use]
+
+    def add(self, group: str, use: Use) -> None:
+        known = self.uses.get(group, use._replace(times=0))
+        first = min(known, use, key=lambda each: each.claim.order)
+        self.uses[group] = first._replace(times=known.times + use.times)
+
+
+class GraphIndex(RecordIndex):
+    """Decisions are few, and it is given them all."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        super().__init__()
+        self._listed: dict[str, set[str]] = {}
+        self._names: Vocabulary | None = None
+        self.drop_claims()
+
+    def drop_claims(self) -> None:
+        # Each message's claims that are kept, by the hash of their JSON.
+        self._known: dict[str, dict[int, Claim]] = {}
+        self._shelves: dict[Handle, dict[str, list[Claim]]] = {}
+        self._tallied: dict[Handle, _Tally] = {}
+        self._buckets: dict[str, list[Handle]] = {}
+        self._crowded: set[Handle] = set()
+        self._spans: dict[str, tuple[float, list[Span]]] = {}
+        self._expected: dict[tuple[str, bool], deque[str]] = {}
+        self._claim_count = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._claim_count + (len(self._shelves) + len(self._tallied)) / 4 > MOST_KEPT
+
+    def claims(self, kind: str, name: str) -> list[Claim]:
+        if (kind, name) not in self._shelves:
+            self._fetch(kind, self._batch(kind, name, uses=False))
+        return [claim for claims in self._shelves[kind, name].values() for claim in claims]
+
+    def uses(self, kind: str, name: str) -> list[Use]:
+        if (kind, name) not in self._tallied:
+            own = self._shelves.get(("entity", name)) if kind in ("entity", "join") else None
+            if own is not None and len(own) <= _FEW:
+                said = (each for claims in own.values() for c in claims for each in uses_in(c))
+                return [use for use, handles in said if (kind, name) in handles]
+            self._count(kind, self._batch(kind, name, uses=True))
+        return list(self._tallied[kind, name].uses.values())
+
+    def newest(self, kind: str, name: str, wanted: Newest) -> list[Claim]:
+        handle = kind, name
+        if handle not in self._shelves and handle not in self._crowded:
+            self._fetch(kind, self._batch(kind, name, uses=False), unless_over=_CROWD)
+        if handle in self._shelves:
+            return wanted.among(self.claims(kind, name))
+        for window_s in _WINDOWS_S:
+            rows = self._graph.read_now(
+                "MATCH (c:Claim) WHERE $tag IN c.tags AND c.at >= $start AND c.at <= $end "
+                "WITH c WHERE c.channel IN $channels RETURN c.message, c.data "
+                "ORDER BY c.at DESC, size(c.message) DESC, c.message DESC LIMIT $most",
+                tag=tag(handle),
+                start=max(wanted.near - window_s, -FAR),
+                end=min(wanted.up_to, FAR),
+                channels=list(wanted.channels),
+                most=wanted.most,
+            )
+            if len(rows) == wanted.most:
+                break
+        return wanted.among(self._claim(*row) for row in rows)
+
+    def spans(self, sort: str, since: float) -> list[Span]:
+        since = min(since, FAR)
+        if sort not in self._spans or since < self._spans[sort][0]:
+            start = max(since, -FAR) // DAY_S * DAY_S
+            match = "MATCH (s:Span) WHERE s.kind = $sort AND s.until >= $start"
+            self._spans[sort] = start, self._read_spans(match, sort, start=start)
+        return [span for span in self._spans[sort][1] if span.until >= since]
+
+    def spans_of(self, sort: str, ids: Iterable[str]) -> list[Span]:
+        match = "UNWIND $ids AS id MATCH (s:Span {id: id}) WITH s WHERE s.kind = $sort"
+        return self._read_spans(match, sort, ids=ids) if (ids := list(ids)) else []
+
+    def expect(self, kind: str, names: Iterable[str], *, uses: bool = False) -> None:
+        have = self._tallied if uses else self._shelves
+        if missing := deque(name for name in names if (kind, name) not in have):
+            self._expected[kind, uses] = missing
+
+    def claimed(self, kind: str) -> set[str]:
+        if kind not in LISTED:
+            [[ids]] = self._graph.read_now("MATCH (c:Claim) RETURN collect(DISTINCT c.message)")
+            self.expect("message", ids := set(ids))
+            return ids
+        if kind not in self._listed:
+            query = "MATCH (l:Listed) WHERE l.kind = $kind RETURN collect(l.name)"
+            self._listed[kind] = set(self._graph.read_now(query, kind=kind)[0][0])
+        return set(self._listed[kind])
+
+    def vocabularies(self) -> list[Vocabulary]:
+        if self._names is None:
+            [[names]] = self._graph.read_now("MATCH (e:Entity) RETURN collect(e.name)")
+            self._names = Vocabulary(map(name_key, names))
+        return [self._vocabulary, self._names]
+
+    def drop_spans(self) -> None:
+        self._spans = {}
+
+    def drop_tallies(self, of_bucket: str) -> None:
+        """Some claim was removed, and may have been the last of its relation or channel."""
+        self._listed = {}
+        for handle in self._buckets.pop(of_bucket, ()):
+            del self._tallied[handle]
+
+    def take_in(
+        self, message_id: str, data: list[str], version: int
+    ) -> tuple[list[Claim], list[Claim]]:
+        """A message's claims as of a version. Gives those that were kept of it, and the new."""
+        old = list(self._known.pop(message_id, {}).values())
+        self._claim_count -= len(old)
+        for handle in set[Handle]().union(*map(claim_handles, old)):
+            self._shelves.get(handle, {}).pop(message_id, None)
+        new = sorted((self._claim(message_id, text) for text in data), key=lambda c: c.position)
+        self._shelves["message", message_id] = {}
+        for claim in new:
+            for kind, name in claim_handles(claim):
+                if (shelf := self._shelves.get((kind, name))) is not None:
+                    shelf.setdefault(message_id, []).append(claim)
+                if kind in self._listed:
+                    self._listed[kind].add(name)
+                elif kind == "name" and self._names:
+                    self._names.add([name])
+            for use, handles in uses_in(claim):
+                for tally in filter(None, map(self._tallied.get, handles)):
+                    if tally.version < version:
+                        tally.add(group_of(use, handles), use)
+        return old, new
+
+    def _batch(self, kind: str, name: str, *, uses: bool) -> list[str]:
+        names, have = {name}, self._tallied if uses else self._shelves
+        waiting = self._expected.get((kind, uses))
+        while waiting and len(names) < _BATCH:
+            if (kind, other := waiting.popleft()) not in have:
+                names.add(other)
+        return list(names)
+
+    def _query(self, kind: str, names: list[str], tail: str, **parameters: object) -> Rows:
+        """One row for each way of matching, which holds `found`."""
+        parts = (f"{_EACH} {match} {tail}" for match in _MATCHES.get(kind, (_BY_TAG,)))
+        rows = [[name, tag((kind, name)), mark((kind, name))] for name in names]
+        return self._graph.read_now(" UNION ALL ".join(parts), rows=rows, **parameters)
+
+    def _fetch(self, kind: str, names: list[str], unless_over: int = FAR) -> None:
+        if unless_over < FAR:
+            names = self._uncrowded(kind, names, unless_over)
+        rows = names and self._query(kind, names, "RETURN collect([name, c.message, c.data])")
+        found: dict[str, dict[str, Claim]] = {name: {} for name in names}
+        for name, message_id, data in (each for [listed] in rows for each in listed):
+            claim = self._claim(message_id, data)
+            found[name][claim.id] = claim
+        for name, claims in found.items():
+            shelf = self._shelves[kind, name] = {}
+            for claim in sorted(claims.values(), key=lambda claim: claim.order):
+                shelf.setdefault(claim.message_id, []).append(claim)
+
+    def _uncrowded(self, kind: str, names: list[str], most: int) -> list[str]:
+        names = [name for name in names if (kind, name) not in self._crowded]
+        crowded = self._graph.read_now(
+            f"{_EACH} CALL {{ WITH tag {_BY_TAG} RETURN c SKIP {most} LIMIT 1 }} RETURN name",
+            rows=[[name, tag((kind, name)), ""] for name in names],
+        )
+        self._crowded.update((kind, name) for [name] in crowded)
+        return [name for name in names if (kind, name) not in self._crowded]
+
+    def _count(self, kind: str, names: list[str]) -> None:
+        """The server adds up, so that a hub's name costs no more than any other."""
+        rows = self._query(
+            kind,
+            names,
+            "UNWIND c.uses AS use WITH name, use, c WHERE use CONTAINS mark "
+            "WITH name, use, count(c) AS times, "
+            "min([c.at, size(c.message), c.message, c.position, ID(c)]) AS first "
+            "WITH name, use, times, first[4] AS node MATCH (c) WHERE ID(c) = node "
+            "WITH collect([name, use, times, c.message, c.data]) AS found "
+            "MATCH (w:Workspace) RETURN w.version, found",
+        )
+        tallies = {name: _Tally(rows[0][0] if rows else 0, {}) for name in names}
+        for name, group, times, *first in (each for _, found in rows for each in found):
+            for use, handles in uses_in(self._claim(*first)):
+                if (kind, name) in handles and group_of(use, handles) == group:
+                    tallies[name].uses.setdefault(group, use._replace(times=times))
+        for name, tally in tallies.items():
+            self._tallied[kind, name] = tally
+            self._buckets.setdefault(bucket((kind, name)), []).append((kind, name))
+
+    def _claim(self, message_id: str, data: str) -> Claim:
+        known, key = self._known.setdefault(message_id, {}), hash(data)
+        if key not in known:
+            known[key] = load(Claim, data)
+            self._claim_count += 1
+            # Whoever reads a claim goes on to ask what its names were joined to.
+            ends = [guid for t in named_terms(known[key]) for guid in (t.entity, t.joined) if guid]
+            self._expected.setdefault(("join", True), deque()).extendleft(ends)
+        return known[key]
+
+    def _read_spans(self, match: str, sort: str, **parameters: object) -> list[Span]:
+        query = f"{match} RETURN collect([s.id, s.channel, s.until])"
+        [[rows]] = self._graph.read_now(query, sort=sort, **parameters)
+        return [Span(id_, sort, channel, until) for id_, channel, until in rows]
+
+
+async def every_claim(graph: Graph) -> AsyncIterator[Claim]:
+    """For a job that reads a workspace once through, and so would only flush the cache."""
+    [[ids]] = await graph.read("MATCH (c:Claim) RETURN collect(DISTINCT c.message)")
+    for start in range(0, len(ids), PAGE // 4):
+        [[page]] = await graph.read(
+            "UNWIND $ids AS id MATCH (c:Claim {message: id}) RETURN collect(c.data)",
+            ids=ids[start : start + PAGE // 4],
+        )
+        for data in page:
+            yield load(Claim, data)
