@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from core.consistency.wording import value_of
-from core.model.records import AuditEntry
+from core.model.records import AuditEntry, DecisionKind
 from core.search.indexing import index_of
 from core.workspace import Workspace
 
@@ -92,8 +92,8 @@ async def read_store(workspace: Workspace) -> Store:
             evidence += stored.learnable
     raised_by = {
         decision.id: decision.message_id
-        for id_ in index.decided("id")
-        for decision in index.decisions("id", id_)
+        for kind in DecisionKind
+        for decision in index.decisions("kind", kind)
     }
     audit = await workspace.documents.find(AuditEntry)
     # Facts that were said in the same second still come in order, so their times are left out.
