@@ -67,9 +67,9 @@ class Entities:
         for guid in guids:
             self._claims.pop(guid, None)
 
-    def expect(self, guids: Iterable[str]) -> None:
+    def expect(self, guids: Iterable[str], kind: str = "entity") -> None:
         """Their claims will be asked for."""
-        self._visible.index.expect("entity", self._members(guids))
+        self._visible.index.expect(kind, self._members(guids))
 
     def expect_names(self, guids: Iterable[str]) -> None:
         """They will be described."""

@@ -56,6 +56,8 @@ def claim_handles(claim: Claim) -> set[Handle]:
 
 def _fact_handles(claim: Claim) -> Iterator[Handle]:
     value = claim.object
+    for role, term in (("subject", claim.subject), ("object", value)):
+        yield from ((role, guid) for guid in (term.entity, term.joined) if guid)
     if claim.proposed_policy:
         yield "proposal", name_key(claim.relation)
     if value.kind is TermKind.DATE:

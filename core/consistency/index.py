@@ -85,10 +85,10 @@ class RecordIndex:
         self._vocabulary.add(name for (kind, name), _ in filed if kind == "name")
 
     def claims(self, kind: str, name: str) -> list[Claim]:
-        """By message, context, entity, join, name, person, relation, proposal, day or value.
+        """By message, context, entity, join, name or person.
 
-        Items' claims have none of the last four. They are under item, item_word and item_code (its
-        digits), and titles under item_kind, item_channel and item_author.
+        Facts' claims are also under subject, object, relation, proposal, day and value. Items' are
+        under item, item_word and item_code, and titles under item_kind, item_channel and item_author.
         """
         own = self._claims.under(kind, name)
         return self._kept(self._base.claims(kind, name)) + own if self._base else own
@@ -100,12 +100,18 @@ class RecordIndex:
         own = [use for c in claims for use, handles in uses_in(c) if (kind, name) in handles]
         return below.uses(kind, name) + own if below else own
 
-    def newest(self, kind: str, name: str, wanted: Newest) -> list[Claim]:
+    def newest(self, kind: str, names: list[str], wanted: Newest) -> dict[str, list[Claim]]:
         """The latest first."""
-        below = self._base if (kind, name) not in self._replaced else None
-        if below:
-            return wanted.among(below.newest(kind, name, wanted) + self._claims.under(kind, name))
-        return wanted.among(self.claims(kind, name))
+        kept = [name for name in names if (kind, name) not in self._replaced]
+        below = self._base.newest(kind, kept, wanted) if self._base else {}
+        return {
+            name: wanted.among(
+                below[name] + self._claims.under(kind, name)
+                if name in below
+                else self.claims(kind, name)
+            )
+            for name in names
+        }
 
     def spans(self, sort: str, since: float) -> list[Span] | None:
         """Those that last until a moment or later. None if it keeps none, so anything may."""
@@ -182,9 +188,8 @@ class Visible:
         self, kind: str, names: Iterable[str], most: int, near: float, up_to: float = math.inf
     ) -> dict[str, list[Claim]]:
         """The last claims under each name, the latest first. See `Newest`."""
-        names, wanted = list(names), Newest(self.channels, most, near, up_to)
-        self.index.expect(kind, names)
-        return {name: self.readable(self.index.newest(kind, name, wanted)) for name in names}
+        found = self.index.newest(kind, list(names), Newest(self.channels, most, near, up_to))
+        return {name: self.readable(claims) for name, claims in found.items()}
 
     def in_play(self, sort: str, since: float) -> set[str] | None:
         """The items or things that may be on lists of a sort from a moment on. None if any may."""

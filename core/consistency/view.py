@@ -5,7 +5,7 @@ until a change touches it.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from core.consistency import constraints
@@ -40,9 +40,6 @@ from core.model.records import (
     entity_id,
 )
 
-# A relation, and whether an entity is the slot's holder rather than one of its values.
-SlotKind = tuple[str, bool]
-
 
 class View:
     def __init__(
@@ -66,7 +63,8 @@ class View:
         self.entities = Entities(self.records)
         self.relations = Relations(self.records, ontology)
         self._entries: dict[str, dict[Slot, list[Entry]]] = {}
-        self._kinds: dict[str, dict[SlotKind, list[tuple[int, Slot]]]] = {}
+        self._held: dict[str, dict[Slot, list[Entry]]] = {}
+        self._turns_claims: bool | None = None
         self._timelines: dict[Slot, Timeline] = {}
         self._cycle_groups: dict[str, dict[Slot, list[Slot]]] = {}
         self._replayed_with: dict[Slot, list[Slot]] = {}
@@ -86,12 +84,14 @@ class View:
         twin._folder = self._folder
         if (added := draft.added_to(self.records.index)) is not None:
             # Worked out here, it serves the next draft too.
-            terms = [t for id_ in added for c in twin.claims_from(id_) for t in named_terms(c)]
-            self.entities.expect(term.joined or term.entity for term in terms)
-            for term in terms:
-                self._entries_naming(self.entities.resolve(term))
+            said = [claim for id_ in added for claim in twin.claims_from(id_)]
+            self.expect_slots(slots := {self.entry(claim).slot for claim in said})
+            for slot in slots:
+                self._constrained_with(slot, self.relations.get(slot.relation))
+                self._entries_held(slot.holder)
             twin.entities = self.entities.copy(twin.records)
             twin._entries, twin._timelines = dict(self._entries), dict(self._timelines)
+            twin._held, twin._turns_claims = dict(self._held), self._turns_claims
             twin._ordered_by, twin._replayed_with = self._ordered_by, dict(self._replayed_with)
             twin.take_in(claim for id_ in added for claim in draft.claims("message", id_))
         return twin
@@ -99,7 +99,7 @@ class View:
     def take_in(self, added: Iterable[Claim]) -> None:
         """Catch up with the first claims of messages, which were just added to the index."""
         claims = self.records.readable(added)
-        if any(map(self.entities.may_regroup, claims)) or any(map(self._proposes, claims)):
+        if any(self.entities.may_regroup(c) or self._changes_relations(c) for c in claims):
             self._start_afresh(self.relations.ontology)
             return
         for claim in sorted(claims, key=lambda claim: claim.order):
@@ -108,31 +108,27 @@ class View:
                 continue
             entry = self.entry(claim)
             for entity in {self.entities.resolve(term) for term in named_terms(claim)}:
-                self._kinds.pop(entity, None)
-                slots = self._entries.pop(entity, None)
-                if slots is not None and all(
-                    e[-1].claim.order < claim.order for e in slots.values()
-                ):
-                    self._entries[entity] = slots | {
-                        entry.slot: [*slots.get(entry.slot, ()), entry]
-                    }
+                _append(self._entries, entity, entry)
+            _append(self._held, entry.slot.holder, entry)
         self._drop_timelines(claims)
 
     def forget(self, changed: Iterable[Claim]) -> None:
         """Drop what rests on claims that were removed, replaced or decided on."""
         claims = [claim for claim in changed if claim.channel in self.records.channels]
         terms = [term for claim in claims for term in named_terms(claim)]
-        if any(term.joined for term in terms) or any(map(self._proposes, claims)):
+        if any(term.joined for term in terms) or any(map(self._changes_relations, claims)):
             self._start_afresh(self.relations.ontology)
             return
         named = set(map(self.entities.resolve, terms))
         self.entities.forget(named)
-        for entity in named:
+        for entity in named | {self.entry(c).slot.holder for c in claims if not c.item}:
             self._entries.pop(entity, None)
-            self._kinds.pop(entity, None)
+            self._held.pop(entity, None)
         self._drop_timelines(claims)
 
-    def _proposes(self, claim: Claim) -> bool:
+    def _changes_relations(self, claim: Claim) -> bool:
+        if self._turns_claims is False and not claim.item and self.relations.of_claim(claim)[1]:
+            return True
         return bool(claim.proposed_policy) and not self.relations.ontology.find(claim.relation)
 
     def _drop_timelines(self, claims: list[Claim]) -> None:
@@ -170,8 +166,8 @@ class View:
         entity = self.entities.canonical(entity)
         return [
             fact
-            for slot in self.slots_of(entity)
-            if slot.holder == entity and self.relations.get(slot.relation).family == RESPONSIBILITY
+            for slot in self.slots_held(entity)
+            if self.relations.get(slot.relation).family == RESPONSIBILITY
             for fact in self.timeline(slot).at(at)
         ]
 
@@ -179,21 +175,29 @@ class View:
         """The slots that an entity holds, or has been named as a value of."""
         return list(self._entries_naming(self.entities.canonical(entity)))
 
-    def slots_by_kind(self, entity: str) -> Mapping[SlotKind, Sequence[tuple[int, Slot]]]:
-        """`slots_of` in groups, each slot with its place, so that a hub need not be read whole."""
+    def slots_held(self, entity: str) -> list[Slot]:
+        """They cost nothing for the claims that name it as a value, however many those are."""
         entity = self.entities.canonical(entity)
-        if entity not in self._kinds:
-            kinds: dict[SlotKind, list[tuple[int, Slot]]] = {}
-            for place, slot in enumerate(self._entries_naming(entity)):
-                kinds.setdefault((slot.relation, slot.holder == entity), []).append((place, slot))
-            self._kinds[entity] = kinds
-        return self._kinds[entity]
+        return [slot for slot in self._entries_held(entity) if slot.holder == entity]
+
+    def slots_lately_naming(
+        self, entities: list[str], most: int, now: float
+    ) -> dict[str, list[Slot]]:
+        """Those of the last claims with each entity as their value, the oldest first."""
+        guids = {guid: entity for entity in entities for guid in self.entities.guids(entity)}
+        found: dict[str, list[Claim]] = {entity: [] for entity in entities}
+        for guid, claims in self.records.newest("object", guids, most, now).items():
+            found[guids[guid]] += claims
+        return {
+            entity: [self.entry(c).slot for c in sorted(claims, key=lambda claim: claim.order)]
+            for entity, claims in found.items()
+        }
 
     def facts_about(self, entity: str) -> list[Fact]:
         """The facts with this entity at either end, in every state."""
         entity = self.entities.canonical(entity)
         slots = self.slots_of(entity)
-        self.entities.expect(slot.holder for slot in slots if slot not in self._timelines)
+        self.expect_slots(slots)
         return [
             fact
             for slot in slots
@@ -277,7 +281,15 @@ class View:
         if folded:
             claims = [claim for id_ in ids for claim in self.records.claims("message", id_)]
             self.items.expect(claim.item for claim in claims if claim.item)
-            self.entities.expect(self.entry(c).slot.holder for c in claims if not c.item)
+            self.expect_slots(self.entry(claim).slot for claim in claims if not claim.item)
+
+    def expect_slots(self, slots: Iterable[Slot]) -> None:
+        """They will be folded."""
+        slots = [slot for slot in slots if slot not in self._timelines]
+        ordered = self.relations.ontology.date_ordered
+        tied = (s for s in slots if s.relation in ordered or self.relations.get(s.relation).acyclic)
+        self.entities.expect(slot.holder for slot in tied)
+        self.entities.expect((slot.holder for slot in slots), "subject")
 
     def claims_from(self, message_id: str) -> list[Claim]:
         """Its claims of fact. `items.from_message` has the rest."""
@@ -342,7 +354,7 @@ class View:
 
     def _facts_in(self, slots: Iterable[Slot]) -> list[Fact]:
         ordered = sorted(slots)
-        self.entities.expect(slot.holder for slot in ordered)
+        self.expect_slots(ordered)
         return [fact for slot in ordered for fact in self.timeline(slot).facts]
 
     def _slots_from(self, message_id: str) -> list[Slot]:
@@ -350,15 +362,25 @@ class View:
 
     def _entries_naming(self, entity: str) -> dict[Slot, list[Entry]]:
         if entity not in self._entries:
-            slots: dict[Slot, list[Entry]] = {}
-            for entry in map(self.entry, self.entities.claims(entity)):
-                slots.setdefault(entry.slot, []).append(entry)
-            self._entries[entity] = slots
+            self._entries[entity] = _by_slot(map(self.entry, self.entities.claims(entity)))
         return self._entries[entity]
+
+    def _entries_held(self, holder: str) -> dict[Slot, list[Entry]]:
+        """Those of its own slots, and perhaps of others."""
+        if self._turns_claims is None:
+            wordings = self.records.index.claimed("relation")
+            self._turns_claims = any(self.relations.resolve(wording)[1] for wording in wordings)
+        if self._turns_claims or holder in self._entries:
+            return self._entries_naming(holder)
+        if holder not in self._held:
+            guids = self.entities.guids(holder)
+            said = {c.order: c for guid in guids for c in self.records.claims("subject", guid)}
+            self._held[holder] = _by_slot(self.entry(said[order]) for order in sorted(said))
+        return self._held[holder]
 
     def _slot_entries(self, slot: Slot) -> list[Entry]:
         """A slot's claims with people's decisions applied, in the order said."""
-        stated = self._entries_naming(slot.holder).get(slot, [])
+        stated = self._entries_held(slot.holder).get(slot, [])
         keys = {entry.key for entry in stated}
         entries, endings = [], {}
         for entry in stated:
@@ -452,6 +474,20 @@ class View:
                 groups |= dict.fromkeys(group, sorted(group))
         alone = len(groups[slot]) == 1 and all(entry.key != slot.holder for entry in links(slot))
         return [] if alone else groups[slot]
+
+
+def _by_slot(entries: Iterable[Entry]) -> dict[Slot, list[Entry]]:
+    slots: dict[Slot, list[Entry]] = {}
+    for entry in entries:
+        slots.setdefault(entry.slot, []).append(entry)
+    return slots
+
+
+def _append(kept: dict[str, dict[Slot, list[Entry]]], entity: str, entry: Entry) -> None:
+    """What is kept is replaced, never changed, since drafts share it. Out of order, it is dropped."""
+    slots = kept.pop(entity, None)
+    if slots is not None and all(e[-1].claim.order < entry.claim.order for e in slots.values()):
+        kept[entity] = slots | {entry.slot: [*slots.get(entry.slot, ()), entry]}
 
 
 def _is_over(fact: Fact, at: float) -> bool:

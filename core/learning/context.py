@@ -94,8 +94,7 @@ def _about_authors(view: View, messages: list[Message]) -> list[KnownFact]:
         fact
         for account, name in authors.items()
         for entity in _author_entities(view, account, name)
-        for slot in view.slots_of(entity.id)
-        if slot.holder == entity.id
+        for slot in view.slots_held(entity.id)
         for fact in view.timeline(slot).at(now)
         if fact.value.kind is TermKind.ENTITY
     ]

@@ -11,6 +11,8 @@ from core.model.records import TermKind
 
 # An entity that is only passed through gives no more slots than this.
 HUB_SLOTS = 15
+# Of the claims that point at it, only the last so many are looked at.
+_HUB_CLAIMS = 30
 _NAMED_SLOTS = 80
 _SLOT_FACTS = 40
 _LAYER_ENTITIES = 20
@@ -48,7 +50,7 @@ class Walk:
         """Take these entities' facts, and the paths between them."""
         self._view.entities.expect(links)
         for entity, strength in links.items():
-            self._visit(entity, strength, _NAMED_SLOTS)
+            self._visit(entity, strength, self._view.slots_of(entity), _NAMED_SLOTS)
         sure = [entity for entity, strength in links.items() if strength == 1][:_MOST_PATH_ENDS]
         for one, other in combinations(sure, 2):
             self.add(self._path(one, other), 0.9)
@@ -63,19 +65,21 @@ class Walk:
         waiting = {e: score for e, score in self._frontier.items() if e not in self._visited}
         self._frontier = {}
         layer = sorted(waiting, key=lambda e: -waiting[e])[:_LAYER_ENTITIES]
-        self._view.entities.expect(e for e in layer if self._is_worth_it(waiting[e]))
-        for entity in layer:
-            self._visit(entity, waiting[entity], HUB_SLOTS)
+        for entity, slots in self._around(
+            [e for e in layer if self._is_worth_it(waiting[e])]
+        ).items():
+            self._visit(entity, waiting[entity], slots, HUB_SLOTS)
         return bool(waiting)
 
     def _is_worth_it(self, score: float) -> bool:
         return score * _ASKED > self._best_scores[0]
 
-    def _visit(self, entity: str, score: float, most_slots: int) -> None:
+    def _visit(self, entity: str, score: float, around: list[Slot], most_slots: int) -> None:
         if not self._is_worth_it(score):
             return
         self._visited.add(entity)
-        slots, timeline = self._slots(entity, most_slots), self._view.timeline
+        slots, timeline = self._best(entity, around, most_slots), self._view.timeline
+        self._view.expect_slots(slots)
         # Of many things that point at a hub, each is unlikely to be the one that is meant.
         crowd = max(1.0, sum(slot.holder != entity for slot in slots) / 3)
         inward = 0.9 / crowd**0.25
@@ -92,16 +96,22 @@ class Walk:
             for fact in facts[:_SLOT_FACTS]:
                 self._take(fact, score * weight)
 
-    def _slots(self, entity: str, limit: int) -> list[Slot]:
+    def _around(self, entities: list[str]) -> dict[str, list[Slot]]:
+        """The slots of entities that are passed through. Those likely to be read come together."""
+        view = self._view
+        view.entities.expect(entities, "subject")
+        inward = view.slots_lately_naming(entities, _HUB_CLAIMS, self._now)
+        around = {e: list(dict.fromkeys([*view.slots_held(e), *inward[e]])) for e in entities}
+        view.expect_slots(s for e in entities for s in self._best(e, around[e], HUB_SLOTS))
+        return around
+
+    def _best(self, entity: str, slots: list[Slot], limit: int) -> list[Slot]:
         """Those that the question's words name, then the entity's own, then the newest."""
-        ranks: dict[tuple[bool, bool], list[tuple[int, Slot]]] = {}
-        for (relation, own), placed in self._view.slots_by_kind(entity).items():
-            ranks.setdefault((self._is_asked(relation), own), []).extend(placed[-limit:])
-        best: list[tuple[int, Slot]] = []
-        for rank in sorted(ranks, reverse=True):
-            best += sorted(ranks[rank], key=itemgetter(0), reverse=True)[: limit - len(best)]
-        self._view.entities.expect(slot.holder for _, slot in best)
-        return [slot for _, slot in best]
+
+        def rank(slot: Slot) -> tuple[bool, bool]:
+            return self._is_asked(slot.relation), slot.holder == entity
+
+        return sorted(reversed(slots), key=rank, reverse=True)[:limit]
 
     def _take(self, fact: Fact, score: float) -> None:
         current = fact.holds(self._now)
@@ -130,8 +140,8 @@ class Walk:
         for _ in range(_LONGEST_PATH):
             reached = {
                 end: [*paths[entity], fact]
-                for entity in layer[:_LAYER_ENTITIES]
-                for slot in self._slots(entity, HUB_SLOTS)
+                for entity, slots in self._around(layer[:_LAYER_ENTITIES]).items()
+                for slot in self._best(entity, slots, HUB_SLOTS)
                 for fact in self._view.timeline(slot).at(self._now)[:_SLOT_FACTS]
                 for end in _ends(fact)
                 if entity in _ends(fact) and end not in paths

@@ -95,7 +95,7 @@ def described_facts(
         related = newest("relation", (wording for name in named for wording in wordings[name]))
     valued.sort(key=attrgetter("order"), reverse=True)
     entries = [view.entry(claim) for claim in [*valued, *related][:_MOST_DESCRIBED]]
-    view.entities.expect(entry.slot.holder for entry in entries)
+    view.expect_slots(entry.slot for entry in entries)
     return [f for e in entries for f in view.timeline(e.slot).facts if f.key == e.key]
 
 

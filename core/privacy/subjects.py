@@ -192,7 +192,10 @@ class Subject:
         return self._uses[key]
 
     def _keys_near(self, key: str) -> set[str]:
-        return {near for word in name_words(key) for near in self._index.keys_with_word(word)}
+        known = [each.keys_by_word for each in self._index.vocabularies()]
+        near = {near for keys in known for word in name_words(key) for near in keys.get(word, ())}
+        self._index.expect("name", near)
+        return near
 
     def _add(self, text: str, taken_at: float = -math.inf) -> None:
         key = name_key(text)

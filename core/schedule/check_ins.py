@@ -53,7 +53,7 @@ class Round(Document):
 
 
 @dataclass(frozen=True)
-class _PatternCache:
+class PatternCache:
     workspace: Workspace
     now: float
     zone: str
@@ -94,21 +94,28 @@ def is_working_time(now: float, zone: str) -> bool:
 
 
 async def _go_round(workspace: Workspace, zone: str, now: float) -> None:
-    muted, patterns = await muted_people(workspace), _PatternCache(workspace, now, zone)
+    muted, patterns = await muted_people(workspace), PatternCache(workspace, now, zone)
     people = [p for p in workspace.directory.people.values() if workspace.zone_of(p.id) == zone]
 
     async def turn(person: Person) -> None:
-        if person.id in muted or _has_had_enough(workspace, person, now):
-            return
-        said = await _said_by(workspace, person, now)
-        weakest = min(_still_true(workspace, person, said, now), key=itemgetter(0), default=None)
-        question = _passed_on(workspace, person, now) or (weakest[1] if weakest else None)
-        question = question or await anext(_missing(workspace, person, said, patterns, now), None)
-        if question:
-            await _ask(workspace, question, person, now)
+        if person.id not in muted and (
+            asked := await question_for(workspace, person, patterns, now)
+        ):
+            await _ask(workspace, asked, person, now)
 
     # One at a time, so that two are not asked about one thing.
     await take_turns(people, turn, at_once=1)
+
+
+async def question_for(
+    workspace: Workspace, person: Person, patterns: PatternCache, now: float
+) -> Decision | None:
+    if _has_had_enough(workspace, person, now):
+        return None
+    said = await _said_by(workspace, person, now)
+    weakest = min(_still_true(workspace, person, said, now), key=itemgetter(0), default=None)
+    question = _passed_on(workspace, person, now) or (weakest[1] if weakest else None)
+    return question or await anext(_missing(workspace, person, said, patterns, now), None)
 
 
 def _decisions(workspace: Workspace, kind: str, name: str) -> list[Decision]:
@@ -221,7 +228,7 @@ async def _missing(
     workspace: Workspace,
     person: Person,
     said: list[Claim],
-    patterns: _PatternCache,
+    patterns: PatternCache,
     now: float,
 ) -> AsyncIterator[Decision]:
     """Whoever last spoke of the thing is asked, where they did."""

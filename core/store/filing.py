@@ -56,6 +56,7 @@ def group_of(use: Use, handles: Iterable[Handle]) -> str:
 
 
 def claim_properties(claim: Claim) -> dict[str, object]:
+    # Edges lead to these.
     own = {("entity", term.entity) for term in named_terms(claim)}
     return {
         "channel": claim.channel,

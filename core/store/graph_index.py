@@ -4,7 +4,6 @@ The rules are plain functions, so a fetch blocks. Each is one indexed query for 
 """
 
 import math
-from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 
@@ -22,9 +21,9 @@ MOST_KEPT = 25_000
 _BATCH = 200
 # An entity in so few messages is counted from its claims, if those are at hand.
 _FEW = 16
-# A handle with more claims than this is not fetched whole just for its newest.
-_CROWD = 200
-_WINDOWS_S = (7 * DAY_S, 60 * DAY_S, 500 * DAY_S, math.inf)
+_OF_AN_ENTITY = ("entity", "subject", "object", "join")
+# The newest claims are looked for in these periods in turn.
+_WINDOWS_S = (30 * DAY_S, 365 * DAY_S, math.inf)
 
 _BY_TAG = "MATCH (c:Claim) WHERE tag IN c.tags"
 # An entity's own claims hang on its edges. Those that were joined to it are tagged.
@@ -69,49 +68,52 @@ class GraphIndex(RecordIndex):
         self._shelves: dict[Handle, dict[str, list[Claim]]] = {}
         self._tallied: dict[Handle, _Tally] = {}
         self._buckets: dict[str, list[Handle]] = {}
-        self._crowded: set[Handle] = set()
         self._spans: dict[str, tuple[float, list[Span]]] = {}
-        self._expected: dict[tuple[str, bool], deque[str]] = {}
         self._claim_count = 0
+        self.expect_nothing()
 
     @property
     def is_full(self) -> bool:
         return self._claim_count + (len(self._shelves) + len(self._tallied)) / 4 > MOST_KEPT
 
     def claims(self, kind: str, name: str) -> list[Claim]:
-        if (kind, name) not in self._shelves:
+        while (claims := self._at_hand(kind, name)) is None:
             self._fetch(kind, self._batch(kind, name, uses=False))
-        return [claim for claims in self._shelves[kind, name].values() for claim in claims]
+        return claims
 
     def uses(self, kind: str, name: str) -> list[Use]:
         if (kind, name) not in self._tallied:
-            own = self._shelves.get(("entity", name)) if kind in ("entity", "join") else None
-            if own is not None and len(own) <= _FEW:
-                said = (each for claims in own.values() for c in claims for each in uses_in(c))
+            if self._is_at_hand(kind, name):
+                said = (each for claim in self.claims(kind, name) for each in uses_in(claim))
                 return [use for use, handles in said if (kind, name) in handles]
             self._count(kind, self._batch(kind, name, uses=True))
         return list(self._tallied[kind, name].uses.values())
 
-    def newest(self, kind: str, name: str, wanted: Newest) -> list[Claim]:
-        handle = kind, name
-        if handle not in self._shelves and handle not in self._crowded:
-            self._fetch(kind, self._batch(kind, name, uses=False), unless_over=_CROWD)
-        if handle in self._shelves:
-            return wanted.among(self.claims(kind, name))
-        for window_s in _WINDOWS_S:
-            rows = self._graph.read_now(
-                "MATCH (c:Claim) WHERE $tag IN c.tags AND c.at >= $start AND c.at <= $end "
-                "WITH c WHERE c.channel IN $channels RETURN c.message, c.data "
-                "ORDER BY c.at DESC, size(c.message) DESC, c.message DESC LIMIT $most",
-                tag=tag(handle),
-                start=max(wanted.near - window_s, -FAR),
-                end=min(wanted.up_to, FAR),
-                channels=list(wanted.channels),
-                most=wanted.most,
-            )
-            if len(rows) == wanted.most:
-                break
-        return wanted.among(self._claim(*row) for row in rows)
+    def newest(self, kind: str, names: list[str], wanted: Newest) -> dict[str, list[Claim]]:
+        found = {name: self._at_hand(kind, name) for name in names}
+        short = {name: list[Claim]() for name in names if found[name] is None}
+        found |= short
+        end = min(math.nextafter(wanted.up_to, math.inf), FAR)
+        for start in (max(wanted.near - window_s, -FAR) for window_s in _WINDOWS_S):
+            if short and start < end:
+                [[rows]] = self._graph.read_now(
+                    f"{_EACH} CALL {{ WITH tag {_BY_TAG} AND c.at >= $start AND c.at < $end "
+                    "WITH c WHERE c.channel IN $channels RETURN c ORDER BY c.at DESC, "
+                    "size(c.message) DESC, c.message DESC, c.position DESC LIMIT $most } "
+                    "RETURN collect([name, c.message, c.data])",
+                    rows=[[name, tag((kind, name))] for name in short],
+                    start=start,
+                    end=end,
+                    channels=list(wanted.channels),
+                    most=wanted.most,
+                )
+                for name, message_id, data in rows:
+                    short[name].append(self._claim(message_id, data))
+                short = {
+                    name: claims for name, claims in short.items() if len(claims) < wanted.most
+                }
+                end = start
+        return {name: wanted.among(claims or ()) for name, claims in found.items()}
 
     def spans(self, sort: str, since: float) -> list[Span]:
         since = min(since, FAR)
@@ -127,8 +129,12 @@ class GraphIndex(RecordIndex):
 
     def expect(self, kind: str, names: Iterable[str], *, uses: bool = False) -> None:
         have = self._tallied if uses else self._shelves
-        if missing := deque(name for name in names if (kind, name) not in have):
-            self._expected[kind, uses] = missing
+        missing = [name for name in names if (kind, name) not in have]
+        self._expected.setdefault((kind, uses), []).extend(reversed(missing))
+
+    def expect_nothing(self) -> None:
+        # For each kind, the names that are expected, with the soonest last.
+        self._expected: dict[tuple[str, bool], list[str]] = {}
 
     def claimed(self, kind: str) -> set[str]:
         if kind not in LISTED:
@@ -179,24 +185,35 @@ class GraphIndex(RecordIndex):
                         tally.add(group_of(use, handles), use)
         return old, new
 
+    def _at_hand(self, kind: str, name: str) -> list[Claim] | None:
+        if (shelf := self._shelves.get((kind, name))) is not None:
+            return [claim for claims in shelf.values() for claim in claims]
+        if self._is_at_hand(kind, name):
+            named = self.claims("entity", name)
+            return [claim for claim in named if kind == "entity" or _has(claim, kind, name)]
+        return None
+
+    def _is_at_hand(self, kind: str, name: str) -> bool:
+        """Whether it is a part of an entity's few claims, which are here."""
+        shelf = self._shelves.get(("entity", name)) if kind in _OF_AN_ENTITY else None
+        return shelf is not None and len(shelf) <= _FEW
+
     def _batch(self, kind: str, name: str, *, uses: bool) -> list[str]:
         names, have = {name}, self._tallied if uses else self._shelves
         waiting = self._expected.get((kind, uses))
         while waiting and len(names) < _BATCH:
-            if (kind, other := waiting.popleft()) not in have:
+            if (kind, other := waiting.pop()) not in have and not self._is_at_hand(kind, other):
                 names.add(other)
         return list(names)
 
-    def _query(self, kind: str, names: list[str], tail: str, **parameters: object) -> Rows:
-        """One row for each way of matching, which holds `found`."""
+    def _query(self, kind: str, names: list[str], tail: str) -> Rows:
+        """One row for each way of matching."""
         parts = (f"{_EACH} {match} {tail}" for match in _MATCHES.get(kind, (_BY_TAG,)))
         rows = [[name, tag((kind, name)), mark((kind, name))] for name in names]
-        return self._graph.read_now(" UNION ALL ".join(parts), rows=rows, **parameters)
+        return self._graph.read_now(" UNION ALL ".join(parts), rows=rows)
 
-    def _fetch(self, kind: str, names: list[str], unless_over: int = FAR) -> None:
-        if unless_over < FAR:
-            names = self._uncrowded(kind, names, unless_over)
-        rows = names and self._query(kind, names, "RETURN collect([name, c.message, c.data])")
+    def _fetch(self, kind: str, names: list[str]) -> None:
+        rows = self._query(kind, names, "RETURN collect([name, c.message, c.data])")
         found: dict[str, dict[str, Claim]] = {name: {} for name in names}
         for name, message_id, data in (each for [listed] in rows for each in listed):
             claim = self._claim(message_id, data)
@@ -205,15 +222,6 @@ class GraphIndex(RecordIndex):
             shelf = self._shelves[kind, name] = {}
             for claim in sorted(claims.values(), key=lambda claim: claim.order):
                 shelf.setdefault(claim.message_id, []).append(claim)
-
-    def _uncrowded(self, kind: str, names: list[str], most: int) -> list[str]:
-        names = [name for name in names if (kind, name) not in self._crowded]
-        crowded = self._graph.read_now(
-            f"{_EACH} CALL {{ WITH tag {_BY_TAG} RETURN c SKIP {most} LIMIT 1 }} RETURN name",
-            rows=[[name, tag((kind, name)), ""] for name in names],
-        )
-        self._crowded.update((kind, name) for [name] in crowded)
-        return [name for name in names if (kind, name) not in self._crowded]
 
     def _count(self, kind: str, names: list[str]) -> None:
         """The server adds up, so that a hub's name costs no more than any other."""
@@ -243,13 +251,20 @@ class GraphIndex(RecordIndex):
             self._claim_count += 1
             # Whoever reads a claim goes on to ask what its names were joined to.
             ends = [guid for t in named_terms(known[key]) for guid in (t.entity, t.joined) if guid]
-            self._expected.setdefault(("join", True), deque()).extendleft(ends)
+            self.expect("join", ends, uses=True)
         return known[key]
 
     def _read_spans(self, match: str, sort: str, **parameters: object) -> list[Span]:
         query = f"{match} RETURN collect([s.id, s.channel, s.until])"
         [[rows]] = self._graph.read_now(query, sort=sort, **parameters)
         return [Span(id_, sort, channel, until) for id_, channel, until in rows]
+
+
+def _has(claim: Claim, kind: str, guid: str) -> bool:
+    if kind == "join":
+        return any(t.joined and guid in (t.entity, t.joined) for t in named_terms(claim))
+    term = claim.subject if kind == "subject" else claim.object
+    return not claim.item and guid in (term.entity, term.joined)
 
 
 async def every_claim(graph: Graph) -> AsyncIterator[Claim]:

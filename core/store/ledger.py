@@ -94,6 +94,7 @@ class Ledger:
         return self._views[audience]
 
     async def sync(self) -> None:
+        self.index.expect_nothing()
         if self.index.is_full:
             self.index.drop_claims()
             self._views = {}
@@ -185,8 +186,8 @@ class Ledger:
         return {"config": {"": config}}
 
     def _hold(self, records: _Records) -> None:
-        for data in filter(None, records.get("config", {}).values()):
-            self.config, self._ontology = load(WorkspaceConfig, data), None
+        for config in filter(None, records.get("config", {}).values()):
+            self.config, self._ontology = load(WorkspaceConfig, config), None
         for id_, data in records["decision"].items():
             self.index.set_decision(id_, load(Decision, data) if data else None)
         _update(self.directory.people, Person, records["person"])

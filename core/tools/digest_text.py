@@ -79,7 +79,7 @@ class _Digest:
         accounts = self._directory.accounts(reader.person)
         own = entity_of(projects.view, accounts)
         self._person = Someone.of(self._directory.name_of(reader.person), own, accounts)
-        self._own = own and own.id
+        self._own = own.id if own else None
 
     def day(self) -> list[Line]:
         if not self._reader.with_day:

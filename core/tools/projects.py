@@ -64,7 +64,7 @@ class Projects:
 
     def held_by(self, entity: str) -> list[Fact]:
         """Today's facts in an entity's own slots."""
-        slots = (slot for slot in self.view.slots_of(entity) if slot.holder == entity)
+        slots = self.view.slots_held(entity)
         return [fact for slot in slots for fact in self.view.timeline(slot).at(self.now)]
 
     def naming(self, entity: str) -> list[Fact]:
@@ -91,12 +91,11 @@ class Projects:
         view, person = self.view, self.view.entities.canonical(person)
         slots = [
             slot
-            for (relation, is_own), placed in view.slots_by_kind(person).items()
-            if not is_own and view.relations.get(relation).family == RESPONSIBILITY
-            for slot in placed
+            for slot in view.slots_of(person)
+            if slot.holder != person and view.relations.get(slot.relation).family == RESPONSIBILITY
         ]
-        finished = view.finished_among((slot.holder for _, slot in slots), self.now)
-        left = [slot for _, slot in sorted(slots) if slot.holder not in finished]
+        finished = view.finished_among((slot.holder for slot in slots), self.now)
+        left = [slot for slot in slots if slot.holder not in finished]
         view.entities.expect(slot.holder for slot in left)
         facts = (fact for slot in left for fact in view.timeline(slot).at(self.now))
         return [f for f in facts if f.key == person and not self.is_finished(f.slot.holder)]

@@ -2,10 +2,13 @@
 
 import os
 import platform
+import re
+import resource
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -69,6 +72,14 @@ def machine() -> dict[str, object]:
         "torch_threads": torch.get_num_threads(),
         "load_average": round(os.getloadavg()[1], 1),
     }
+
+
+def peak_mb() -> float:
+    """Of this process. On Linux, `ru_maxrss` starts from the parent's peak."""
+    status = Path("/proc/self/status")
+    if status.exists() and (found := re.search(r"VmHWM:\s+(\d+)", status.read_text())):
+        return round(int(found[1]) / 1024, 1)
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2, 1)
 
 
 async def _store_cpu_s(services: Services) -> float:

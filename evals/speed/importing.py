@@ -10,7 +10,6 @@ import csv
 import html
 import json
 import re
-import resource
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +24,7 @@ from core.services import Services
 from core.transfer.importing import open_source, run_import
 from core.workspace import Workspace
 from evals.retrieval.corpora import team_chat
-from evals.retrieval.measuring import Stopwatch, machine
+from evals.retrieval.measuring import Stopwatch, machine, peak_mb
 from evals.retrieval.store import services_in
 
 RESULTS = Path(__file__).parents[1] / "results" / "speed-importing.json"
@@ -210,20 +209,12 @@ async def _store(workspace: Workspace, path: Path) -> int:
 def _import_alone(path: Path) -> dict[str, float]:
     async def run(home: Path) -> dict[str, float]:
         async with services_in(home) as services:
-            workspace, before_mb = await services.workspace(), _peak_mb()
+            workspace, before_mb = await services.workspace(), peak_mb()
             stored = await _store(workspace, path)
-            return {"messages": stored, "before_mb": before_mb, "peak_mb": _peak_mb()}
+            return {"messages": stored, "before_mb": before_mb, "peak_mb": peak_mb()}
 
     with tempfile.TemporaryDirectory() as home:
         return asyncio.run(run(Path(home)))
-
-
-def _peak_mb() -> float:
-    # On Linux, `ru_maxrss` starts from the parent's peak.
-    status = Path("/proc/self/status")
-    if status.exists() and (found := re.search(r"VmHWM:\s+(\d+)", status.read_text())):
-        return round(int(found[1]) / 1024, 1)
-    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2, 1)
 
 
 def main() -> None:

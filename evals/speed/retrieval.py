@@ -71,7 +71,7 @@ class BlendingEmbedder:
 def invent_history(size: int, chat: Sequence[str]) -> History:
     """Two years of chat. Its vocabulary hardly grows, so each word's postings grow with it."""
     chance = random.Random(size)
-    people = [_name(number) for number in range(_SPEAKERS)]
+    people = [invented_name(number) for number in range(_SPEAKERS)]
     history = History([], {}, [])
     for number in range(size):
         text = " ".join(chance.sample(chat, 2))
@@ -179,14 +179,14 @@ async def measure(messages: int = 100_000, questions: int = 200) -> dict[str, ob
             }
 
 
-def _name(number: int) -> str:
+def invented_name(number: int) -> str:
     digits = np.base_repr(number, len(_SYLLABLES)).zfill(3)
     return "".join(_SYLLABLES[int(digit, len(_SYLLABLES))] for digit in digits).title()
 
 
 def _project(number: int) -> str:
     kind = ("migration", "launch", "audit", "service", "report")[number % 5]
-    return f"{_name(_SPEAKERS + 1 + number)} {kind}"
+    return f"{invented_name(_SPEAKERS + 1 + number)} {kind}"
 
 
 def _claim(workspace: Workspace, turn: Turn, subject: str, relation: str, object_: str) -> Claim:

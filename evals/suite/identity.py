@@ -8,7 +8,7 @@ from core.consistency.handles import named_terms
 from core.consistency.index import RecordIndex
 from core.learning.entity_resolution import Linker
 from core.model.embedder import Embedder
-from core.model.records import Claim, Message, Term, TermKind
+from core.model.records import NO_LOOKALIKE, Claim, Message, Term, TermKind
 from core.model.text import name_key
 from core.workspace import Workspace
 from evals import play
@@ -86,10 +86,13 @@ async def would_ask(
     before = RecordIndex(workspace.ledger.index)
     before.set_claims(message.id, [])
     view = workspace.view_from(message.channel).over(before)
-    linker = Linker(
-        view, workspace.directory, embedder, message, reasoner_compares_names=not by_meaning
-    )
-    names = {name_key(t.text): Term(t.text, type=t.type) for c in claims for t in named_terms(c)}
+    linker = Linker(view, workspace.directory, embedder, message)
+    compared = "" if by_meaning else NO_LOOKALIKE
+    names = {
+        name_key(term.text): Term(term.text, type=term.type, resembles=compared)
+        for claim in claims
+        for term in named_terms(claim)
+    }
     doubts = [(key, (await linker.link(term)).doubt) for key, term in names.items()]
     # As in the product, two names in one message are meant as two things.
     return sum(bool(known) and name_key(known.name) not in set(names) - {k} for k, known in doubts)

@@ -1,6 +1,7 @@
 """Each read that fetches from the graph gives what a fold of every record gives."""
 
 import asyncio
+import math
 import os
 import uuid
 from contextlib import AsyncExitStack
@@ -55,6 +56,8 @@ READS = [
     lambda view, name: view.facts_about(name.entity),
     lambda view, name: view.entities.named(name.text),
     lambda view, _: view.records.newest("relation", ["status", "deadline", "owner"], 2, 20.0),
+    lambda view, name: view.slots_lately_naming([view.entities.canonical(name.entity)], 2, 20.0),
+    lambda view, name: view.owners(name.entity, FEBRUARY),
     lambda view, _: view.relations.all(),
 ]
 
@@ -153,7 +156,7 @@ class Reads(History):
 @pytest.fixture
 def explore(request, embedder, reasoner, monkeypatch):
     monkeypatch.setattr(graph_index, "_FEW", 1)
-    monkeypatch.setattr(graph_index, "_CROWD", 2)
+    monkeypatch.setattr(graph_index, "_WINDOWS_S", (5, 10, math.inf))
     store = request.getfixturevalue("settings")
     chosen = settings(
         max_examples=int(os.environ.get("PROPERTY_HISTORIES", "30")),
