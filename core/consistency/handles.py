@@ -1,12 +1,14 @@
 """What claims and decisions are looked up by.
 
-The graph keeps each claim's handles, so a change to them needs a migration step that files afresh.
+The graph keeps each claim's handles. A change to them, or to the built-in relations' wordings,
+needs a migration step that files the claims afresh.
 """
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from core.consistency.ontology import ASSESSMENT, Policy, built_in
 from core.model.items import WORDED_FIELDS, ItemField
 from core.model.records import Claim, Decision, DecisionKind, Term, TermKind
 from core.model.text import name_key, name_words
@@ -29,6 +31,16 @@ class Use(NamedTuple):
 
 def named_terms(claim: Claim) -> Iterator[Term]:
     return (term for term in (claim.subject, claim.object) if term.kind is TermKind.ENTITY)
+
+
+def as_built_in(claim: Claim) -> tuple[str, Term, Term]:
+    """A fact's relation, holder and value, where no team's rules or decisions say otherwise."""
+    relation, inverted = built_in(claim.relation)
+    if claim.opinion and relation.policy is not Policy.OPINION:
+        return ASSESSMENT, claim.subject, claim.object
+    if inverted and claim.object.kind is TermKind.ENTITY:
+        return relation.name, claim.object, claim.subject
+    return relation.name, claim.subject, claim.object
 
 
 def uses_in(claim: Claim) -> Iterator[tuple[Use, set[Handle]]]:
@@ -55,8 +67,8 @@ def claim_handles(claim: Claim) -> set[Handle]:
 
 
 def _fact_handles(claim: Claim) -> Iterator[Handle]:
-    value = claim.object
-    for role, term in (("subject", claim.subject), ("object", value)):
+    _, holder, value = as_built_in(claim)
+    for role, term in (("holder", holder), ("held", value)):
         yield from ((role, guid) for guid in (term.entity, term.joined) if guid)
     if claim.proposed_policy:
         yield "proposal", name_key(claim.relation)

@@ -87,8 +87,8 @@ class RecordIndex:
     def claims(self, kind: str, name: str) -> list[Claim]:
         """By message, context, entity, join, name or person.
 
-        Facts' claims are also under subject, object, relation, proposal, day and value. Items' are
-        under item, item_word and item_code, and titles under item_kind, item_channel and item_author.
+        Facts' claims are also under holder, held, relation, proposal, day and value. Items' are
+        under item, item_word and item_code; titles under item_kind, item_channel and item_author.
         """
         own = self._claims.under(kind, name)
         return self._kept(self._base.claims(kind, name)) + own if self._base else own

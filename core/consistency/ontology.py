@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import tomli_w
@@ -143,3 +143,14 @@ class Ontology:
     def find(self, wording: str) -> tuple[Relation, bool] | None:
         """The relation behind a wording, and whether the wording reads from value to holder."""
         return self._wordings.get(name_key(wording))
+
+
+@cache
+def _defaults() -> Ontology:
+    return Ontology()
+
+
+@lru_cache(maxsize=4096)
+def built_in(wording: str) -> tuple[Relation, bool]:
+    """As `Ontology.find`, by the defaults alone. Any other wording is a relation of its own."""
+    return _defaults().find(wording) or (Relation(name=name_key(wording)), False)

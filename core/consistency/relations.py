@@ -1,7 +1,7 @@
 """The relations as one audience knows them: the ontology, what it learned, and its decisions."""
 
 from core.consistency.index import Visible
-from core.consistency.ontology import ASSESSMENT, Ontology, Policy, Relation
+from core.consistency.ontology import ASSESSMENT, Ontology, Policy, Relation, built_in
 from core.model.records import Claim, DecisionKind, TermKind
 from core.model.text import name_key
 
@@ -61,6 +61,16 @@ class Relations:
         for wording in claimed:
             found.setdefault(self.get(wording).name, []).append(wording)
         return found
+
+    def reread(self) -> list[str]:
+        """The wordings in use that this audience reads otherwise than the built-in rules do."""
+        wordings = self.wordings().values()
+        return [wording for own in wordings for wording in own if self.is_reread(wording)]
+
+    def is_reread(self, wording: str) -> bool:
+        (own, turned), (usual, inverted) = self.resolve(wording), built_in(wording)
+        is_opinion = own.policy is Policy.OPINION, usual.policy is Policy.OPINION
+        return own.name != usual.name or turned != inverted or (turned and len(set(is_opinion)) > 1)
 
     def is_learned(self, relation: Relation) -> bool:
         return self.ontology.find(relation.name) is None

@@ -13,15 +13,14 @@ from itertools import islice
 
 from core.consistency import statuses
 from core.consistency.constraints import reach
-from core.consistency.handles import named_terms
+from core.consistency.handles import as_built_in, named_terms
 from core.consistency.index import RecordIndex, Span
-from core.consistency.ontology import Ontology, Relation
+from core.consistency.ontology import Relation, default_relations
 from core.consistency.statuses import BIRTHDAY, DEADLINE, DEPENDS_ON, STATUS
 from core.model.clock import DAY_S
 from core.model.items import CLOSED, ItemField, ItemKind
 from core.model.records import Claim, DecisionKind, Modality, Term, TermKind
 from core.model.recurrence import MOST_TIMES
-from core.model.text import name_key
 from core.model.when import When
 
 # The sort of a span that ends when a thing was finished.
@@ -35,7 +34,7 @@ def spanned() -> dict[str, Relation]:
     """The built-in relations whose holders have spans. Of statuses, only being stuck counts."""
     return {
         relation.name: relation
-        for relation in Ontology().relations.values()
+        for relation in default_relations()
         if relation.value is TermKind.DATE or relation.name in (STATUS, DEPENDS_ON)
     }
 
@@ -45,8 +44,9 @@ def affected(claims: Iterable[Claim]) -> tuple[set[str], set[str]]:
     items, things = set[str](), set[str]()
     for claim in claims:
         items.add(claim.item)
+        relation, holder = _fact(claim)
         for term in named_terms(claim):
-            if term.joined or (term is claim.subject and _relation(claim) in spanned()):
+            if term.joined or (relation and term is holder):
                 things |= {term.entity, term.joined}
     return items - {""}, things - {""}
 
@@ -60,14 +60,16 @@ def spans_for(index: RecordIndex, items: set[str], things: set[str]) -> dict[str
     index.expect("entity", (guid for group in groups for guid in group))
     for group in groups:
         said = {c.order: c for guid in group for c in index.claims("entity", guid)}.values()
-        own = [c for c in said if _relation(c) in spanned()]
-        own = sorted((c for c in own if c.subject.entity in group), key=lambda c: c.order)
+        own = [claim for claim in said if _fact(claim)[0] and _fact(claim)[1].entity in group]
+        own.sort(key=lambda claim: claim.order)
         found |= {guid: list(_thing_spans(index, guid, own)) for guid in group}
     return found
 
 
-def _relation(claim: Claim) -> str:
-    return "" if claim.item else name_key(claim.relation)
+def _fact(claim: Claim) -> tuple[str, Term]:
+    """Its relation, or nothing for one without spans, and its holder."""
+    relation, holder, _ = as_built_in(claim)
+    return relation if relation in spanned() and not claim.item else "", holder
 
 
 def _item_spans(index: RecordIndex, item_id: str) -> Iterator[Span]:
@@ -102,18 +104,19 @@ def _kin(index: RecordIndex, guid: str) -> set[str]:
 
 def _thing_spans(index: RecordIndex, guid: str, claims: list[Claim]) -> Iterator[Span]:
     """`claims` are those of all its kin."""
-    told = [claim for claim in claims if _relation(claim) == STATUS]
+    told = [claim for claim in claims if _fact(claim)[0] == STATUS]
     groups: dict[tuple[str, str], list[Claim]] = {}
     for claim in claims:
-        if guid in _readings(index, claim.subject):
-            groups.setdefault((_relation(claim), claim.channel), []).append(claim)
+        relation, holder = _fact(claim)
+        if guid in _readings(index, holder):
+            groups.setdefault((relation, claim.channel), []).append(claim)
 
     def key(claim: Claim) -> str:
         return statuses.status_key(spanned()[STATUS], claim.object.text)
 
     def settled(channel: str, is_end: Callable[[str], bool]) -> float:
         def is_seen(claim: Claim) -> bool:
-            return claim.channel == channel and _readings(index, claim.subject) == {guid}
+            return claim.channel == channel and _readings(index, _fact(claim)[1]) == {guid}
 
         return _settled(index, told, is_seen, lambda claim: is_end(key(claim)))
 

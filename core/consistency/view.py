@@ -24,7 +24,7 @@ from core.consistency.folding import Folder
 from core.consistency.handles import named_terms
 from core.consistency.index import RecordIndex, Visible
 from core.consistency.items import Items
-from core.consistency.ontology import RESPONSIBILITY, Ontology, Relation
+from core.consistency.ontology import RESPONSIBILITY, Ontology, Relation, built_in
 from core.consistency.relations import Relations
 from core.consistency.spans import FINISHED, spanned
 from core.consistency.statuses import STATUS
@@ -39,6 +39,7 @@ from core.model.records import (
     derived_id,
     entity_id,
 )
+from core.model.text import name_key
 
 
 class View:
@@ -64,7 +65,7 @@ class View:
         self.relations = Relations(self.records, ontology)
         self._entries: dict[str, dict[Slot, list[Entry]]] = {}
         self._held: dict[str, dict[Slot, list[Entry]]] = {}
-        self._turns_claims: bool | None = None
+        self._reread: list[str] | None = None
         self._timelines: dict[Slot, Timeline] = {}
         self._cycle_groups: dict[str, dict[Slot, list[Slot]]] = {}
         self._replayed_with: dict[Slot, list[Slot]] = {}
@@ -91,7 +92,7 @@ class View:
                 self._entries_held(slot.holder)
             twin.entities = self.entities.copy(twin.records)
             twin._entries, twin._timelines = dict(self._entries), dict(self._timelines)
-            twin._held, twin._turns_claims = dict(self._held), self._turns_claims
+            twin._held, twin._reread = dict(self._held), self._reread
             twin._ordered_by, twin._replayed_with = self._ordered_by, dict(self._replayed_with)
             twin.take_in(claim for id_ in added for claim in draft.claims("message", id_))
         return twin
@@ -127,7 +128,8 @@ class View:
         self._drop_timelines(claims)
 
     def _changes_relations(self, claim: Claim) -> bool:
-        if self._turns_claims is False and not claim.item and self.relations.of_claim(claim)[1]:
+        is_new = self._reread is not None and name_key(claim.relation) not in self._reread
+        if is_new and not claim.item and self.relations.is_reread(claim.relation):
             return True
         return bool(claim.proposed_policy) and not self.relations.ontology.find(claim.relation)
 
@@ -184,9 +186,11 @@ class View:
         self, entities: list[str], most: int, now: float
     ) -> dict[str, list[Slot]]:
         """Those of the last claims with each entity as their value, the oldest first."""
+        if self._is_any_turned():
+            return {entity: self.slots_of(entity) for entity in entities}
         guids = {guid: entity for entity in entities for guid in self.entities.guids(entity)}
         found: dict[str, list[Claim]] = {entity: [] for entity in entities}
-        for guid, claims in self.records.newest("object", guids, most, now).items():
+        for guid, claims in self.records.newest("held", guids, most, now).items():
             found[guids[guid]] += claims
         return {
             entity: [self.entry(c).slot for c in sorted(claims, key=lambda claim: claim.order)]
@@ -244,12 +248,13 @@ class View:
         """
         name = self.relations.get(relation).name
         things = self.records.in_play(name, since) if self._has_spans(name, since) else None
-        if things is not None:
-            self.entities.expect(things)
-            return self._facts_in({Slot(name, self.entities.canonical(id_)) for id_ in things})
-        wordings = self.relations.wordings().get(name, ())
-        claims = [claim for each in wordings for claim in self.records.claims("relation", each)]
-        slots = {self.entry(claim).slot for claim in claims}
+        self.entities.expect(things or ())
+        slots = {Slot(name, self.entities.canonical(id_)) for id_ in things or ()}
+        wordings = self.relations.wordings().get(name, ()) if things is None else self._rereadings()
+        for wording in (each for each in wordings if self.relations.get(each).name == name):
+            slots.update(
+                self.entry(claim).slot for claim in self.records.claims("relation", wording)
+            )
         return self._facts_in(slot for slot in slots if slot.relation == name)
 
     def finished_among(self, things: Iterable[str], now: float) -> set[str]:
@@ -260,15 +265,23 @@ class View:
         return {self.entities.canonical(span.id) for span in seen if span.until < now}
 
     def _has_spans(self, relation: str, since: float) -> bool:
-        """They know the built-in relations, under their own names and rules."""
-        wordings = self.relations.wordings()
-        return since > -math.inf and all(
-            self.relations.get(name) == spanned().get(name)
-            and not any(
-                self.records.uses("relation", w) for w in wordings.get(name, ()) if w != name
-            )
-            for name in (relation, STATUS)
+        """They go by the built-in meaning of a status."""
+        reread = ((self.relations.get(each), built_in(each)[0]) for each in self._rereadings())
+        return (
+            since > -math.inf
+            and relation in spanned()
+            and self.relations.get(STATUS) == spanned()[STATUS]
+            and all(each.name != STATUS for pair in reread for each in pair)
         )
+
+    def _rereadings(self) -> list[str]:
+        if self._reread is None:
+            self._reread = self.relations.reread()
+        return self._reread
+
+    def _is_any_turned(self) -> bool:
+        """Whether a claim's holder may not be the end that it is filed under."""
+        return any(self.relations.resolve(w)[1] or built_in(w)[1] for w in self._rereadings())
 
     def all_facts(self) -> list[Fact]:
         messages = self.records.index.claimed("message")
@@ -289,7 +302,7 @@ class View:
         ordered = self.relations.ontology.date_ordered
         tied = (s for s in slots if s.relation in ordered or self.relations.get(s.relation).acyclic)
         self.entities.expect(slot.holder for slot in tied)
-        self.entities.expect((slot.holder for slot in slots), "subject")
+        self.entities.expect((slot.holder for slot in slots), "holder")
 
     def claims_from(self, message_id: str) -> list[Claim]:
         """Its claims of fact. `items.from_message` has the rest."""
@@ -367,14 +380,11 @@ class View:
 
     def _entries_held(self, holder: str) -> dict[Slot, list[Entry]]:
         """Those of its own slots, and perhaps of others."""
-        if self._turns_claims is None:
-            wordings = self.records.index.claimed("relation")
-            self._turns_claims = any(self.relations.resolve(wording)[1] for wording in wordings)
-        if self._turns_claims or holder in self._entries:
+        if holder in self._entries or self._is_any_turned():
             return self._entries_naming(holder)
         if holder not in self._held:
             guids = self.entities.guids(holder)
-            said = {c.order: c for guid in guids for c in self.records.claims("subject", guid)}
+            said = {c.order: c for guid in guids for c in self.records.claims("holder", guid)}
             self._held[holder] = _by_slot(self.entry(said[order]) for order in sorted(said))
         return self._held[holder]
 
@@ -484,7 +494,7 @@ def _by_slot(entries: Iterable[Entry]) -> dict[Slot, list[Entry]]:
 
 
 def _append(kept: dict[str, dict[Slot, list[Entry]]], entity: str, entry: Entry) -> None:
-    """What is kept is replaced, never changed, since drafts share it. Out of order, it is dropped."""
+    """What is kept is replaced, never changed, since drafts share it."""
     slots = kept.pop(entity, None)
     if slots is not None and all(e[-1].claim.order < entry.claim.order for e in slots.values()):
         kept[entity] = slots | {entry.slot: [*slots.get(entry.slot, ()), entry]}

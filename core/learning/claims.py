@@ -132,9 +132,8 @@ def _aimed_at_filled_slot(view: View, claim: Claim) -> Claim:
     entry = view.entry(claim)
     filled = {
         slot.relation: facts
-        for slot in view.slots_of(entry.slot.holder)
-        if slot.holder == entry.slot.holder
-        and view.relations.get(slot.relation).family == relation.family
+        for slot in view.slots_held(entry.slot.holder)
+        if view.relations.get(slot.relation).family == relation.family
         and (facts := view.timeline(slot).at(claim.at))
         and (not claim.negated or any(fact.key == entry.key for fact in facts))
     }

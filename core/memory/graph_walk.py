@@ -99,7 +99,7 @@ class Walk:
     def _around(self, entities: list[str]) -> dict[str, list[Slot]]:
         """The slots of entities that are passed through. Those likely to be read come together."""
         view = self._view
-        view.entities.expect(entities, "subject")
+        view.entities.expect(entities, "holder")
         inward = view.slots_lately_naming(entities, _HUB_CLAIMS, self._now)
         around = {e: list(dict.fromkeys([*view.slots_held(e), *inward[e]])) for e in entities}
         view.expect_slots(s for e in entities for s in self._best(e, around[e], HUB_SLOTS))
@@ -111,7 +111,7 @@ class Walk:
         def rank(slot: Slot) -> tuple[bool, bool]:
             return self._is_asked(slot.relation), slot.holder == entity
 
-        return sorted(reversed(slots), key=rank, reverse=True)[:limit]
+        return sorted(slots, key=rank)[::-1][:limit]
 
     def _take(self, fact: Fact, score: float) -> None:
         current = fact.holds(self._now)

@@ -27,7 +27,7 @@ _LONGEST_NAME_WORDS = 8
 # A word in more names than this points at none of them.
 _COMMON_WORD_NAMES = 30
 _SHORTEST_TYPO = 5
-_MOST_DESCRIBED = 40
+_MOST_DESCRIBED, _MOST_COUNTED = 40, 120
 # A longer period is not looked up day by day: so many of the newest dates are tried instead.
 _MOST_DAYS, _MOST_TRIED = 62, 200
 
@@ -67,9 +67,10 @@ def described_facts(
     """Facts that fit a description: by their date, their relation, or a value such as "blocked"."""
     view, stems = memory.view, memory.store.language.stems
     wanted, days = stems(text), cues.limits if by_value else cues.days
+    limit = _MOST_COUNTED if cues.asks_how_many else _MOST_DESCRIBED
     wordings = view.relations.wordings() if days or by_value else {}
 
-    def newest(kind: str, names: Iterable[str], most: int = _MOST_DESCRIBED) -> list[Claim]:
+    def newest(kind: str, names: Iterable[str], most: int = limit) -> list[Claim]:
         found = view.records.newest(kind, names, most, now).values()
         return sorted(set[Claim]().union(*found), key=attrgetter("order"), reverse=True)
 
@@ -94,7 +95,7 @@ def described_facts(
         named = (name for name in wordings if stems(name) and stems(name) <= wanted)
         related = newest("relation", (wording for name in named for wording in wordings[name]))
     valued.sort(key=attrgetter("order"), reverse=True)
-    entries = [view.entry(claim) for claim in [*valued, *related][:_MOST_DESCRIBED]]
+    entries = [view.entry(claim) for claim in [*valued, *related][:limit]]
     view.expect_slots(entry.slot for entry in entries)
     return [f for e in entries for f in view.timeline(e.slot).facts if f.key == e.key]
 

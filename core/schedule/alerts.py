@@ -15,6 +15,7 @@ from core.memory.stretches import message_ids
 from core.model.clock import DAY_S, HOUR_S, local_time, near_day
 from core.model.records import Claim, derived_id
 from core.model.replies import Line, line, say
+from core.schedule.folding import fold_ahead
 from core.schedule.turns import take_turns, turn_of
 from core.store.sending import send
 from core.store.stretches import Stretch
@@ -63,6 +64,7 @@ async def _new_claims(workspace: Workspace, now: float) -> list[Claim]:
 
 
 async def _morning_round(workspace: Workspace, alerts: Alerts, now: float) -> None:
+    await fold_ahead(workspace, workspace.directory.of_channel(alerts.channel), now)
     projects = Projects(workspace.view_from(alerts.channel), now, workspace.zone_of(alerts.set_by))
     today = projects.today
     # What fell due while Cairn was down is told late rather than never.

@@ -7,6 +7,7 @@ from functools import partial
 
 from core.model.clock import DAY_S
 from core.model.records import Message
+from core.schedule.folding import fold_ahead
 from core.schedule.turns import take_turns, turn_of
 from core.store.sending import send
 from core.store.subscriptions import Digest
@@ -34,6 +35,7 @@ async def _turn(workspace: Workspace, now: float, digest: Digest) -> None:
         return any(claim.learned_at > digest.learned_by and not claim.imported for claim in claims)
 
     await workspace.sync()
+    await fold_ahead(workspace, audience, now)
     zone = workspace.zone_of(digest.set_by)
     reader = Reader(audience, digest.channel, digest.person, zone, digest.with_day)
     late = (digest.last_at - _READ_LATE_S, was_read_late)

@@ -7,7 +7,7 @@ import math
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 
-from core.consistency.handles import Handle, Use, claim_handles, named_terms, uses_in
+from core.consistency.handles import Handle, Use, as_built_in, claim_handles, named_terms, uses_in
 from core.consistency.index import Newest, RecordIndex, Span
 from core.consistency.vocabulary import Vocabulary
 from core.model.clock import DAY_S
@@ -21,7 +21,7 @@ MOST_KEPT = 25_000
 _BATCH = 200
 # An entity in so few messages is counted from its claims, if those are at hand.
 _FEW = 16
-_OF_AN_ENTITY = ("entity", "subject", "object", "join")
+_OF_AN_ENTITY = ("entity", "holder", "held", "join")
 # The newest claims are looked for in these periods in turn.
 _WINDOWS_S = (30 * DAY_S, 365 * DAY_S, math.inf)
 
@@ -263,7 +263,7 @@ class GraphIndex(RecordIndex):
 def _has(claim: Claim, kind: str, guid: str) -> bool:
     if kind == "join":
         return any(t.joined and guid in (t.entity, t.joined) for t in named_terms(claim))
-    term = claim.subject if kind == "subject" else claim.object
+    term = as_built_in(claim)[1 if kind == "holder" else 2]
     return not claim.item and guid in (term.entity, term.joined)
 
 

@@ -161,9 +161,11 @@ def _text(words: str) -> Term:
 
 def _facts(message: Message, text: str, subject: Term, facts: list[tuple[str, Term]]) -> Said:
     said = {name: getattr(message, name) for name in ("channel", "author", "author_name", "at")}
+    # As people say it: the owner comes first.
+    worded = [(end, "owns", subject) if r == "owner" else (subject, r, end) for r, end in facts]
     return replace(message, text=text), [
-        Claim(message.id, subject, *fact, position=position, learned_at=message.at, **said)
-        for position, fact in enumerate(facts)
+        Claim(message.id, *fact, position=position, learned_at=message.at, **said)
+        for position, fact in enumerate(worded)
     ]
 
 

@@ -161,7 +161,7 @@ BOTH = {"Ana owns Kelp", "Bo owns Reef"}
         ),
         ("2026-03-02.md", "---\nmood: fine\n---\nStatus: tired", set()),
     ],
-    ids=lambda value: str(value)[:30],
+    ids=lambda value: value[:30] if isinstance(value, str) else None,
 )
 async def test_a_property_is_a_statement_about_what_it_stands_under(
     workspace, tmp_path, name, note, expected

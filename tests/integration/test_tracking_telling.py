@@ -9,9 +9,8 @@ from core.consistency.view import View
 from core.model import limits
 from core.model.clock import DAY_S
 from core.model.records import Role
-from core.schedule import digests
+from core.schedule import digests, folding
 from core.store.subscriptions import Digest
-from core.tools import folding
 from tests.projects import plan, secret
 
 
@@ -287,7 +286,7 @@ async def test_a_large_fold_for_a_digest_lets_other_work_go_on(team, monkeypatch
 
     task = asyncio.create_task(other_work())
     monkeypatch.setattr(Folder, "timelines", counted)
-    monkeypatch.setattr(folding, "_SLICE_S", -1)
+    monkeypatch.setattr(folding, "_AT_ONCE", 1)
     await digests.send_due(team.workspace, team.now + DAY_S)
     task.cancel()
     assert len(set(folded_at)) >= 5

@@ -35,6 +35,13 @@ VALUES = {
     **dict.fromkeys(["start date", "end date", "deadline"], DATES),
     **dict.fromkeys(["status", "assessment"], WORDS),
 }
+VALUES |= {"sponsor of": NAMES, "cut-off": DATES, "state": WORDS, "stage": WORDS}
+MERGES = [
+    ("sponsor of", "owner"),
+    ("cut-off", "deadline"),
+    ("end date", "deadline"),
+    ("stage", "status"),
+]
 
 channels = st.sampled_from(["public", "public", "leads", "direct"])
 times = st.integers(0, 30).map(float)
@@ -144,6 +151,11 @@ class History(RuleBasedStateMachine):
     def merge_or_split(self, channel, names, same):
         pair = (names[0].entity, names[1].entity)
         self.command(DecisionKind.IDENTITY, channel, "same" if same else "different", entities=pair)
+
+    @rule(channel=channels, pair=st.sampled_from(MERGES), inverse=st.booleans())
+    def merge_relations(self, channel, pair, inverse):
+        value = "inverse" * (inverse and VALUES[pair[0]] is NAMES)
+        self.command(DecisionKind.SYNONYM, channel, "yes", relations=pair, value=value)
 
     @precondition(lambda self: self.decisions)
     @rule(number=picks)
