@@ -12,7 +12,8 @@ from core.reasoners.choice import open_reasoner
 from core.reasoners.interface import Reasoner
 from core.runtime.retrying import until_it_works
 from core.runtime.settings import Settings
-from core.search.embedding import SentenceEmbedder, let_idle_threads_sleep
+from core.search.embedding import SentenceEmbedder
+from core.search.pretrained import let_idle_threads_sleep
 from core.store.connection import connect
 from core.store.namespace import claim_namespace
 from core.store.queues import Queues

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from core.attachments import limits
 from core.attachments.limits import UnreadableError
-from core.search.embedding import load_model
+from core.search.pretrained import load_model
 
 _RATE = 16_000
 _WINDOW_SAMPLES = 30 * _RATE

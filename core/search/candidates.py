@@ -12,7 +12,7 @@ from core.model.cues import Language
 from core.model.embedder import Vectors
 from core.model.records import Message
 from core.search import ranking
-from core.search.embedding import embed
+from core.search.embedding import embed, embed_question
 from core.search.indexing import index_of, require_dimensions, require_match
 from core.search.passages import passages_of
 from core.search.query import Name, Query
@@ -69,9 +69,7 @@ async def gather_candidates(
     mean_length = (own["terms"].sum() + sum(passage.length for passage in fresh)) / max(count, 1)
     if not count:
         return Candidates(np.empty(0, np.uint64), np.empty(0), np.empty(0), {}, {})
-    (vector,) = await embed(
-        workspace.embedder, [query.without(speakers, workspace.language)], queries=True
-    )
+    vector = await embed_question(workspace.embedder, query.without(speakers, workspace.language))
     if header and len(totals):
         require_dimensions(header, len(vector))
     nearest, (terms, words) = await asyncio.gather(

@@ -10,7 +10,7 @@ from core.model.audience import Audience
 from core.model.records import Message
 from core.search import ranking
 from core.search.candidates import Candidates, gather_candidates
-from core.search.embedding import cross_encoder
+from core.search.cross_encoding import cross_encoder
 from core.search.indexing import index_of
 from core.search.passages import chunks_of
 from core.search.query import Query, read_query

@@ -15,8 +15,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from core.reasoners.local.requests.network import SLOTS, WEIGHTS, Encoding, RequestNetwork, Shape
-from core.search.embedding import REVISIONS
+from core.reasoners.local.requests.network import SLOTS, WEIGHTS, Encoding, Shape
+from core.search.pretrained import REVISIONS
 from evals.requests.corpus import (
     HELD_OUT,
     Example,
@@ -27,6 +27,7 @@ from evals.requests.corpus import (
     training_lines,
     written,
 )
+from evals.requests.network import RequestNetwork
 
 _BASE_MODEL = "intfloat/e5-small-v2"
 _BATCH_SIZE = 32

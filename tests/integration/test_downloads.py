@@ -8,12 +8,15 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import huggingface_hub
 import pytest
 
 from core.model.errors import SetupError
 from core.reasoners.local import parser
 from core.reasoners.local.answering import spans
+from core.reasoners.local.requests.network import TunedNetwork
 from core.runtime.settings import Settings
+from core.search.cross_encoding import CrossEncoder
 from core.search.embedding import SentenceEmbedder
 
 PACKAGE = {"name": "spacy-model-en_core_web_sm", "version": "3.8.0", "build": "0"}
@@ -49,21 +52,18 @@ def test_a_mirror_that_lacks_the_parser_names_the_setting(mirror, tmp_path):
         parser._install(tmp_path / "cache" / "parser")
 
 
-@pytest.mark.models
 def test_the_default_models_are_asked_for_at_fixed_revisions(monkeypatch):
-    import sentence_transformers
-    import transformers
-
     revisions = []
 
-    def unreachable(_name, revision=None, **_):
+    def unreachable(*_, revision=None, **__):
         revisions.append(revision)
         raise OSError
 
-    monkeypatch.setattr(sentence_transformers, "SentenceTransformer", unreachable)
-    monkeypatch.setattr(transformers.AutoTokenizer, "from_pretrained", unreachable)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
     embedder = SentenceEmbedder(Settings().embedding_model)
-    for load in (partial(embedder.encode, ["Kelp"]), spans._load):
-        with pytest.raises(SetupError):
+    ranker = CrossEncoder(spans.RANKER)
+    loads = (partial(embedder.encode, ["Kelp"]), partial(ranker.score, "Who?", ["Ana"]))
+    for load in (*loads, spans._Network, TunedNetwork):
+        with pytest.raises(SetupError, match="could not be loaded"):
             load()
-    assert [len(revision or "") for revision in revisions] == [40] * 4
+    assert [len(revision or "") for revision in revisions] == [40] * 8

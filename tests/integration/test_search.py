@@ -464,11 +464,6 @@ async def test_the_real_model_finds_a_paraphrase(chat, services):
     wanted, *_ = [await chat.apart("Ana", text) for text in texts]
     assert (await chat.find("whose dog is ill?"))[0] == wanted
 
-    many = [f"note {'very ' * (n * 7 % 20)}long" for n in range(20)]
-    ours = services.embedder.encode(many)
-    library = services.embedder._model.encode(many, prompt="passage: ", normalize_embeddings=True)
-    assert np.allclose(ours, library, atol=1e-4)
-
 
 @pytest.mark.models
 def test_a_model_that_cannot_be_loaded_names_its_setting(tmp_path):

@@ -48,7 +48,7 @@ def test_answers_go_on_without_a_reader_that_cannot_be_fetched(monkeypatch):
         tries.append(1)
         raise SetupError("no network")
 
-    monkeypatch.setattr(spans, "load_model", offline)
+    monkeypatch.setattr(spans, "load_bert", offline)
     reader = spans.SpanReader()
 
     assert [reader.load(), reader.load()] == [False, False]

@@ -4,8 +4,11 @@ import asyncio
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
+from importlib.abc import MetaPathFinder
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +40,8 @@ def _load() -> Any:
     folder = english_folder()
     if not folder.exists():
         _install(folder)
-    import spacy
+    with _without_torch():
+        import spacy
 
     try:
         return spacy.load(folder, exclude=["ner", "senter"])
@@ -45,6 +49,28 @@ def _load() -> Any:
         raise SetupError(
             f"The English parser in {folder} is damaged. Delete that folder to fetch it again."
         ) from error
+
+
+@contextmanager
+def _without_torch() -> Iterator[None]:
+    """spaCy imports PyTorch if it finds it, which triples its wait, and this pipeline needs none.
+
+    Only this thread is refused it. Others may be importing it meanwhile.
+    """
+    thread = threading.get_ident()
+
+    class Refusal(MetaPathFinder):
+        def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+            if name == "torch" and threading.get_ident() == thread:
+                raise ModuleNotFoundError(name=name)
+
+    refusal = Refusal()
+    # New lists, since another thread may be going through the present one.
+    sys.meta_path = [refusal, *sys.meta_path]
+    try:
+        yield
+    finally:
+        sys.meta_path = [finder for finder in sys.meta_path if finder is not refusal]
 
 
 def _install(folder: Path) -> None:

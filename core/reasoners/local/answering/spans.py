@@ -11,17 +11,18 @@ import structlog
 
 from core.model.embedder import Vectors
 from core.model.errors import SetupError
-from core.search.embedding import cross_encoder, load_model
+from core.search.bert import load_bert
+from core.search.cross_encoding import cross_encoder
+from core.search.pretrained import RANKER
 
 log = structlog.get_logger()
 
 MODEL = "deepset/tinyroberta-squad2"
-RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _REVISION = "12b287c9df677e28b07f0a023850dba68c997dbf"
 _RETRY_S = 3600.0
 _MOST_TOKENS = 448
-# A word's vector says what it is in the first layer, and how it is used in the other.
-_LAYERS = (0, 3)
+# A word's vector says what it is before any layer, and how it is used after so many.
+_LOWER_LAYERS = 3
 UNREAD = -20.0
 
 
@@ -37,11 +38,20 @@ class Marks:
     cosines: Vectors
 
 
+class _Network:
+    def __init__(self) -> None:
+        self.bert = load_bert(MODEL, _REVISION)
+        self.bert.tokenizer.enable_truncation(_MOST_TOKENS)
+        self.lower = self.bert.layers(slice(_LOWER_LAYERS))
+        self.upper = self.bert.layers(slice(_LOWER_LAYERS, None))
+        cross_encoder(RANKER).score("", [""])
+
+
 class SpanReader:
     """Its methods block. Any thread may `load`, and one at a time may call the others."""
 
     def __init__(self) -> None:
-        self._loaded: tuple[Any, Any] | None = None
+        self._loaded: _Network | None = None
         self._retry_at = 0.0
         self._lock = threading.Lock()
 
@@ -50,7 +60,7 @@ class SpanReader:
         with self._lock:
             if self._loaded is None and time.monotonic() >= self._retry_at:
                 try:
-                    self._loaded = _load()
+                    self._loaded = _Network()
                 except SetupError as error:
                     self._retry_at = time.monotonic() + _RETRY_S
                     log.warning("answering without the reader", reason=str(error))
@@ -61,26 +71,18 @@ class SpanReader:
 
     def read(self, question: Sequence[str], passage: Sequence[str]) -> Marks:
         """Both are split into words."""
-        import torch
-
-        assert self._loaded
-        tokenizer, model = self._loaded
-        encoded = tokenizer(
-            *map(" ".join, (question, passage)),
-            truncation="longest_first",
-            max_length=_MOST_TOKENS,
-            return_offsets_mapping=True,
-            return_tensors="pt",
-        )
-        offsets = encoded.pop("offset_mapping")[0, :, 0].numpy()
-        with torch.inference_mode():
-            output = model(**encoded, output_hidden_states=True)
-        parts = np.array(encoded.sequence_ids())
+        network = self._loaded
+        assert network
+        encoded = network.bert.tokenizer.encode(" ".join(question), " ".join(passage))
+        offsets, parts = np.array(encoded.offsets)[:, 0], np.array(encoded.sequence_ids)
+        first, _ = network.bert.batch([encoded])
+        middle = network.lower(first)
+        weights, bias = network.bert.pair("qa_outputs")
         asked, said = (
             _tokens_of(words, offsets, parts == n) for n, words in enumerate((question, passage))
         )
-        starts, ends = output.start_logits[0].numpy(), output.end_logits[0].numpy()
-        states = np.stack([output.hidden_states[layer][0].numpy() for layer in _LAYERS])
+        starts, ends = (network.upper(middle)[0] @ weights.T + bias).T
+        states = np.concatenate([first, middle])
         states -= states.mean(axis=1, keepdims=True)
         return Marks(
             np.where(said, starts, UNREAD).max(axis=1),
@@ -98,19 +100,3 @@ def _tokens_of(words: Sequence[str], offsets: Any, inside: Any) -> Any:
 
 def _unit(vectors: Any) -> Any:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-9)
-
-
-def _load() -> tuple[Any, Any]:
-    def fetch(local: bool) -> tuple[Any, Any]:
-        from transformers import AutoModelForQuestionAnswering, AutoTokenizer
-
-        source: dict[str, Any] = {"revision": _REVISION, "local_files_only": local}
-        return (
-            AutoTokenizer.from_pretrained(MODEL, **source),
-            AutoModelForQuestionAnswering.from_pretrained(MODEL, **source).eval(),
-        )
-
-    remedy = "Check the network, or copy the model into the Hugging Face cache."
-    loaded: tuple[Any, Any] = load_model(MODEL, fetch, remedy)
-    cross_encoder(RANKER).score("", [""])
-    return loaded

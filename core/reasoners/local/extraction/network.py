@@ -15,8 +15,8 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from core.reasoners.local.extraction.reading import Kind, Passage
-from core.reasoners.local.extraction.sentences import split_words
-from core.search.embedding import load_model
+from core.reasoners.local.extraction.sentences import plain_word, spelling_of, split_words
+from core.search.pretrained import load_model
 
 OUTSIDE, BEGIN, INSIDE = range(3)
 KINDS = tuple(kind for kind in Kind if kind not in (Kind.SPEAKER, Kind.IMPLIED))
@@ -76,7 +76,7 @@ class Network(nn.Module):  # type: ignore[misc]
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
-        self.tokenizer, self.encoder = _load_base(shape.base_model, shape.base_revision)
+        self.tokenizer, self.encoder = load_base(shape.base_model, shape.base_revision)
         self.encoder.encoder.layer = self.encoder.encoder.layer[: shape.layers]
         self.encoder.embeddings.requires_grad_(False)
         self.encoder.encoder.layer[: shape.frozen_layers].requires_grad_(False)
@@ -105,11 +105,11 @@ class Network(nn.Module):  # type: ignore[misc]
             if in_question and not text:
                 continue
             spans = split_words(text)
-            plain = [_plain(text[start:end]) for start, end in spans]
+            plain = [plain_word(text[start:end]) for start, end in spans]
             split = self.tokenizer.backend_tokenizer.encode_batch(plain, add_special_tokens=False)
             for (start, end), encoded in zip(spans, split, strict=True):
                 ids = encoded.ids[:_MAX_PIECES_A_WORD] or [self.tokenizer.unk_token_id]
-                pieces += [(piece, len(words), _spelling(text[start:end])) for piece in ids]
+                pieces += [(piece, len(words), spelling_of(text[start:end])) for piece in ids]
                 words.append(Word(start, end, in_question))
             pieces.append((self.tokenizer.sep_token_id, len(words), 0))
             words.append(None)
@@ -193,7 +193,7 @@ class Network(nn.Module):  # type: ignore[misc]
         return network
 
 
-def _load_base(name: str, revision: str) -> tuple[Any, Any]:
+def load_base(name: str, revision: str) -> tuple[Any, Any]:
     def load(local: bool) -> tuple[Any, Any]:
         from transformers import AutoModel, AutoTokenizer
 
@@ -210,16 +210,3 @@ def _mean(words: Tensor, row: Tensor, start: Tensor, stop: Tensor) -> Tensor:
     sums = nn.functional.pad(words.cumsum(1), (0, 0, 1, 0))
     stop = torch.maximum(start, stop)
     return (sums[row, stop] - sums[row, start]) / (stop - start).clamp(min=1)[:, None]
-
-
-def _plain(word: str) -> str:
-    if "://" in word:
-        return "http"
-    if "@" in word[1:]:
-        return "@ com"
-    # "!!!" says no more than "!", and the base model knows only the straight apostrophe.
-    return (word if word[0].isalnum() or word[0] in "_'’" else word[0]).replace("’", "'")
-
-
-def _spelling(word: str) -> int:
-    return 3 if len(word) > 1 and word.isupper() else 2 if word[0].isupper() else 1

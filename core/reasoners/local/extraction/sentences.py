@@ -68,3 +68,17 @@ def _name_or_nothing(match: re.Match[str]) -> str:
     # A quoted name has capitals or is too short to state a thing, unlike "tova runs kelp".
     looks_named = inside.count(" ") < 2 or all(word[0].isupper() for word in inside.split())
     return inside if is_name and looks_named else '""'
+
+
+def plain_word(word: str) -> str:
+    """As the networks read it."""
+    if "://" in word:
+        return "http"
+    if "@" in word[1:]:
+        return "@ com"
+    # "!!!" says no more than "!", and the base model knows only the straight apostrophe.
+    return (word if word[0].isalnum() or word[0] in "_'’" else word[0]).replace("’", "'")
+
+
+def spelling_of(word: str) -> int:
+    return 3 if len(word) > 1 and word.isupper() else 2 if word[0].isupper() else 1

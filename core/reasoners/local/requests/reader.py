@@ -5,11 +5,11 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from core.model.embedder import Vectors
 from core.reasoners.english.parts import Part, Reading
-from core.reasoners.local.requests.network import SLOTS, WEIGHTS, RequestNetwork
+from core.reasoners.local.requests.network import SLOTS, WEIGHTS, TunedNetwork
 
 # Both passes of a turn read its message, and a follow-up reads the one before.
 _KEPT_MESSAGES = 32
@@ -17,34 +17,33 @@ _READINGS_A_PART = 3
 _LEAST_CHANCE = 0.03
 _LONGEST_GAP = 2
 _BARRED = -1e9
+_loading = threading.Lock()
 
 
 class RequestReader:
-    def __init__(self, network: RequestNetwork) -> None:
+    def __init__(self, network: TunedNetwork) -> None:
         self._network = network
         self._acts = list(network.shape.acts)
-        # Fast tokenizers fail when two threads share one.
-        self._lock = threading.Lock()
         self.read = lru_cache(_KEPT_MESSAGES)(self._read)
 
     def _read(self, text: str) -> tuple[Part, ...]:
         network = self._network
-        with self._lock:
-            encoding = network.encode(text)
+        encoding = network.encode(text)
         if not encoding.words:
             return ()
-        with torch.inference_mode():
-            [words] = network.upper([encoding], network.lower([encoding]))
-            cuts = ((network.starts(words)[1:, 0] > 0).nonzero()[:, 0] + 1).tolist()
-            return tuple(
-                self._part(text, encoding.words[first:stop], words[first:stop])
-                for first, stop in pairwise([0, *cuts, len(words)])
-            )
+        words = network.words(encoding)
+        cuts = (np.flatnonzero(network.start_scores(words)[1:] > 0) + 1).tolist()
+        return tuple(
+            self._part(text, encoding.words[first:stop], words[first:stop])
+            for first, stop in pairwise([0, *cuts, len(words)])
+        )
 
-    def _part(self, text: str, places: list[tuple[int, int]], words: Tensor) -> Part:
+    def _part(self, text: str, places: list[tuple[int, int]], words: Vectors) -> Part:
         network = self._network
-        chances = (network.act_scores([words])[0] / network.shape.temperature).softmax(-1)
-        likeliest = chances.topk(_READINGS_A_PART).indices
+        scores = network.act_scores(words) / network.shape.temperature
+        odds = np.exp(scores - scores.max())
+        chances = odds / odds.sum()
+        likeliest = np.argsort(-chances)[:_READINGS_A_PART].tolist()
         readings = []
         for number in [likeliest[0], *(n for n in likeliest[1:] if chances[n] >= _LEAST_CHANCE)]:
             act = self._acts[number]
@@ -54,16 +53,21 @@ class RequestReader:
         return Part(text[places[0][0] : places[-1][1]], tuple(readings))
 
 
-@cache
 def load_reader(weights: Path = WEIGHTS) -> RequestReader:
     """One for the process. It blocks."""
-    return RequestReader(RequestNetwork.load(weights))
+    with _loading:
+        return _load(weights)
 
 
-def _best_tags(scores: Tensor, allowed: list[str]) -> list[int]:
+@cache
+def _load(weights: Path) -> RequestReader:
+    return RequestReader(TunedNetwork(weights))
+
+
+def _best_tags(scores: Vectors, allowed: list[str]) -> list[int]:
     """The likeliest tags in which no slot goes on without having begun, or begins twice running."""
     count = scores.shape[1]
-    steps = torch.zeros(count, count)
+    steps = np.zeros((count, count))
     for number, slot in enumerate(SLOTS):
         begins, goes_on = 1 + 2 * number, 2 + 2 * number
         steps[:, begins : goes_on + 1] = _BARRED
@@ -72,8 +76,9 @@ def _best_tags(scores: Tensor, allowed: list[str]) -> list[int]:
             steps[begins : goes_on + 1, begins] = _BARRED
     best, trail = steps[0] + scores[0], []
     for row in scores[1:]:
-        best, before = (best[:, None] + steps + row).max(0)
-        trail.append(before.tolist())
+        reached = best[:, None] + steps + row
+        best = reached.max(axis=0)
+        trail.append(reached.argmax(axis=0).tolist())
     tags = [int(best.argmax())]
     for before in reversed(trail):
         tags.append(before[tags[-1]])
