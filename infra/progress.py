@@ -1,7 +1,6 @@
 """Show the slow things on standard error: loading models, and working off a backlog."""
 
 import asyncio
-import sys
 from collections.abc import Coroutine
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
@@ -10,7 +9,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from core import upkeep
 from core.runtime.tasks import stop
-from core.search.embedding import embed
+from core.search.embedding import embed, vectors_to_index
 from core.search.indexing import catch_up
 from core.services import Services
 from core.store.messages import Lane
@@ -33,9 +32,8 @@ async def load_embedder(services: Services) -> None:
 
 async def load_models(services: Services) -> None:
     """Everything that the first message would otherwise wait for."""
-    if sys.stderr.isatty():
-        Console(stderr=True).print("Loading the models…", style="dim")
     await load_embedder(services)
+    await asyncio.to_thread(vectors_to_index, services.embedder, ["ready"])
     if isinstance(services.reasoner, _HasModels):
         await asyncio.to_thread(services.reasoner.load)
 

@@ -50,10 +50,17 @@ async def serve_console(services: Services, *, monitor: bool = False) -> None:
     from bots.console.terminal import chat
 
     await _check_setup(services)
-    await load_models(services)
+    loaded = asyncio.Event()
+
+    async def warm_up() -> None:
+        # While the first line is being typed.
+        await load_models(services)
+        loaded.set()
+        await run_workers(services)
+
     settings = MonitoringSettings.load() if monitor else MonitoringSettings(metrics_port=None)
     async with monitored(services, settings):
-        await _until_one_ends(chat(await services.workspace()), run_workers(services))
+        await _until_one_ends(chat(await services.workspace(), loaded), warm_up())
 
 
 async def _check_setup(services: Services) -> None:

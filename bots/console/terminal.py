@@ -43,8 +43,8 @@ _WELCOME_BACK = "Tell Cairn things, or ask about them. /help lists the commands,
 _POLL_S = 1.0
 
 
-async def chat(workspace: Workspace) -> None:
-    """Talk until the input ends. Workers must be running."""
+async def chat(workspace: Workspace, loaded: asyncio.Event) -> None:
+    """Talk until the input ends. `loaded` is set once the models are, and workers then run."""
     # Of two chats, a reminder would show in whichever looked first.
     async with workspace.coordination.lease(PLATFORM, wait_s=LEASE_S + 1) as granted:
         if not granted:
@@ -53,7 +53,7 @@ async def chat(workspace: Workspace) -> None:
                 "changes the speaker."
             )
         session = Session(workspace, zone=starting_zone(workspace.settings))
-        talk = Conversation(session, Screen(), operator_name())
+        talk = Conversation(session, Screen(), operator_name(), loaded)
         await talk.begin()
         if sys.stdin.isatty() and sys.stdout.isatty():
             with patch_stdout(raw=True):
@@ -74,7 +74,10 @@ def starting_zone(settings: Settings) -> str:
 
 
 class Conversation:
-    def __init__(self, session: Session, screen: Screen, speaker: str) -> None:
+    def __init__(
+        self, session: Session, screen: Screen, speaker: str, loaded: asyncio.Event | None = None
+    ) -> None:
+        self._loaded = loaded
         self._session = session
         self._screen = screen
         self._speaker = speaker
@@ -109,6 +112,7 @@ class Conversation:
         try:
             async with self._session.turn():
                 if line.isdecimal() and len(line) <= 2 and self._offers:
+                    await self._wait_for_models()
                     await self._choose(int(line))
                 elif line and not await self._command(line):
                     await self._say(line)
@@ -183,7 +187,14 @@ class Conversation:
             return True
         return person_id(self._speaker) in place.members
 
+    async def _wait_for_models(self) -> None:
+        if self._loaded and not self._loaded.is_set():
+            if sys.stdin.isatty():
+                self._screen.note("Loading the models…")
+            await self._loaded.wait()
+
     async def _say(self, text: str) -> None:
+        await self._wait_for_models()
         id_ = uuid.uuid4().hex
         await self._session.say(id_, self._channel, self._speaker, text, time.time(), to_bot=True)
         await self._show_posts()

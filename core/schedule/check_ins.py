@@ -11,8 +11,8 @@ from core.cards.drawing import is_open
 from core.consistency.confidence import confidence
 from core.consistency.facts import Fact
 from core.consistency.ontology import RESPONSIBILITY
-from core.consistency.twins import twin_of
 from core.consistency.statuses import STATUS
+from core.consistency.twins import twin_of
 from core.memory.exchanges import Exchange, exchange_id
 from core.memory.memory import Memory
 from core.memory.stretches import message_ids

@@ -1,11 +1,13 @@
 """Sentence embeddings, computed off the event loop.
 
-The default model runs on ONNX Runtime, and any other through sentence-transformers.
+sentence-transformers makes every vector of the search index. It takes many seconds to import, so
+whatever someone waits for runs the default model's weights on ONNX Runtime, for the same numbers.
 """
 
 import asyncio
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,36 +33,52 @@ async def embed_question(embedder: Embedder, text: str) -> Vectors:
     return vector
 
 
+def vectors_to_index(embedder: Embedder, texts: Sequence[str]) -> Vectors:
+    """It blocks."""
+    if isinstance(embedder, SentenceEmbedder):
+        return embedder.encode_for_index(texts)
+    return embedder.encode(texts)
+
+
 class SentenceEmbedder:
     """A model that is loaded at first use. Any number of threads may share it."""
 
     def __init__(self, model_name: str) -> None:
         self.model_name = model_name
-        self._model: _DefaultModel | _NamedModel | None = None
-        self._lock = threading.Lock()
+        self._library = _Lazy(lambda: _LibraryModel(model_name))
+        self._quick = _Lazy(_QuickModel) if model_name == EMBEDDER else self._library
 
     def encode(self, texts: Sequence[str], *, queries: bool = False) -> Vectors:
-        if not texts:
-            return np.empty((0, 0), dtype=np.float32)
-        model = self._loaded()
-        # Texts of like length go together, since a batch is padded to its longest.
-        order = np.argsort([len(text) for text in texts], kind="stable")
-        batches = np.split(order, range(EMBEDDED_AT_ONCE, len(order), EMBEDDED_AT_ONCE))
-        rows = [model.run([texts[at] for at in batch], queries=queries) for batch in batches]
-        return _unit(np.concatenate(rows)[np.argsort(order)])
+        return _in_batches(self._quick, texts, queries=queries)
+
+    def encode_for_index(self, texts: Sequence[str]) -> Vectors:
+        return _in_batches(self._library, texts, queries=False)
 
     def encode_question(self, text: str) -> Vectors:
-        return _unit(self._loaded().run([text], queries=True, rounded=True)[0])
+        return _unit(self._quick.get().run([text], queries=True, rounded=True)[0])
 
-    def _loaded(self) -> "_DefaultModel | _NamedModel":
+
+class _Lazy:
+    def __init__(self, load: "Callable[[], _QuickModel | _LibraryModel]") -> None:
+        self._load = cache(load)
+        self._lock = threading.Lock()
+
+    def get(self) -> "_QuickModel | _LibraryModel":
         with self._lock:
-            if self._model is None:
-                name = self.model_name
-                self._model = _DefaultModel() if name == EMBEDDER else _NamedModel(name)
-            return self._model
+            return self._load()
 
 
-class _DefaultModel:
+def _in_batches(model: _Lazy, texts: Sequence[str], *, queries: bool) -> Vectors:
+    if not texts:
+        return np.empty((0, 0), dtype=np.float32)
+    # Texts of like length go together, since a batch is padded to its longest.
+    order = np.argsort([len(text) for text in texts], kind="stable")
+    batches = np.split(order, range(EMBEDDED_AT_ONCE, len(order), EMBEDDED_AT_ONCE))
+    rows = [model.get().run([texts[at] for at in batch], queries=queries) for batch in batches]
+    return _unit(np.concatenate(rows)[np.argsort(order)])
+
+
+class _QuickModel:
     def __init__(self) -> None:
         self._bert = load_bert(EMBEDDER, REVISIONS[EMBEDDER], _REMEDY)
         self._layers: dict[bool, Layers] = {}
@@ -76,7 +94,7 @@ class _DefaultModel:
         return sums
 
 
-class _NamedModel:
+class _LibraryModel:
     def __init__(self, name: str) -> None:
         self._model: Any = from_sentence_transformers("SentenceTransformer", name, _REMEDY)
         self._is_e5 = "e5-" in Path(name).name.lower()

@@ -14,7 +14,7 @@ from core.model.errors import SetupError, StoreError
 from core.model.records import ChannelKind, Message
 from core.runtime.background import in_background, slices
 from core.runtime.checks import Check
-from core.search.embedding import EMBEDDED_AT_ONCE
+from core.search.embedding import EMBEDDED_AT_ONCE, vectors_to_index
 from core.search.passages import passages_of
 from core.store import unindexed
 from core.store.coordination import LEASE_S
@@ -149,7 +149,8 @@ async def _additions(
     texts = [passage.text for each in passages for passage in each]
     found: dict[int, Vectors] = {}
     for group in slices(texts, EMBEDDED_AT_ONCE) if bulk else [list(range(len(texts)))]:
-        rows = await in_background(workspace.embedder.encode, [texts[n] for n in group], bulk=bulk)
+        batch = [texts[n] for n in group]
+        rows = await in_background(vectors_to_index, workspace.embedder, batch, bulk=bulk)
         found.update(zip(group, rows, strict=True))
     vectors = np.stack([found[position] for position in range(len(texts))])
     split = np.split(vectors, np.cumsum([len(each) for each in passages])[:-1])

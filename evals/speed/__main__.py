@@ -50,6 +50,16 @@ class Part:
     arguments: tuple[str, ...] = ()
 
 
+_GROWN = "p95_large_over_small"
+_REQUESTS = {
+    "question": "a question",
+    "mine": "`mine`",
+    "due": "`due`",
+    "blocked": "`blocked`",
+    "agenda": "the agenda",
+    "digest": "a digest",
+    "check_in": "a check-in",
+}
 PARTS = {
     "retrieval": Part(
         "evals.speed.retrieval",
@@ -59,6 +69,18 @@ PARTS = {
             Target("Median to the bare query embedding", "retrieval.median_over_embedding.wall", 2),
         ),
         ("--output", os.devnull),
+    ),
+    "growth": Part(
+        "evals.speed.growth",
+        "--claims 2400 --rounds 2",
+        (
+            *(
+                Target(f"p95 of {what}, 200,000 claims to 20,000", f"{_GROWN}.{name}.wall", 1.5)
+                for name, what in _REQUESTS.items()
+            ),
+            Target("A process's start, likewise", "start_large_over_small.s", 1.25),
+            Target("Its memory, likewise", "start_large_over_small.mb", 1.25),
+        ),
     ),
     "importing": Part(
         "evals.speed.importing",

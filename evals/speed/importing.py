@@ -18,7 +18,7 @@ from datetime import UTC, datetime
 from multiprocessing import get_context
 from pathlib import Path
 
-from core.search.embedding import embed
+from core.search.embedding import vectors_to_index
 from core.search.indexing import catch_up, index_of
 from core.services import Services
 from core.transfer.importing import open_source, run_import
@@ -146,12 +146,12 @@ async def measure_rate(
 ) -> dict[str, object]:
     """From opening a Slack ZIP until all of it is searchable. The two sides take turns."""
     workspace, bare, importing = await services.workspace("rate"), Stopwatch(), Stopwatch()
-    await embed(services.embedder, ["ready"])
+    vectors_to_index(services.embedder, ["ready"])
     for start in range(0, messages, _ROUND_MESSAGES):
         numbers = range(start, min(start + _ROUND_MESSAGES, messages))
         path = write_slack(folder / "round.zip", texts, numbers)
         async with bare.lap(services):
-            await embed(services.embedder, [texts[n % len(texts)] for n in numbers])
+            vectors_to_index(services.embedder, [texts[n % len(texts)] for n in numbers])
         async with importing.lap(services):
             await _store(workspace, path)
             await catch_up(workspace)

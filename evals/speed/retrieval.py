@@ -21,7 +21,7 @@ from core.memory.strategy import HYBRID
 from core.model.clock import DAY_S
 from core.model.embedder import Embedder, Vectors
 from core.model.records import Claim, Term, entity_id
-from core.search.embedding import embed
+from core.search.embedding import embed_question, vectors_to_index
 from core.search.indexing import catch_up
 from core.search.retrieval import search_messages
 from core.services import Services
@@ -125,7 +125,7 @@ async def measure_retrieval(services: Services, messages: int, questions: int) -
             # The first round only warms up.
             watch = {name: times[size, name] if number else Stopwatch() for name in _MEASURED}
             async with watch["embedding"].lap(services):
-                await embed(real, [question], queries=True)
+                await embed_question(real, question)
             # Before the others, which would fold its facts for it.
             async with watch["retrieval"].lap(services):
                 await gather(request)
@@ -150,11 +150,11 @@ async def measure_indexing(services: Services, messages: int) -> dict[str, objec
     every = (replace(t, id=f"{c.name}-{t.id}") for c in team_chat() for t in c.turns)
     turns = list(every)[:messages]
     workspace, bare, indexing = await services.workspace("import"), Stopwatch(), Stopwatch()
-    await embed(services.embedder, ["ready"])
+    vectors_to_index(services.embedder, ["ready"])
     for start in range(0, len(turns), 500):
         part = turns[start : start + 500]
         async with bare.lap(services):
-            await embed(services.embedder, [turn.text for turn in part])
+            vectors_to_index(services.embedder, [turn.text for turn in part])
         async with indexing.lap(services):
             await store_turns(workspace, part)
             await catch_up(workspace)

@@ -69,13 +69,20 @@ async def _stoppable(command: Coroutine[Any, Any, T], stopped_code: int) -> T:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             loop.add_signal_handler(number, insist)
     try:
-        return await task
+        result = await task
     except asyncio.CancelledError:
-        # All is closed by now, but a thread that is downloading a model can't be cancelled.
-        last_resort = threading.Timer(_PATIENCE_S, os._exit, [stopped_code])
-        last_resort.daemon = True
-        last_resort.start()
+        _exit_soon(stopped_code)
         raise
+    if stopped_code == 0:
+        _exit_soon(0)
+    return result
+
+
+def _exit_soon(code: int) -> None:
+    """All is closed by now, but a thread that is loading a model can't be cancelled."""
+    last_resort = threading.Timer(_PATIENCE_S, os._exit, [code])
+    last_resort.daemon = True
+    last_resort.start()
 
 
 def load_settings(workspace: str | None = None, *, quiet: bool = True) -> "Settings":

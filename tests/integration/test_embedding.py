@@ -46,6 +46,7 @@ def test_a_text_alone_or_in_a_batch_gets_the_librarys_own_vector(ours):
     alone = np.concatenate([ours.encode([text], queries=True) for text in TEXTS])
     np.testing.assert_allclose(alone, asked, atol=1e-5)
     np.testing.assert_allclose(ours.encode(TEXTS), said, atol=1e-5)
+    np.testing.assert_allclose(ours.encode_for_index(TEXTS), said, atol=1e-5)
     rounded = np.stack([ours.encode_question(text) for text in TEXTS])
     assert (rounded * asked).sum(axis=1).min() > 0.99
 
