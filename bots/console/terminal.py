@@ -224,6 +224,8 @@ class Conversation:
             self._screen.show(post.reply, self._heading(post))
             self._offers.pop(post.key, None)
             if post.reply.buttons:
+                # A question comes back once later ones are answered. An Undo or a Done doesn't.
+                self._offers = {key: p for key, p in self._offers.items() if p.reply.is_card}
                 self._offers[post.key], self._on_screen = post, post.key
         latest = next(reversed(self._offers), None)
         if latest is not None and latest != self._on_screen:

@@ -5,7 +5,7 @@ from core.cards.questions import question_about
 from core.cards.verdicts import may_answer
 from core.consistency.facts import State
 from core.model.audience import Audience
-from core.model.records import ChannelKind, Decision, DecisionKind, Person
+from core.model.records import Channel, ChannelKind, Decision, DecisionKind, Person
 from core.workspace import Workspace
 
 
@@ -25,13 +25,12 @@ def waiting_for(workspace: Workspace, audience: Audience, person: Person) -> lis
 
 
 def unasked_disputes(
-    workspace: Workspace, channel_id: str, person: Person, now: float
+    workspace: Workspace, channel: Channel, person: Person, now: float
 ) -> list[Decision]:
     """Questions for conflicts that raised no card, since only a wider reader sees both sides."""
-    view = workspace.view_from(channel_id)
-    public = workspace.directory.channels[channel_id].kind is ChannelKind.PUBLIC
+    view, public = workspace.view_from(channel.id), channel.kind is ChannelKind.PUBLIC
     questions = (
-        question_about(view, fact, channel_id, fact.sources[0].author if public else person.id, now)
+        question_about(view, fact, channel.id, fact.sources[0].author if public else person.id, now)
         for fact in view.all_facts()
         if fact.state(now) in (State.PENDING, State.REJECTED)
     )

@@ -44,7 +44,7 @@ async def plan_for(
         except InputError as error:
             is_sentence = isinstance(error, NotUnderstoodError) and not command.is_plain
             failure = failure or str(error) * (not is_sentence)
-    if text.startswith("/") and text[1:].partition(" ")[0].isidentifier():
+    if text.startswith("/") and text[1:].partition(" ")[0].replace("-", "_").isidentifier():
         raise InputError(failure or "I don't know that command. `help` lists them.")
     turn = replace(await turn_of(request, earlier), failed_command=failure, only_asks=only_asks)
     return await reasoned(request, turn)

@@ -15,7 +15,7 @@ _CARDS_AT_ONCE = 5
 async def pending(request: Request, _: Arguments) -> list[Reply]:
     """The questions that wait for your decision."""
     workspace, person = request.workspace, request.person
-    disputes = unasked_disputes(workspace, request.channel.id, person, request.now)
+    disputes = unasked_disputes(workspace, request.channel, person, request.now)
     waiting = [*disputes, *open_decisions(workspace, request.audience)]
     own = [decision for decision in waiting if may_answer(workspace, decision, person)]
     shown = own[:_CARDS_AT_ONCE]

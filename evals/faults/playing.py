@@ -19,7 +19,7 @@ from core.workspace import Workspace
 from evals.faults.checking import Outcome, Said, read_store
 from evals.faults.disturbances import Deployment, Fault
 from evals.faults.platforms import Json, SlackTeam, Team, TelegramTeam
-from evals.faults.restarts import log_queries, restart
+from evals.faults.restarts import log_either_way, restart
 from evals.faults.stories import Delete, Edit, Press, Say, Story, Undo
 from evals.installation import installation, until
 from tests.fakes.anthropic import FakeAnthropic
@@ -117,12 +117,12 @@ async def play(plan: Plan, logs: Path | None = None) -> Outcome:
         async with slack, telegram, installation(logs) as installed:
             workspace = await installed.services.workspace()
             if plan.unsafe_log:
-                log_queries(installed)
                 # However slow the machine: only an edit that removes claims frees node ids.
                 actors.before_edit = partial(_until_read, workspace)
             deployment = Deployment(installed, slack, telegram, model, webhooks=plan.webhooks)
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(deployment.supervise())]
+                mixing = [group.create_task(log_either_way(installed))] if plan.unsafe_log else []
                 await deployment.ready()
                 await telegram.admit_rooms(workspace)
                 await _perform(
@@ -130,6 +130,7 @@ async def play(plan: Plan, logs: Path | None = None) -> Outcome:
                 )
                 await deployment.ready()
                 retried = await _wind_down(plan, actors, workspace)
+                await stop(mixing)
                 if plan.faults or plan.unsafe_log:
                     deployment.changed_by_restarts += await restart(installed, clean=True)
                 await stop([*tasks, *slack.post.in_flight, *telegram.post.in_flight])

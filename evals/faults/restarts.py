@@ -5,15 +5,17 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import cycle
 
 import redis
 
 from core.model.errors import SetupError, StoreError
-from core.store.connection import dump
+from core.store.connection import EXACT_REPLAY, dump
 from core.store.snapshots import read_snapshot
 from evals.installation import Installation, until
 
 _IN_FLIGHT_S = 0.3
+_TURN_S = 0.02
 
 
 class StoreLostError(Exception):
@@ -46,11 +48,21 @@ async def restart(installed: Installation, *, clean: bool) -> list[str]:
                 process.send(signal.SIGCONT)
 
 
-def log_queries(installed: Installation) -> None:
-    """Undo the mend: log writes as queries, as FalkorDB by default does with every quick one."""
-    with redis.Redis.from_url(installed.server.url) as client:
-        client.execute_command("GRAPH.CONFIG", "SET", "EFFECTS_THRESHOLD", 1_000_000)
-        client.execute_command("ACL", "SETUSER", "default", "-graph.config")
+async def log_either_way(installed: Installation) -> None:
+    """Undo the mend, until cancelled.
+
+    Left to itself, FalkorDB logs quick writes as queries and slow ones as effects. Here the two
+    take turns, so that the mix doesn't depend on the machine's speed.
+    """
+    with redis.Redis.from_url(installed.server.url, single_connection_client=True) as client:
+        client.execute_command("ACL", "SETUSER", "harness", "on", "nopass", "+@all", "~*")
+        client.execute_command("AUTH", "harness", "any")
+        client.execute_command("ACL", "SETUSER", "default", "-graph.config", "-bgrewriteaof")
+        # A rewrite would replace the log by a snapshot.
+        client.config_set("auto-aof-rewrite-percentage", 0)
+        for threshold in cycle((1_000_000, 0)):
+            client.execute_command("GRAPH.CONFIG", "SET", EXACT_REPLAY, threshold)
+            await asyncio.sleep(_TURN_S)
 
 
 async def _settled_graph(installed: Installation) -> set[str]:

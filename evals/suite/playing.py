@@ -75,7 +75,7 @@ class Player:
             message = await self._message(step)
             if message and "identity" in self._parts:
                 await self._compare_models(step, message)
-            await _score_and_press(self._bot, step, lines, count, True)
+            await _score_and_press(self._bot, step, lines, count)
             golds = step.expect.get("fact", [])
             facts = [
                 fact for line in lines if line["type"] == "extracted" for fact in line["facts"]
@@ -155,4 +155,4 @@ def _conflicts(step: play.Step) -> list[str]:
 async def _score_and_press(
     bot: ConsoleBot, step: play.Step, lines: list[dict], count: Counter[str]
 ) -> None:
-    await asyncio.to_thread(play.score_statement, bot, step, lines, count)
+    await asyncio.to_thread(play.score_statement, bot, step, lines, count, True)

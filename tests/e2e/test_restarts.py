@@ -39,7 +39,7 @@ def ask_across_restarts(question, **how):
                 os.kill(store, signal.SIGKILL)
                 wait_until(lambda: server.pid() is None)
     exported = json.loads(cairn("export", **how).stdout)
-    texts = {each["id"]: each["text"] for each in exported["messages"]}
+    texts = {each["message"]["id"]: each["message"]["text"] for each in exported["messages"]}
     last = {f"console:{e['id']}": e["text"] for e in map(json.loads, EDITS.splitlines())}
     assert last.items() <= texts.items()
     return answers

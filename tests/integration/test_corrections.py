@@ -150,4 +150,4 @@ async def test_undo_does_not_reach_past_a_message_that_is_still_unread(team):
 
 async def test_a_sentence_that_starts_like_a_command_is_remembered(team):
     for words in ("Review is tomorrow", "Make the staging database read-only"):
-        assert "I can find it again" in (await team.ask("Ana", words)).text
+        assert "Kept as a plain note" in (await team.ask("Ana", words)).text

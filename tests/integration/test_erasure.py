@@ -226,7 +226,7 @@ async def test_an_admin_extends_it_to_the_look_alikes_that_they_can_read(team):
     await two_phoenixes_and_a_project(team)
     await team.tell("Tova", "Phoenix:person | allergic to | peanuts", "@Tova")
     await forget(team, "Phoenix Lee/1")
-    for text in ("erase person Phoenix Lee", "/erase-alike Phoenix Lee"):
+    for text in ("erase person Phoenix Lee", '/call erase_named {"name": "Phoenix Lee"}'):
         assert "needs the admin role" in (await team.ask("Tova", text)).text
 
     [question] = await team.tell("Root", "erase person Phoenix Lee")

@@ -106,7 +106,7 @@ async def test_a_later_value_replaces_it_and_another_things_does_not(team, told)
     assert f"tulip7788 (was {PASSWORD})" in posts[-1].text
     posts += await team.say("Noor", "the password for the wifi is tulip7788", "@Noor")
     assert "was" not in posts[-1].text
-    assert not any(post.options for post in posts)
+    assert not any(post.reply.is_card for post in posts)
     assert await values(team) == ["tulip7788"]
     assert await values(team, "guest wifi | password?") == ["Visitors2026"]
 

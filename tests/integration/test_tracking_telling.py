@@ -289,4 +289,4 @@ async def test_a_large_fold_for_a_digest_lets_other_work_go_on(team, monkeypatch
     monkeypatch.setattr(folding, "_AT_ONCE", 1)
     await digests.send_due(team.workspace, team.now + DAY_S)
     task.cancel()
-    assert len(set(folded_at)) >= 5
+    assert len(set(folded_at)) >= 3

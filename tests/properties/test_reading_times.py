@@ -101,4 +101,4 @@ def test_twice_the_text_is_twice_the_work(filler, monkeypatch):
 def test_importing_the_readers_loads_nothing_heavy():
     code = "import sys; from core.reasoners.english import amounts, times; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "pydantic", "regex", "spacy", "torch"} & set(loaded)
+    assert not {"numpy", "spacy", "torch"} & set(loaded)

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from core.model.errors import InputError
 from core.model.text import shorten
@@ -78,11 +79,18 @@ async def serve(turn: Turn, desk: Desk, parts: Sequence[Part], compose: Compose)
         words = _REFUSALS[refused.act].format(shorten(refused.part.text.rstrip(" .,!?"), 80))
         return Outcome(words=words + _NONE_OF_IT * bool(writes), remember=states)
     if looking := [step for step in steps if step.looks_up]:
+        if states or writes:
+            compose = partial(_only, " ".join(step.part.text for step in looking), compose)
         outcome = await _look_up(turn, desk, looking, compose)
         return replace(outcome, remember=states, change=bool(writes))
     if states or writes:
         return Outcome(remember=states, change=bool(writes))
     return Outcome(words=next((_WORDS[step.act] for step in steps if step.act in _WORDS), ""))
+
+
+async def _only(asked: str, compose: Compose, evidence: AnswerRequest) -> Composition:
+    """What else the message says is no part of its question."""
+    return await compose(replace(evidence, question=replace(evidence.question, text=asked)))
 
 
 def _step(part: Part, turn: Turn) -> _Step:
