@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
@@ -191,16 +191,14 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=600, help="end sooner if time runs out")
     parser.add_argument("--rate", type=float, default=1, help="scales the learning rates")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--resume", type=Path, help="a checkpoint to go on from")
+    parser.add_argument("--resume", type=Path, help="weights or a checkpoint to go on from")
     parser.add_argument("--checkpoint", type=Path, help="where to keep the unrounded weights")
     parser.add_argument("--output", type=Path, default=CLAUSE_WEIGHTS)
     args = parser.parse_args()
     torch.manual_seed(args.seed)
     facts = Network.load(WEIGHTS)
     if args.meetings:
-        network = ClauseNetwork(facts)
-        if args.resume:
-            network.load_state_dict(load_file(args.resume))
+        network = ClauseNetwork.load(args.resume, facts) if args.resume else ClauseNetwork(facts)
         train(facts, network, args)
         network.save(args.output, facts)
         if args.checkpoint:
