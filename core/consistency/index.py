@@ -117,9 +117,6 @@ class RecordIndex:
         """Those that last until a moment or later. None if it keeps none, so anything may."""
         return None
 
-    def spans_of(self, sort: str, ids: Iterable[str]) -> list[Span]:
-        return []
-
     def expect(self, kind: str, names: Iterable[str], *, uses: bool = False) -> None:
         """Say what will be asked for next, so that it can be fetched together."""
         if self._base:

@@ -15,7 +15,7 @@ from core.consistency import statuses
 from core.consistency.constraints import reach
 from core.consistency.handles import as_built_in, named_terms
 from core.consistency.index import RecordIndex, Span
-from core.consistency.ontology import Relation, default_relations
+from core.consistency.ontology import RESPONSIBILITY, Relation, default_relations
 from core.consistency.statuses import BIRTHDAY, DEADLINE, DEPENDS_ON, STATUS
 from core.model.clock import DAY_S
 from core.model.items import CLOSED, ItemField, ItemKind
@@ -23,8 +23,6 @@ from core.model.records import Claim, DecisionKind, Modality, Term, TermKind
 from core.model.recurrence import MOST_TIMES
 from core.model.when import When
 
-# The sort of a span that ends when a thing was finished.
-FINISHED = "finished"
 # A day is over everywhere by then.
 _DAY_AND_ZONES_S = 3 * DAY_S
 
@@ -37,6 +35,16 @@ def spanned() -> dict[str, Relation]:
         for relation in default_relations()
         if relation.value is TermKind.DATE or relation.name in (STATUS, DEPENDS_ON)
     }
+
+
+@cache
+def _owning() -> frozenset[str]:
+    return frozenset(r.name for r in default_relations() if r.family == RESPONSIBILITY)
+
+
+def owned_by(guid: str) -> str:
+    """The sort of a span that lasts while a thing may be in someone's hands."""
+    return f"owned by {guid}"
 
 
 def affected(claims: Iterable[Claim]) -> tuple[set[str], set[str]]:
@@ -69,7 +77,8 @@ def spans_for(index: RecordIndex, items: set[str], things: set[str]) -> dict[str
 def _fact(claim: Claim) -> tuple[str, Term]:
     """Its relation, or nothing for one without spans, and its holder."""
     relation, holder, _ = as_built_in(claim)
-    return relation if relation in spanned() and not claim.item else "", holder
+    has_spans = relation in spanned() or relation in _owning()
+    return relation if has_spans and not claim.item else "", holder
 
 
 def _item_spans(index: RecordIndex, item_id: str) -> Iterator[Span]:
@@ -123,11 +132,13 @@ def _thing_spans(index: RecordIndex, guid: str, claims: list[Claim]) -> Iterator
     for (relation, channel), own in groups.items():
         finished = settled(channel, statuses.is_finished)
         if relation == STATUS:
-            if finished < math.inf:
-                yield Span(guid, FINISHED, channel, finished)
             if any(statuses.is_stuck(key(claim)) for claim in own):
                 freed = settled(channel, lambda status: not statuses.is_stuck(status))
                 yield Span(guid, STATUS, channel, freed)
+        elif relation in _owning():
+            values = (as_built_in(claim)[2] for claim in own)
+            for owner in {each for term in values for each in (term.entity, term.joined) if each}:
+                yield Span(guid, owned_by(owner), channel, finished)
         elif relation == BIRTHDAY:
             yield Span(guid, relation, channel, math.inf)
         elif relation in (DEADLINE, DEPENDS_ON):

@@ -26,7 +26,7 @@ from core.consistency.index import RecordIndex, Visible
 from core.consistency.items import Items
 from core.consistency.ontology import RESPONSIBILITY, Ontology, Relation, built_in
 from core.consistency.relations import Relations
-from core.consistency.spans import FINISHED, spanned
+from core.consistency.spans import owned_by, spanned
 from core.consistency.statuses import STATUS
 from core.model.records import (
     Claim,
@@ -257,12 +257,22 @@ class View:
             )
         return self._facts_in(slot for slot in slots if slot.relation == name)
 
-    def finished_among(self, things: Iterable[str], now: float) -> set[str]:
-        """Most of those that are finished, found without folding any."""
-        guids = [guid for thing in things for guid in self.entities.guids(thing)]
-        spans = self.records.index.spans_of(FINISHED, guids) if self._has_spans(STATUS, now) else []
-        seen = (span for span in spans if span.channel in self.records.channels)
-        return {self.entities.canonical(span.id) for span in seen if span.until < now}
+    def slots_in_hand(self, person: str, now: float) -> list[Slot]:
+        """Those that may give a person something unfinished to answer for."""
+        reread = ((self.relations.get(each), built_in(each)[0]) for each in self._rereadings())
+        is_built_in = all(each.family != RESPONSIBILITY for pair in reread for each in pair)
+        found = [
+            self.records.in_play(owned_by(guid), now)
+            if is_built_in and self._has_spans(STATUS, now)
+            else None
+            for guid in self.entities.guids(person)
+        ]
+        if None in found:
+            slots = self.slots_of(person)
+        else:
+            self.entities.expect(things := set[str]().union(*filter(None, found)))
+            slots = [slot for thing in things for slot in self.slots_held(thing)]
+        return [s for s in set(slots) if self.relations.get(s.relation).family == RESPONSIBILITY]
 
     def _has_spans(self, relation: str, since: float) -> bool:
         """They go by the built-in meaning of a status."""

@@ -13,7 +13,8 @@ from core.model.records import TermKind
 HUB_SLOTS = 15
 # Of the claims that point at it, only the last so many are looked at.
 _HUB_CLAIMS = 30
-_NAMED_SLOTS = 80
+# The same, for an entity that the question names.
+_NAMED_SLOTS, _NAMED_CLAIMS = 80, 100
 _SLOT_FACTS = 40
 _LAYER_ENTITIES = 20
 _LONGEST_PATH = 3
@@ -48,9 +49,14 @@ class Walk:
 
     def start(self, links: dict[str, float]) -> None:
         """Take these entities' facts, and the paths between them."""
-        self._view.entities.expect(links)
+        view = self._view
+        known = filter(None, map(view.entities.get, links))
+        hubs = [entity.id for entity in known if entity.mention_count > _NAMED_CLAIMS]
+        around = self._around(hubs, _NAMED_CLAIMS, _NAMED_SLOTS)
+        view.entities.expect(entity for entity in links if entity not in around)
         for entity, strength in links.items():
-            self._visit(entity, strength, self._view.slots_of(entity), _NAMED_SLOTS)
+            slots = around[entity] if entity in around else view.slots_of(entity)
+            self._visit(entity, strength, slots, _NAMED_SLOTS)
         sure = [entity for entity, strength in links.items() if strength == 1][:_MOST_PATH_ENDS]
         for one, other in combinations(sure, 2):
             self.add(self._path(one, other), 0.9)
@@ -96,13 +102,15 @@ class Walk:
             for fact in facts[:_SLOT_FACTS]:
                 self._take(fact, score * weight)
 
-    def _around(self, entities: list[str]) -> dict[str, list[Slot]]:
-        """The slots of entities that are passed through. Those likely to be read come together."""
+    def _around(
+        self, entities: list[str], most_claims: int = _HUB_CLAIMS, most_slots: int = HUB_SLOTS
+    ) -> dict[str, list[Slot]]:
+        """Their own slots, and the last to point at them. Those likely to be read come together."""
         view = self._view
         view.entities.expect(entities, "holder")
-        inward = view.slots_lately_naming(entities, _HUB_CLAIMS, self._now)
+        inward = view.slots_lately_naming(entities, most_claims, self._now)
         around = {e: list(dict.fromkeys([*view.slots_held(e), *inward[e]])) for e in entities}
-        view.expect_slots(s for e in entities for s in self._best(e, around[e], HUB_SLOTS))
+        view.expect_slots(s for e in entities for s in self._best(e, around[e], most_slots))
         return around
 
     def _best(self, entity: str, slots: list[Slot], limit: int) -> list[Slot]:

@@ -37,9 +37,9 @@ _LIVELY_S = 30 * DAY_S
 # After a question that got no answer, the next waits this long.
 _PATIENCE_S = 7 * DAY_S
 _HANDFUL = 50
-# Patterns are looked for among the things in this many messages, of this long ago at most.
+# Patterns are looked for among the things in this many messages, of the first period to have them.
 _MOST_PEER_MESSAGES = 300
-_PEERS_S = 180 * DAY_S
+_PEER_DAYS = (6, 12, 24, 48, 96, 180)
 _REPLY_WAIT_S = 3 * DAY_S
 # Just under a day, since rounds don't start on the second.
 _PASS_ON_S = 23 * HOUR_S
@@ -63,7 +63,10 @@ class PatternCache:
         """Among the things that its audience last heard of."""
         memory = Memory(self.workspace, self.workspace.directory.of_channel(channel))
         if memory.audience not in self._known:
-            ids = await message_ids(memory, Stretch(self.now - _PEERS_S, stating=True))
+            for days in _PEER_DAYS:
+                ids = await message_ids(memory, Stretch(self.now - days * DAY_S, stating=True))
+                if len(ids) >= _MOST_PEER_MESSAGES:
+                    break
             view = memory.view
             view.expect_messages(ids := ids[:_MOST_PEER_MESSAGES], folded=True)
             said = (claim for id_ in ids for claim in view.claims_from(id_))
@@ -190,14 +193,10 @@ def _still_true(
         if relation.family not in _IMPORTANT and relation.name != STATUS:
             continue
         for fact in view.timeline(view.entry(claim).slot).at(now):
-            if fact.sources[-1].id != claim.id:
+            if fact.sources[-1].id != claim.id or _is_over(projects, fact):
                 continue
             trust = confidence(view, fact, now)
-            if (
-                not (trust.doubtful or trust.stale)
-                or _is_over(projects, fact)
-                or twin_of(view, fact)
-            ):
+            if not (trust.doubtful or trust.stale) or twin_of(view, fact):
                 continue
             question = Decision(
                 id=derived_id(DecisionKind.CONFIRM, claim.id, fact.key, str(trust.said_at)),

@@ -145,7 +145,11 @@ async def commit(
 
 def _rows(changes: Changes, filing: Filing) -> dict[str, Sequence[object]]:
     documents = changes.documents
-    logged = [*changes.logged, *(("uses", bucket) for bucket in filing.buckets)]
+    logged = [
+        ("reworded" if kind == "claims" and id_ in filing.reworded else kind, id_)
+        for kind, id_ in changes.logged
+    ]
+    logged += (("uses", bucket) for bucket in filing.buckets)
     logged += [("spans", "")] * bool(filing.spans)
     return {
         "messages": [message_row(message) for message in changes.messages.values()],

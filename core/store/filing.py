@@ -91,6 +91,8 @@ class Filing:
     spans: dict[str, list[Span]] = field(default_factory=dict)
     # The buckets of the uses that have lost a claim.
     buckets: set[str] = field(default_factory=set)
+    # The messages whose new claims use names as their old ones did, as after most edits.
+    reworded: set[str] = field(default_factory=set)
 
 
 def filing_for(
@@ -114,9 +116,25 @@ def filing_for(
     items, things = spans.affected([*old, *new, *judged])
     listed = listings(new)
     listed.subtract(listings(old))
+    reworded = {
+        id_
+        for id_, stated in claims.items()
+        if stated and _placed_uses(stated) == _placed_uses(index.claims("message", id_))
+    }
+    lost = (claim for claim in old if claim.message_id not in reworded)
     return Filing(
         {term.entity for claim in old for term in named_terms(claim)},
         {handle: count for handle, count in listed.items() if count},
         spans.spans_for(draft, items, things.union(*(d.entities for d in answers))),
-        {bucket(h) for claim in old for _, handles in uses_in(claim) for h in handles},
+        {bucket(h) for claim in lost for _, handles in uses_in(claim) for h in handles},
+        reworded,
     )
+
+
+def _placed_uses(claims: list[Claim]) -> list[object]:
+    """All that a tally keeps of them. Naming and held claims are each a group of their own."""
+    return [
+        (claim.order, claim.relation, claim.held, use.term is claim.object, group_of(use, handles))
+        for claim in sorted(claims, key=lambda claim: claim.order)
+        for use, handles in uses_in(claim)
+    ]

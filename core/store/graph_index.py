@@ -4,8 +4,10 @@ The rules are plain functions, so a fetch blocks. Each is one indexed query for 
 """
 
 import math
+from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
+from heapq import nlargest
 
 from core.consistency.handles import Handle, Use, as_built_in, claim_handles, named_terms, uses_in
 from core.consistency.index import Newest, RecordIndex, Span
@@ -18,12 +20,13 @@ from core.store.filing import FAR, LISTED, bucket, group_of, mark, tag
 
 # About 40 MB. Past this, all is dropped between two pieces of work.
 MOST_KEPT = 25_000
+_MOST_HUBS = 2000
 _BATCH = 200
 # An entity in so few messages is counted from its claims, if those are at hand.
 _FEW = 16
 _OF_AN_ENTITY = ("entity", "holder", "held", "join")
 # The newest claims are looked for in these periods in turn.
-_WINDOWS_S = (30 * DAY_S, 365 * DAY_S, math.inf)
+_WINDOWS_S = (30 * DAY_S, 120 * DAY_S, 480 * DAY_S, math.inf)
 
 _BY_TAG = "MATCH (c:Claim) WHERE tag IN c.tags"
 # An entity's own claims hang on its edges. Those that were joined to it are tagged.
@@ -43,6 +46,10 @@ class _Tally:
     version: int
     uses: dict[str, Use]
 
+    @property
+    def cost(self) -> int:
+        return sum(use.times for use in self.uses.values())
+
     def add(self, group: str, use: Use) -> None:
         known = self.uses.get(group, use._replace(times=0))
         first = min(known, use, key=lambda each: each.claim.order)
@@ -60,15 +67,22 @@ class GraphIndex(RecordIndex):
         super().__init__()
         self._listed: dict[str, set[str]] = {}
         self._names: Vocabulary | None = None
-        self.drop_claims()
+        self._tallied: dict[Handle, _Tally] = {}
+        self.trim()
 
-    def drop_claims(self) -> None:
+    def trim(self) -> None:
+        """Drop all but the tallies of the most used names, which cost most to count again."""
+        costs = {handle: tally.cost for handle, tally in self._tallied.items()}
+        hubs = [h for h in nlargest(_MOST_HUBS, costs, costs.__getitem__) if costs[h] > _FEW]
+        self._tallied = {handle: self._tallied[handle] for handle in hubs}
+        self._buckets: dict[str, list[Handle]] = {}
+        for handle in hubs:
+            self._buckets.setdefault(bucket(handle), []).append(handle)
         # Each message's claims that are kept, by the hash of their JSON.
         self._known: dict[str, dict[int, Claim]] = {}
         self._shelves: dict[Handle, dict[str, list[Claim]]] = {}
-        self._tallied: dict[Handle, _Tally] = {}
-        self._buckets: dict[str, list[Handle]] = {}
         self._spans: dict[str, tuple[float, list[Span]]] = {}
+        self._crowded: set[Handle] = set()
         self._claim_count = 0
         self.expect_nothing()
 
@@ -90,6 +104,7 @@ class GraphIndex(RecordIndex):
         return list(self._tallied[kind, name].uses.values())
 
     def newest(self, kind: str, names: list[str], wanted: Newest) -> dict[str, list[Claim]]:
+        self._fetch_the_few(kind, [name for name in names if self._at_hand(kind, name) is None])
         found = {name: self._at_hand(kind, name) for name in names}
         short = {name: list[Claim]() for name in names if found[name] is None}
         found |= short
@@ -119,13 +134,14 @@ class GraphIndex(RecordIndex):
         since = min(since, FAR)
         if sort not in self._spans or since < self._spans[sort][0]:
             start = max(since, -FAR) // DAY_S * DAY_S
-            match = "MATCH (s:Span) WHERE s.kind = $sort AND s.until >= $start"
-            self._spans[sort] = start, self._read_spans(match, sort, start=start)
+            [[rows]] = self._graph.read_now(
+                "MATCH (s:Span) WHERE s.kind = $sort AND s.until >= $start "
+                "RETURN collect([s.id, s.channel, s.until])",
+                sort=sort,
+                start=start,
+            )
+            self._spans[sort] = start, [Span(id_, sort, *rest) for id_, *rest in rows]
         return [span for span in self._spans[sort][1] if span.until >= since]
-
-    def spans_of(self, sort: str, ids: Iterable[str]) -> list[Span]:
-        match = "UNWIND $ids AS id MATCH (s:Span {id: id}) WITH s WHERE s.kind = $sort"
-        return self._read_spans(match, sort, ids=ids) if (ids := list(ids)) else []
 
     def expect(self, kind: str, names: Iterable[str], *, uses: bool = False) -> None:
         have = self._tallied if uses else self._shelves
@@ -164,7 +180,7 @@ class GraphIndex(RecordIndex):
     def take_in(
         self, message_id: str, data: list[str], version: int
     ) -> tuple[list[Claim], list[Claim]]:
-        """A message's claims as of a version. Gives those that were kept of it, and the new."""
+        """A message's claims, which tallies from before `version` lack. Gives the old and new."""
         old = list(self._known.pop(message_id, {}).values())
         self._claim_count -= len(old)
         for handle in set[Handle]().union(*map(claim_handles, old)):
@@ -214,8 +230,24 @@ class GraphIndex(RecordIndex):
 
     def _fetch(self, kind: str, names: list[str]) -> None:
         rows = self._query(kind, names, "RETURN collect([name, c.message, c.data])")
+        self._shelve(kind, names, (each for [listed] in rows for each in listed))
+
+    def _fetch_the_few(self, kind: str, names: list[str]) -> None:
+        """Whole, each that has few claims, which costs less than a search by time."""
+        if names := [name for name in names if (kind, name) not in self._crowded]:
+            [[rows]] = self._graph.read_now(
+                f"{_EACH} CALL {{ WITH tag {_BY_TAG} RETURN c LIMIT {_FEW + 1} }} "
+                "RETURN collect([name, c.message, c.data])",
+                rows=[[name, tag((kind, name))] for name in names],
+            )
+            counts = Counter(name for name, _, _ in rows)
+            self._crowded |= {(kind, name) for name in names if counts[name] > _FEW}
+            few = [name for name in names if counts[name] <= _FEW]
+            self._shelve(kind, few, (row for row in rows if counts[row[0]] <= _FEW))
+
+    def _shelve(self, kind: str, names: list[str], rows: Iterable[list[str]]) -> None:
         found: dict[str, dict[str, Claim]] = {name: {} for name in names}
-        for name, message_id, data in (each for [listed] in rows for each in listed):
+        for name, message_id, data in rows:
             claim = self._claim(message_id, data)
             found[name][claim.id] = claim
         for name, claims in found.items():
@@ -253,11 +285,6 @@ class GraphIndex(RecordIndex):
             ends = [guid for t in named_terms(known[key]) for guid in (t.entity, t.joined) if guid]
             self.expect("join", ends, uses=True)
         return known[key]
-
-    def _read_spans(self, match: str, sort: str, **parameters: object) -> list[Span]:
-        query = f"{match} RETURN collect([s.id, s.channel, s.until])"
-        [[rows]] = self._graph.read_now(query, sort=sort, **parameters)
-        return [Span(id_, sort, channel, until) for id_, channel, until in rows]
 
 
 def _has(claim: Claim, kind: str, guid: str) -> bool:

@@ -96,7 +96,7 @@ class Ledger:
     async def sync(self) -> None:
         self.index.expect_nothing()
         if self.index.is_full:
-            self.index.drop_claims()
+            self.index.trim()
             self._views = {}
         if await self._head() == (self.epoch, self.version):
             return
@@ -129,9 +129,10 @@ class Ledger:
             self.version = max(self.version, seq)
             if kind == "spans":
                 self.index.drop_spans()
-            elif kind == "claims":
-                old, new = self.index.take_in(key, data, seq)
-                (replaced if old else added).extend(old + new)
+            elif kind in ("claims", "reworded"):
+                is_new = kind == "claims"
+                old, new = self.index.take_in(key, data, seq if is_new else 0)
+                (added if is_new and not old else replaced).extend(old + new)
         # Views fetch as they catch up. If that fails, none is kept.
         views, self._views = self._views, {}
         if before != self._settings(records) or any(d.kind not in _ABOUT_CLAIMS for d in answers):

@@ -89,16 +89,10 @@ class Projects:
     def in_hand(self, person: str) -> list[Fact]:
         """As `owned_by`, for what is not finished."""
         view, person = self.view, self.view.entities.canonical(person)
-        slots = [
-            slot
-            for slot in view.slots_of(person)
-            if slot.holder != person and view.relations.get(slot.relation).family == RESPONSIBILITY
-        ]
-        finished = view.finished_among((slot.holder for slot in slots), self.now)
-        left = [slot for slot in slots if slot.holder not in finished]
-        view.entities.expect(slot.holder for slot in left)
-        facts = (fact for slot in left for fact in view.timeline(slot).at(self.now))
-        return [f for f in facts if f.key == person and not self.is_finished(f.slot.holder)]
+        slots = (slot for slot in view.slots_in_hand(person, self.now) if slot.holder != person)
+        facts = (fact for slot in slots for fact in view.timeline(slot).at(self.now))
+        own = (f for f in facts if f.key == person and not self.is_finished(f.slot.holder))
+        return sorted(own, key=lambda fact: fact.sources[0].order)
 
     def status(self, thing: str) -> Fact | None:
         return next(reversed(self.view.current(thing, STATUS, self.now)), None)

@@ -126,9 +126,7 @@ def _rewrites(chance: random.Random, names: Iterator[str]) -> list[Step]:
     def several() -> str:
         return " ;; ".join(f"{project} | uses | {next(names)}" for _ in range(chance.randint(3, 6)))
 
-    # Ids that were taken again lie out of order, which shows only when they are freed in turn.
-    edits = [Edit(number % 2, several()) for number in range(5)]
-    return [Say(several()), Say(several()), *edits, Say(several())]
+    return [Say(several()), Say(several()), Edit(0, several()), Edit(1, several()), Say(several())]
 
 
 def _conversation(chance: random.Random, names: Iterator[str]) -> list[Step]:

@@ -84,6 +84,14 @@ async def _edit(writer: Workspace, history: History, number: int) -> None:
         changes.claims[message.id] = [replace(claim, learned_at=time.time()) for claim in claims]
 
 
+async def _meet_everyone(workspace: Workspace) -> None:
+    """A process counts the uses of a person's name once. `measure_starts` includes that."""
+    for person in PEOPLE:
+        request = await _request(workspace, person, f"{person.id}-chat", "")
+        request.own_entity()
+        request.view.entities.named(person.name)
+
+
 async def measure_requests(
     services: Services, histories: dict[int, History], rounds: int
 ) -> dict[int, dict[str, dict[str, float]]]:
@@ -91,6 +99,8 @@ async def measure_requests(
     places = [channel for channel in channels() if channel.members]
     readers, writers = ({n: Workspace(services, str(n)) for n in histories} for _ in "rw")
     times: dict[tuple[int, str], Stopwatch] = defaultdict(Stopwatch)
+    for reader in readers.values():
+        await _meet_everyone(reader)
     for number, name in enumerate([*REQUESTS] * (rounds + 1)):
         place, share = chance.choice(places), chance.random()
         person = people[chance.choice(place.members)]

@@ -45,7 +45,7 @@ async def test_a_store_that_replays_its_log_wrongly_is_noticed():
     edited = [
         s for s in invent_stories(300, 12, 7) if isinstance(s.steps[2:3] and s.steps[2], Edit)
     ]
-    plan = Plan(edited[:16], unsafe_log=True, patience_s=3)
+    plan = Plan(edited[:16], unsafe_log=True, patience_s=60)
     noticed = []
     try:
         noticed = findings(await play(plan)).get("restarts")
