@@ -15,6 +15,14 @@ from core.model.records import TermKind
 from core.model.text import name_key
 
 ASSESSMENT = "assessment"
+# A relation with no phrase reads as a verb if it looks like one, and otherwise as a noun.
+_VERBAL = re.compile(
+    r"^(?:\w*[^su\W]s|\w*[^e\W]ed|\w*(?:ught|orn|own|ilt|ept|ote)|is|was|are|were|ha[ds]|have"
+    r"|can|cannot|cant|will|would|should|must|may|might|did|got|made|met|won|ran|led|left|lent"
+    r"|sent|lost|paid|said|sold|told|held|took|gave|went|came|found|read|set|put|spent|spoke|drew"
+    r"|flew|grew|sang|began|chose|not|never|also|still|often|always|usually)\b"
+    r"|\b(?:to|for|of|in|on|at|by|with|from|as|under|about|than|into)$"
+)
 # Not as in "user", "euro" or "one".
 _VOWEL_SOUND = re.compile(r"(?!eu|one\b|u[bnrst][aeio]|u[ix]\b)[aeiou]", re.IGNORECASE)
 # A status or a view that starts with one of these brings its own verb: "needs work".
@@ -67,7 +75,8 @@ class Relation(_Data):
 
     def sentence(self, holder: str, value: str, denial: str = "") -> str:
         """`denial` is "not" or "no longer"."""
-        phrase = self.phrase or f"{{holder}} {self.name} {{value}}"
+        plain = "{holder} %s {value}" if _VERBAL.search(self.name) else "{holder}'s %s is {value}"
+        phrase = self.phrase or plain % self.name
         verb, _, rest = value.partition(" ")
         if verb in _VERBS and phrase == "{holder} is {value}":
             phrase, value = f"{{holder}} {verb}{' ' * bool(rest)}{{value}}", rest

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from core.consistency.entities import Entity
 from core.consistency.facts import Fact, State
+from core.consistency.ontology import NAMING
 from core.consistency.twins import is_overtaken
 from core.consistency.view import View
 from core.conversation.item_evidence import as_fact, items_for
@@ -113,7 +114,7 @@ def _labels(entities: list[Entity]) -> dict[str, str]:
 
 def _labelled(view: View, fact: Fact, shown: KnownFact, labels: dict[str, str]) -> KnownFact:
     holder, value = view.entities.get(fact.slot.holder), shown.value
-    if value.kind is TermKind.ENTITY:
+    if value.kind is TermKind.ENTITY and fact.slot.relation not in NAMING:
         value = replace(value, text=labels.get(fact.key, value.text))
     if fact.sources[0].negated and fact.standing in (State.UNCERTAIN, State.HYPOTHETICAL):
         # "It might not be Ana" is no guess that it is.

@@ -33,11 +33,14 @@ def items_for(view: View, question: Question, messages: Sequence[Message]) -> li
 
 
 def as_fact(item: Item, question: Question) -> KnownFact:
-    last = item.claims[-1]
+    last, words = item.claims[-1], _standing(item, question.now, question.timezone)
+    if item.when and not item.when.rule:
+        # An answer may name the day that these words call "tomorrow".
+        words += f" ({item.when.day})"
     return KnownFact(
         label(item),
         item.kind.value,
-        Term(_standing(item, question.now, question.timezone), TermKind.TEXT),
+        Term(words, TermKind.TEXT),
         author_name=last.author_name,
         said_at=last.at,
         message_ids=item.message_ids,

@@ -8,6 +8,7 @@ from core.cards.offers import ONLY_HERE, offers_to_tell
 from core.consistency.facts import FOREVER, Conflict, ConflictKind, Fact, State
 from core.consistency.index import RecordIndex
 from core.consistency.item_wording import said_of_items
+from core.consistency.ontology import NAMING
 from core.consistency.twins import twin_of
 from core.consistency.view import View
 from core.consistency.wording import bulleted, sentence, show_term, sourced, value_of
@@ -188,7 +189,8 @@ def _items_as_data(claims: list[Claim]) -> list[dict[str, object]]:
 def _as_data(view: View, claim: Claim) -> dict[str, object]:
     def resolved(term: Term) -> str:
         named = term.kind is TermKind.ENTITY and view.entities.get(view.entities.resolve(term))
-        return named.name if named else term.text
+        # Both ends of a second name are the one thing.
+        return named.name if named and claim.relation not in NAMING else term.text
 
     return {
         "subject": resolved(claim.subject),

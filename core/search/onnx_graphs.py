@@ -60,7 +60,7 @@ def _parsed(text: str) -> bytes:
             return model
     from onnx.parser import parse_model
 
-    model = parse_model(text).SerializeToString()
+    model = bytes(parse_model(text).SerializeToString())
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(_digest(model) + b"\n" + model)

@@ -26,7 +26,7 @@ _BATCH = 200
 _FEW = 16
 _OF_AN_ENTITY = ("entity", "holder", "held", "join")
 # The newest claims are looked for in these periods in turn.
-_WINDOWS_S = (30 * DAY_S, 120 * DAY_S, 480 * DAY_S, math.inf)
+_WINDOWS_S = (30 * DAY_S, 60 * DAY_S, 120 * DAY_S, 365 * DAY_S, math.inf)
 
 _BY_TAG = "MATCH (c:Claim) WHERE tag IN c.tags"
 # An entity's own claims hang on its edges. Those that were joined to it are tagged.
@@ -109,10 +109,12 @@ class GraphIndex(RecordIndex):
         short = {name: list[Claim]() for name in names if found[name] is None}
         found |= short
         end = min(math.nextafter(wanted.up_to, math.inf), FAR)
-        for start in (max(wanted.near - window_s, -FAR) for window_s in _WINDOWS_S):
+        # The index of times pays only for a word or a relation, which thousands of claims may have.
+        windows, at = ((math.inf,), "c.at + 0") if kind == "held" else (_WINDOWS_S, "c.at")
+        for start in (max(wanted.near - window_s, -FAR) for window_s in windows):
             if short and start < end:
                 [[rows]] = self._graph.read_now(
-                    f"{_EACH} CALL {{ WITH tag {_BY_TAG} AND c.at >= $start AND c.at < $end "
+                    f"{_EACH} CALL {{ WITH tag {_BY_TAG} AND {at} >= $start AND {at} < $end "
                     "WITH c WHERE c.channel IN $channels RETURN c ORDER BY c.at DESC, "
                     "size(c.message) DESC, c.message DESC, c.position DESC LIMIT $most } "
                     "RETURN collect([name, c.message, c.data])",
@@ -290,7 +292,8 @@ class GraphIndex(RecordIndex):
 def _has(claim: Claim, kind: str, guid: str) -> bool:
     if kind == "join":
         return any(t.joined and guid in (t.entity, t.joined) for t in named_terms(claim))
-    term = as_built_in(claim)[1 if kind == "holder" else 2]
+    _, holder, value = as_built_in(claim)
+    term = holder if kind == "holder" else value
     return not claim.item and guid in (term.entity, term.joined)
 
 

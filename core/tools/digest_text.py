@@ -69,7 +69,9 @@ async def compose(
 
 
 def spoken_of_in(projects: Projects, channel: str, thing: str) -> bool:
-    return any(claim.channel == channel for claim in projects.view.entities.claims(thing))
+    view = projects.view
+    uses = (use for guid in view.entities.guids(thing) for use in view.records.uses("entity", guid))
+    return any(use.claim.channel == channel for use in uses)
 
 
 class _Digest:

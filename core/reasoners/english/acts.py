@@ -25,6 +25,9 @@ class Act:
     needs: tuple[str, ...] = ()
     answers_first: bool = False
     or_else: str = ""
+    is_broad: bool = False
+    named_by: str = ""
+    wants_a_link: bool = False
 
 
 @cache

@@ -27,3 +27,6 @@ class Part:
     @property
     def best(self) -> Reading:
         return self.readings[0]
+
+    def chance_of(self, *acts: str) -> float:
+        return sum(reading.chance for reading in self.readings if reading.act in acts)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from core.consistency.facts import State
 from core.consistency.ontology import Policy
 from core.consistency.wording import show_term
+from core.model.clock import local_time
 from core.model.records import Message
 from core.model.text import listed, name_key
 from core.reasoners.english.times import find_days
@@ -28,6 +29,7 @@ _AGENTS = ("person", "organisation")
 _LONG_MESSAGE = 200
 # Another line is shown beside one if it brings this much more of the question.
 _WORTH_SHOWING = 0.25
+_LEADING = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +58,10 @@ def options_for(
     positions = {message.id: n for n, message in enumerate(request.messages)}
     stated = [request.facts[n].message_ids for n in reversed(found.facts if found else ())]
     sources = [positions[ids[0]] for ids in stated[:2] if ids and ids[0] in positions]
-    unsound = _unsound(request, ask)
-    hidden = {
+    later = _said_since(request, ask)
+    unsound = {} if later else _unsound(request, ask)
+    hidden = later - set(sources)
+    hidden |= {
         n
         for n, message in enumerate(request.messages)
         if message.id in unsound and len(message.text) <= _LONG_MESSAGE and n not in sources
@@ -183,6 +187,17 @@ def _unsound(request: AnswerRequest, ask: Ask) -> dict[str, list[frozenset[str]]
             elif fact.state not in _STANDING and (id_ in unsound or fact.state == State.PENDING):
                 unsound.setdefault(id_, []).append(keys_of([fact.value.text]))
     return unsound
+
+
+def _said_since(request: AnswerRequest, ask: Ask) -> set[int]:
+    """For a question about a past day whose answer has changed: the messages after that day."""
+    days = [word.days[0][1] for word in ask.words if word.role is Role.DATE]
+    if not (ask.past and days) or ask.wanted is Wanted.CAUSE:
+        return set()
+    zone, messages = request.question.timezone, request.messages
+    later = {n for n, said in enumerate(messages) if local_time(said.at, zone).date() > days[-1]}
+    earlier = (messages[f.position] for f in request.finds[:_LEADING] if f.position not in later)
+    return later if any(message.id in request.superseded for message in earlier) else set()
 
 
 def _about_others(request: AnswerRequest, ask: Ask) -> set[int]:

@@ -147,7 +147,8 @@ _OPENING = re.compile(
     r"^\W*(?:(?:hey|hi|ok|okay|so|and|but|sorry|please|quick (?:q|question|one))\b\W*)*"
     r"(?:(?:(?:can|could|would|do|does|did) (?:you|anyone|anybody|someone|we) (?:please )?)?"
     r"(?:(?:remind|tell|give|show|get|find|send) (?:me|us)(?: of)?|know|remember|recall|list|name)"
-    r"\b|any idea|i (?:forget|forgot|wonder|(?:need|want) to know))?\W*",
+    r"\b|any idea|(?:\S+ ){0,3}?(?:know|remember|recall|forg[eo]t|forgotten|wonder\w*|sure|idea)"
+    r"(?= (?:wh|how\b)))?\W*",
     re.IGNORECASE,
 )
 _IDIOMS = re.compile(

@@ -184,8 +184,8 @@ class Offers:
             first, last = self._range(found.start, found.end)
             written = " ".join(self._line.words[first : last + 1]).strip(_PUNCTUATION)
             is_whole = written == self._text[found.start : found.end].strip(_PUNCTUATION)
-            # A code or a phone number keeps its digits as they were written.
-            is_sum = is_whole and not written.replace(" ", "").isdigit()
+            # A code, a phone number or a time like 10.30 keeps its digits as they were written.
+            is_sum = is_whole and not re.fullmatch(r"[\d ]+|\d\d?\.\d0", written)
             term = found.amount.term if is_sum else Term(written, TermKind.TEXT)
             if first:
                 yield Value(first, last, (term,), "amount")

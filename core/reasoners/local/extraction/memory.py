@@ -33,6 +33,9 @@ class Memory:
     def is_person(self, name: str) -> bool:
         return name_key(name) in self._people
 
+    def knows(self, name: str) -> bool:
+        return self.is_person(name) or name_key(name) in self._names
+
     def values(self, holder: str, relations: Collection[str]) -> Iterator[Term]:
         """The latest first."""
         facts = reversed(self._facts.get(name_key(holder), []))

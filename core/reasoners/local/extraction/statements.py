@@ -22,7 +22,7 @@ from core.reasoners.local.extraction.reading import (
 )
 from core.reasoners.local.extraction.reconciling import SCHEDULE
 from core.reasoners.local.extraction.references import Referent
-from core.reasoners.local.extraction.wording import known_wording, verb_wording
+from core.reasoners.local.extraction.wording import known_wording, singular, verb_wording
 
 _STANCES: dict[str, int] = {Label.PRAISE: 1, Label.CRITICISM: -1}
 _HELD_BY_THINGS = frozenset({"owner", "assignee", "deadline", "date", "version", "part of"})
@@ -34,6 +34,9 @@ _SHAPES = {
 _PASSING = re.compile(
     r"(?i)\b(?:on|in|at|out|off|up|away|back|ill|sick|well|better|busy|free|late|done|live|down|\w*(?:ed|ing|able))\b"
 )
+_PERSONAL_DETAILS = frozenset({"birthday", "email", "phone"})
+# "Juno is 6" gives no version.
+_AGE = r"\b(?:is|turns|turned) %s(?![.\d]*\d)"
 _MAX_NAME_WORDS = 12
 _MAX_SEARCHED = 2000
 
@@ -51,6 +54,10 @@ class StatementWriter:
     ) -> Statement | None:
         relation = self._relation(link)
         if not relation or holder.kind not in NAMED_KINDS or not _is_name(holder.name):
+            return None
+        if link.label in (Label.NOUN, Label.SINGLE_NOUN) or relation in _PERSONAL_DETAILS:
+            holder = self._possessor(holder)
+        if relation == "version" and re.search(_AGE % re.escape(value.name), self._message.text):
             return None
         if relation in _HELD_BY_THINGS and holder.kind is Kind.PERSON:
             if self._memory.is_person(holder.name):
@@ -91,6 +98,12 @@ class StatementWriter:
             proposed_policy=_policy(link, term) if is_new else "",
         )
 
+    def _possessor(self, holder: Referent) -> Referent:
+        """In "nells teacher", typed with no capital or apostrophe, a Nell who is known."""
+        name, known = holder.name, self._memory.knows
+        is_slip = name.islower() and name.endswith("s") and not known(name) and known(name[:-1])
+        return replace(holder, name=name[:-1]) if is_slip else holder
+
     def _relation(self, link: Link) -> str:
         if link.label in _STANCES:
             return ASSESSMENT
@@ -100,6 +113,8 @@ class StatementWriter:
             return ""
         is_verb = link.label in (Label.VERB, Label.SINGLE_VERB)
         wording = verb_wording(link.cue) if is_verb else link.cue.casefold()
+        if link.label is Label.NOUN and not self._memory.ontology.find(wording):
+            wording = singular(wording)
         if self._memory.ontology.find(wording):
             return wording
         # Not the defaults, whose direction a stem would lose: "manages" is not "manager".

@@ -30,6 +30,11 @@ def verb_wording(cue: str) -> str:
     return " ".join([verb, *rest])
 
 
+def singular(noun: str) -> str:
+    """Each of someone's kids is one fact."""
+    return re.sub(r"(?<=[^sui])s$|(?<=child)ren$", "", re.sub(r"(?<=..[^aeiou])ies$", "y", noun))
+
+
 def known_wording(wording: str, known: Iterable[str]) -> str:
     """The known relation that differs from a wording only by inflection, or else the wording."""
     return next((name for name in known if stems(name) == stems(wording)), wording)

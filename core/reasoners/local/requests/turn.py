@@ -4,8 +4,9 @@ import asyncio
 import re
 from dataclasses import replace
 
+from core.reasoners.english.looking_up import Compose
 from core.reasoners.english.parts import Part, Reading
-from core.reasoners.english.serving import Compose, serve
+from core.reasoners.english.serving import serve
 from core.reasoners.interface import Desk, Outcome, Turn
 from core.reasoners.local.requests.reader import load_reader
 
