@@ -82,6 +82,11 @@ PARTS = {
             Target("Its memory, likewise", "start_large_over_small.mb", 1.25),
         ),
     ),
+    "starting": Part(
+        "evals.speed.starting",
+        "--runs 1",
+        (Target("The chat's prompt, to loading the models", "prompt_over_models", 0.1),),
+    ),
     "importing": Part(
         "evals.speed.importing",
         "--messages 1000 --searchable 200",

@@ -43,7 +43,8 @@ _LABEL = re.compile(
 _ASIDE = re.compile(r"\([^()]*\)|^, (?:if|by|in|as|for|btw|fyi)\b[^,.]*,")
 _LINK = re.compile(
     r"""(?:(?P<assigned>[:=：](?![/=])>?)|(?P<dash>[ ](?:->|[-–—→])(?=[ ]))
-    |(?P<resumed>\b(?:it['’]?s|it[ ]is|(?:new|the)[ ]one(?:['’]s|[ ]is)|c['’]est)\b)
+    |(?P<resumed>\b(?:it['’]?s|it[ ]is|(?:new|the)[ ]one(?:['’]s|[ ]is)|c['’]est
+        |(?:el|la)[ ]nuev[oa][ ]es|(?:der|die|das)[ ]neue[ ]ist|le[ ]nouveau[ ]est|o[ ]novo[ ]é)\b)
     |(?P<copula>(?:^['’]s|\b(?:is|be|ist|lautet|es|est|é|è|är|er|это|هي|هو))(?=[\s:])
         |^[是为為は는은])
     |\b(?P<former>was|from)\b|\b(?P<to>to|auf|на)\b)
@@ -157,7 +158,7 @@ def _linked_value(label: _Label, link: re.Match[str], about: str) -> Span | None
     start = label.end + link.end()
     if link["resumed"]:
         # "We changed the password, it's tulip77 now."
-        fits = len(gap) <= _MOST_GAP_WORDS and _is_whole(label, gap)
+        fits = len(gap) <= _MOST_GAP_WORDS and (label.name == "lock" or _is_whole(label, gap))
         return _value_at(label, start, gap) if fits else None
     changed = not words.CHANGES.isdisjoint([*label.before, *gap])
     is_move = link["to"] or plain(link["former"] or "") == "from"

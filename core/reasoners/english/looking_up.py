@@ -18,7 +18,7 @@ Compose = Callable[[AnswerRequest], Awaitable[Composition]]
 _SURE = 0.7
 # Below this, a tool is believed only if it finds the very thing that was named.
 _LIKELY = 0.6
-_WORTH_A_TRY = 0.05
+_WORTH_A_TRY = 0.15
 
 
 async def look_up(turn: Turn, desk: Desk, steps: list[Step], compose: Compose) -> Outcome:

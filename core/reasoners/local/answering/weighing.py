@@ -66,7 +66,8 @@ class Scorer:
             ((c, a.reply.values) for c, a in ranked if a.source in shown), (0, ())
         )
         is_answer = chance + sum(whole.get(position, 0) for position in shown) >= _SURE
-        if is_answer and not options.wants_a_value:
+        only_asks = all(quote.clues["asks"] for quote in quotes if quote.source in shown)
+        if is_answer and not (options.wants_a_value or only_asks):
             return replace(quoted, known=True, values=marked)
         return quoted
 
