@@ -1,5 +1,6 @@
 """From what a model read in a part of a message to the tool that it calls, as acts.toml lists."""
 
+import re
 import tomllib
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -14,6 +15,9 @@ from core.reasoners.interface import Question
 
 # These take several things, so pieces of one slot are kept apart.
 _PARTED = ("entries", "points", "when", "people")
+_HEADING = re.compile(
+    r"(?i)(?!.*\b(?:add|need|get|buy|put|also|oh|and|more|these|out|of|grab|pick)\b)([\w' ]{3,40}):"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,7 @@ class Act:
     or_else: str = ""
     is_broad: bool = False
     named_by: str = ""
+    headed_by: str = ""
     wants_a_link: bool = False
 
 
@@ -60,6 +65,8 @@ def phrased(reading: Reading, question: Question, *, writes: bool) -> Phrased | 
     if "lead" in marked:
         marked["lead"] = (f"{reading.words('lead')} {reading.words('event')}".strip(),)
         marked.pop("event", None)
+    if act.headed_by and act.headed_by not in marked and (heading := _HEADING.match(reading.rest)):
+        marked[act.headed_by] = (heading[1].strip(),)
     said: dict[str, list[str]] = {}
     for slot, name in act.slots.items():
         said.setdefault(name, []).extend(marked.get(slot, ()))

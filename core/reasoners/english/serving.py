@@ -39,7 +39,7 @@ _REFUSALS = {
     "cannot": "I can't do “{}”: I only keep and look up notes, tasks, events, lists and reminders.",
     "unclear": "I can't tell what you want by “{}”. Say it another way, or see `help`.",
 }
-_CLAUSE_END = re.compile(r"[.!;] ")
+_CLAUSE_END = re.compile(r"[.!;,] ")
 _NONE_OF_IT = " So I have done none of it."
 # "That's wrong?" changes no fact.
 _NOT_WHEN_ASKED = ("wrong", "correct", "merge", "split", "set_timezone")

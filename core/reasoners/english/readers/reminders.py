@@ -73,10 +73,14 @@ def remind(slots: Slots, now: float, zone: str) -> Readings:
     if _ASKS.match(text):
         raise NotUnderstoodError(f"Ask me that directly, or set a reminder {_EXAMPLE}.")
     if opening and what and "text" not in slots:
-        with suppress(TimeError):
+        try:
             yield found | _timed(read_appointment(opening, now, zone), what)
-            return
-    if anchored := _anchored(text, now, zone):
+        except TimeError:
+            # To read a part of it would set the wrong reminder.
+            if not (anchored := _anchored(text, now, zone)):
+                raise
+            yield found | anchored
+    elif anchored := _anchored(text, now, zone):
         yield found | anchored
     elif taken := take_appointment(text, now, zone):
         # "The bins are weekly, remind me at 7".

@@ -39,6 +39,8 @@ def read_rhythm(words: Words, at: int) -> Piece | None:
         return Piece(_UNITS[_ADVERBS[match[1]]], at, match.end())
     if match := words.match(rf"(?:for )?(?:the )?next (\d{{1,3}}) every(?= {_DAY} )", at):
         return Piece(Rhythm(count=int(match[1])), at, match.end())
+    if match := words.match(r"(?:for )?(?:the )?next (\d{1,3}) nights", at):
+        return Piece(Rhythm(Frequency.DAILY, count=int(match[1])), at, match.end())
     # "Every third Thursday" is in each month, unless it counts from some day.
     counted = rf"other|2nd(?! \w+ (?:of|in) )|{ORDINAL}(?= {WEEKDAY} (?:from|starting) )"
     if match := words.match(rf"every (?P<step>{counted})(?: every)?(?= {_DAY} )", at):

@@ -34,6 +34,7 @@ _LINKS: dict[str, Link | Reach] = {
     "after|later than": Reach.AFTER,
     "since": Reach.SINCE,
     "from|as from|(?:starting|start|starts|commencing)(?: from)?": Reach.FROM,
+    "(?:the )?(?:1st|next) 1(?: is| 's)?": Reach.FROM,
     "(?:up |through )?until|up to(?: and including)?|through(?: to)?|ending": Reach.UNTIL,
     "except(?: for)?|(?:but )?not|but|apart from|other than|excluding|skip(?:ping)?": Link.EXCEPT,
     "between": Link.BETWEEN,

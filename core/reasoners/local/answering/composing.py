@@ -112,7 +112,35 @@ class _Attempts:
         if found and (cost <= SURE_COST or (chosen is None and cost <= _FAIR_COST)):
             return chosen if chosen and corrects(request, chosen, found) else found
         chosen = chosen or Composition(False)
+        if not chosen.known and (implied := self._implied(ask)):
+            return implied
         return chosen if chosen.known or chosen.messages else self._unknown(ask)
+
+    def _implied(self, ask: Ask) -> Composition | None:
+        """ "The tablet has lost the office wifi" is after the one thing that is known of that."""
+        if ask.wanted is Wanted.TRUTH or WH_WORDS.intersection(ask.tokens):
+            return None
+        said, web = set(name_words(ask.text)), self._solver.web
+        things = (n for n in web.nodes.values() if n.kind is TermKind.ENTITY and not n.is_agent)
+        named = [node for node in things if set(name_words(node.name) or [""]) <= said]
+        edges = [
+            edge
+            for node in named
+            for edge in web.around[node]
+            if edge.holder is node and edge.fact and edge.fact.state == "current"
+        ]
+        if len(edges) != 1:
+            return None
+        # "Kelp's budget" and "office wifi bill" ask for something else.
+        own = set(name_words(f"{edges[0].holder.name} {edges[0].name}"))
+        others = [word for word in ask.words if not own.issuperset(name_words(word.text))]
+        last = name_words(edges[0].holder.name)[-1]
+        ends = {word.end for word in ask.words if last in name_words(word.text)}
+        follows = any(0 < word.start - end <= len("'s ") for word in others for end in ends)
+        if follows or any(is_attribute(word.roots) for word in others):
+            return None
+        found = citing(edges, capitalised(f"{sentence_of(edges[0])}."), [edges[0].value.name])
+        return None if may_be_overtaken(self._request, ask, found) else found
 
     def _weighed(self, ask: Ask, found: Composition | None) -> Composition:
         cost = self._solver.cost

@@ -66,8 +66,8 @@ class Scorer:
             ((c, a.reply.values) for c, a in ranked if a.source in shown), (0, ())
         )
         is_answer = chance + sum(whole.get(position, 0) for position in shown) >= _SURE
-        only_asks = all(quote.clues["asks"] for quote in quotes if quote.source in shown)
-        if is_answer and not (options.wants_a_value or only_asks):
+        settles = any(_settles(quote) for quote in quotes if quote.source in shown)
+        if is_answer and settles and not options.wants_a_value:
             return replace(quoted, known=True, values=marked)
         return quoted
 
@@ -79,6 +79,12 @@ class Scorer:
             return ()
         shown = [*(quotes[n].source for n in chosen), *quotes[chosen[0]].reply.messages]
         return tuple(dict.fromkeys(p for p in shown if p is not None))[:_MOST_QUOTED]
+
+
+def _settles(quote: Option) -> bool:
+    """A question answers nothing, and a suggestion is no yes."""
+    clues = quote.clues
+    return not (clues["asks"] or (clues["hedges"] and clues["wants truth"]))
 
 
 def _pooled(answers: Sequence[Option], chances: Vectors) -> list[tuple[float, Option]]:

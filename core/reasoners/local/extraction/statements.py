@@ -35,8 +35,9 @@ _PASSING = re.compile(
     r"(?i)\b(?:on|in|at|out|off|up|away|back|ill|sick|well|better|busy|free|late|done|live|down|\w*(?:ed|ing|able))\b"
 )
 _PERSONAL_DETAILS = frozenset({"birthday", "email", "phone"})
-# "Juno is 6" gives no version.
-_AGE = r"\b(?:is|turns|turned) %s(?![.\d]*\d)"
+# An age, a price or a time of day, unless the message speaks of versions.
+_PLAIN_NUMBER = re.compile(r"\d\d?|\d+\.\d\d")
+_VERSIONED = r"\b(?:ver|releas|build|rev|run|upgrad|bump|pinn|firmware|latest|us(?:e|ing))"
 _MAX_NAME_WORDS = 12
 _MAX_SEARCHED = 2000
 
@@ -57,7 +58,7 @@ class StatementWriter:
             return None
         if link.label in (Label.NOUN, Label.SINGLE_NOUN) or relation in _PERSONAL_DETAILS:
             holder = self._possessor(holder)
-        if relation == "version" and re.search(_AGE % re.escape(value.name), self._message.text):
+        if self._is_misread(link, relation):
             return None
         if relation in _HELD_BY_THINGS and holder.kind is Kind.PERSON:
             if self._memory.is_person(holder.name):
@@ -98,6 +99,16 @@ class StatementWriter:
             proposed_policy=_policy(link, term) if is_new else "",
         )
 
+    def _is_misread(self, link: Link, relation: str) -> bool:
+        text, value = self._message.text[:_MAX_SEARCHED], re.escape(link.value.text)
+        if relation == "version":
+            return bool(_PLAIN_NUMBER.fullmatch(link.value.text)) and not re.search(
+                rf"(?i){_VERSIONED}|\b(?:on|to) {value}", text
+            )
+        # In "my brother is Huw, his wife is Anjali", Huw is nobody's wife.
+        is_next_clause = re.search(rf"{value}, (?:his|her|their) {re.escape(link.cue)} is\b", text)
+        return bool(link.cue and is_next_clause)
+
     def _possessor(self, holder: Referent) -> Referent:
         """In "nells teacher", typed with no capital or apostrophe, a Nell who is known."""
         name, known = holder.name, self._memory.knows
@@ -111,9 +122,10 @@ class StatementWriter:
             return "" if link.label in (Label.FROM, Label.UNTIL) else link.label
         if not re.search(r"[^\W\d]", link.cue):
             return ""
-        is_verb = link.label in (Label.VERB, Label.SINGLE_VERB)
+        is_plural = f"{link.cue} are " in self._message.text[:_MAX_SEARCHED]
+        is_verb = link.label in (Label.VERB, Label.SINGLE_VERB) and not is_plural
         wording = verb_wording(link.cue) if is_verb else link.cue.casefold()
-        if link.label is Label.NOUN and not self._memory.ontology.find(wording):
+        if (is_plural or link.label is Label.NOUN) and not self._memory.ontology.find(wording):
             wording = singular(wording)
         if self._memory.ontology.find(wording):
             return wording
