@@ -12,6 +12,7 @@ from core.model.precision import Precision
 from core.model.when import When
 
 _EVENING_HOUR = 17
+_EARLY_HOURS = range(5, 9)
 _MOST_MINUTES = 100 * 366 * 24 * 60
 
 
@@ -44,8 +45,12 @@ class Move(Arguments):
             return new.at_time(when.start.time()) if keeps_clock else new
         moved = when.on_day(self.day) if self.day else when
         if self.clock:
-            is_evening = is_timed and when.start.hour >= _EVENING_HOUR
-            clock = (is_evening and self.or_clock) or time.fromisoformat(self.clock)
+            clock = time.fromisoformat(self.clock)
+            early, late = sorted((clock, self.or_clock or clock))
+            if is_timed and when.start.hour >= _EVENING_HOUR:
+                clock = late
+            elif is_timed and when.start.hour in _EARLY_HOURS and early.hour in _EARLY_HOURS:
+                clock = early
             moved = moved.at_time(clock).in_zone(self.zone or zone)
             if self.length:
                 moved = replace(moved, end=moved.start + self.length)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from core.consistency.facts import Fact
+from core.consistency.twins import twin_of
 from core.consistency.view import View
 from core.model.arguments import Period
 from core.model.clock import DAY_S, HOUR_S, local_time
@@ -111,6 +112,8 @@ async def find_occasion(
 def _occasions(view: View, now: float, zone: str) -> Iterator[Occasion]:
     items = (*view.items.of_kind(ItemKind.EVENT), *view.items.open(ItemKind.TASK))
     facts = (fact for name in _RELATIONS for fact in view.facts_of(name) if fact.holds(now))
+    # An event knows its time of day, and the fact that came with it doesn't.
+    facts = (fact for fact in facts if not twin_of(view, fact))
     yield from filter(None, map(_of_item, items))
     yield from filter(None, (_of_fact(view, fact, now, zone) for fact in facts))
 

@@ -64,6 +64,9 @@ def remind(slots: Slots, now: float, zone: str) -> Readings:
     to = slots.get("to", "").removeprefix("@")
     found: dict[str, object] = {"to": "here" if _EVERYONE.fullmatch(to) else to}
     opening, what = slots.get("when", ""), _OPENER.sub("", slots.get("what", ""))
+    if opening and not (what or "text" in slots) and not _LEAD.search(opening):
+        # "Ping me on Monday" can only be about where it was said.
+        what = "this"
     if "opening" in slots:
         opening = slots["opening"]
         if _ASKS.match(slots["text"]) or not _says_when(opening, now, zone):
@@ -79,7 +82,7 @@ def remind(slots: Slots, now: float, zone: str) -> Readings:
             # To read a part of it would set the wrong reminder.
             if not (anchored := _anchored(text, now, zone)):
                 raise
-            yield found | anchored
+            yield found | anchored | {"what": what}
     elif anchored := _anchored(text, now, zone):
         yield found | anchored
     elif taken := take_appointment(text, now, zone):

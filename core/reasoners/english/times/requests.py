@@ -113,7 +113,7 @@ def read_move(text: str, now: float, zone: str) -> Move:
     return Move(
         day=day,
         clock=f"{times[0]:%H:%M}",
-        or_clock=max(times) if len(times) > 1 else None,
+        or_clock=next(iter(times[1:]), None),
         zone=new.zone * (new.zone != zone),
         length=new.end and new.end - new.start,
     )

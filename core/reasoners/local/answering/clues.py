@@ -35,6 +35,8 @@ _WORDINGS = {
         "digits": r"\d",
     }.items()
 }
+_FORMERLY = re.compile(r"(?i)\b(?:was (?:on|at|in|with)|used to \w+|instead of|no longer \w+)$")
+_UNRELATED = 0.2
 _LONGEST_SPAN = 12
 _SPANS = 4
 # A word in no more messages than this links them.
@@ -100,6 +102,17 @@ class Reading:
             if self._corrects[k]
             and (k in self._linked[n] or k == self.after(n) or self._has[:, n] @ self._has[:, k])
         ]
+
+    def is_off_topic(self, n: int) -> bool:
+        """Whether it and the turns before it have nothing of the question but its names."""
+        topic = [k for k, word in enumerate(self._words) if word.weight > 0.5 and not word.is_name]
+        near = [n, *(k for p in self.lines[n].find.before if (k := self._at.get(p)) is not None)]
+        return bool(topic) and self._near[0][topic][:, near].max() < _UNRELATED
+
+    def is_former(self, n: int, value: Value) -> bool:
+        """Whether the line gives it as what no longer holds, and the question is about now."""
+        before = " ".join(self.lines[n].words[: value.first])
+        return not self._ask.past and bool(_FORMERLY.search(before[-40:]))
 
     def of_question(self) -> Clues:
         ask = self._ask

@@ -89,9 +89,9 @@ def options_for(
         offers = Offers(line, ask, excerpt.people, request.question.timezone)
         if found and cost > SURE_COST and position in sources[:1]:
             found = None if offers.is_a_fragment(found.values) else found
-        for value in (
-            () if _has_lapsed(request, ask, line.message) else offers.values(reading.spans(n))
-        ):
+        is_idle = _has_lapsed(request, ask, line.message) or reading.is_off_topic(n)
+        values = () if is_idle else offers.values(reading.spans(n))
+        for value in (value for value in values if not reading.is_former(n, value)):
             texts = tuple(dict.fromkeys(term.text for term in value.terms))
             keys = keys_of(texts)
             if not any(old <= keys or keys <= old for old in unsound.get(line.message.id, ())):

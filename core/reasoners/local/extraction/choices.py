@@ -54,7 +54,9 @@ def decide(writer: Writer, said: Said) -> None:
         is_undone = choice == in_hand or any(likeness(other, has.title) for other in others)
         is_undone |= any(share(words_of(title), words_of(o)) >= 0.5 for o in has.passed_over)
         is_earlier = has.state is ItemState.DECIDED and said.message.id not in choice.message_ids
-        if likeness(title, has.title) >= ALIKE:
+        # "Auto" and "automatic".
+        short, long = sorted((name_key(title), name_key(has.title)), key=len)
+        if likeness(title, has.title) >= ALIKE or (" " not in long and long.startswith(short)):
             item = choice
         elif is_undone and is_earlier:
             writer.put(said, choice, ItemFields(state=ItemState.REVERSED, reason=reason), *sources)

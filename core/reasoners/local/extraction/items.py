@@ -239,7 +239,7 @@ class ItemWriter(Writer):
                 unit = amount.unit or (measure.fields.amount or amount).unit
                 self.put(said, measure, ItemFields(amount=replace(amount, unit=unit)))
             return
-        kinds = (TASK,) if said.act is Act.DUE else (EVENT, TASK)
+        said, kinds = said.with_old_day(), (TASK,) if said.act is Act.DUE else (EVENT, TASK)
         item = next(iter(self.find.meant(said, *kinds)), None)
         item = item or self.find.on_the_old_day(said, *kinds)
         when, place = said.changed(item.fields.when if item else None), said.first(Role.PLACE)

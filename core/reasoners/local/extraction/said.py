@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.model.amount import Amount
 from core.model.clock import DAY_S
@@ -14,6 +14,7 @@ from core.reasoners.english.times import (
     Lean,
     find_days,
     find_times,
+    mentions_a_day,
     read_move,
     read_time,
     read_when,
@@ -130,6 +131,15 @@ class Said:
                     at = max(at, old.starts_at - 3 * DAY_S)
                 return old and read_move(words, at, self.zone).applied_to(old, self.zone)
         return self.due()
+
+    def with_old_day(self) -> "Said":
+        """In "the 16th is now Thursday", the first of two days is the one that is left."""
+        parts = self.clause.parts
+        days = [part for part in parts if part.role is Role.WHEN and mentions_a_day(part.text)]
+        if len(days) != 2 or self.first(Role.OTHER) or self.when():
+            return self
+        parts = tuple(replace(p, role=Role.OTHER) if p is days[0] else p for p in parts)
+        return replace(self, clause=replace(self.clause, parts=parts))
 
     def _time_words(self, role: Role) -> list[str]:
         """The whole phrases that the marked words are part of, and then those words alone."""
