@@ -7,7 +7,7 @@ from itertools import islice
 
 from core.consistency.view import View
 from core.model.clock import DAY_S
-from core.model.items import Item, ItemFields, ItemKind
+from core.model.items import EventSort, Item, ItemFields, ItemKind
 from core.model.records import Claim, Message
 from core.model.text import name_words
 from core.reasoners.interface import OpenItem
@@ -114,7 +114,7 @@ def _shown(number: int, item: Item) -> OpenItem:
         when=item.when,
         about=item.about,
         blocker=item.blocker,
-        sort=item.sort if item.kind is ItemKind.EVENT else None,
+        sort=None if item.sort is EventSort.PLAIN else item.sort,
         place=item.place,
         agenda=tuple(point.object.text for point in item.agenda),
         passed_over=item.passed_over,

@@ -11,8 +11,9 @@ from core.model.records import TermKind
 
 # An entity that is only passed through gives no more slots than this.
 HUB_SLOTS = 15
-# Of the claims that point at it, only the last so many are looked at.
-_HUB_CLAIMS = 30
+# Of the claims that point at it, only the last so many are looked at. If there are as many, no
+# one of them is likely to be meant, and a few stand for all.
+_HUB_CLAIMS, _CROWD_SLOTS = 20, 4
 # The same, for an entity that the question names.
 _NAMED_SLOTS, _NAMED_CLAIMS = 80, 100
 _SLOT_FACTS = 40
@@ -109,6 +110,9 @@ class Walk:
         view = self._view
         view.entities.expect(entities, "holder")
         inward = view.slots_lately_naming(entities, most_claims, self._now)
+        if most_slots == HUB_SLOTS:
+            crowded = (e for e in entities if len(inward[e]) >= most_claims)
+            inward |= {e: self._best(e, inward[e], _CROWD_SLOTS)[::-1] for e in crowded}
         around = {e: list(dict.fromkeys([*view.slots_held(e), *inward[e]])) for e in entities}
         view.expect_slots(s for e in entities for s in self._best(e, around[e], most_slots))
         return around

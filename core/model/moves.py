@@ -11,8 +11,7 @@ from core.model.errors import TimeError
 from core.model.precision import Precision
 from core.model.when import When
 
-_EVENING_HOUR = 17
-_EARLY_HOURS = range(5, 9)
+_FIRST_HOUR = 8
 _MOST_MINUTES = 100 * 366 * 24 * 60
 
 
@@ -46,12 +45,15 @@ class Move(Arguments):
         moved = when.on_day(self.day) if self.day else when
         if self.clock:
             clock = time.fromisoformat(self.clock)
-            early, late = sorted((clock, self.or_clock or clock))
-            if is_timed and when.start.hour >= _EVENING_HOUR:
-                clock = late
-            elif is_timed and when.start.hour in _EARLY_HOURS and early.hour in _EARLY_HOURS:
-                clock = early
+            if is_timed and self.or_clock:
+                clock = _nearer(when.start.time(), clock, self.or_clock)
             moved = moved.at_time(clock).in_zone(self.zone or zone)
             if self.length:
                 moved = replace(moved, end=moved.start + self.length)
         return moved.shifted(timedelta(minutes=self.later_minutes)) if self.later_minutes else moved
+
+
+def _nearer(old: time, *clocks: time) -> time:
+    """Nothing moves to before breakfast unless it was about then already."""
+    likely = [clock for clock in clocks if clock.hour >= min(_FIRST_HOUR, old.hour - 2)] or clocks
+    return min(likely, key=lambda clock: abs(clock.hour - old.hour))

@@ -36,7 +36,7 @@ _GRACE_S = DAY_S
 _LIVELY_S = 30 * DAY_S
 # After a question that got no answer, the next waits this long.
 _PATIENCE_S = 7 * DAY_S
-_HANDFUL = 50
+_LATEST, _HANDFUL = 50, 15
 # Patterns are looked for among the things in this many messages, of the first period to have them.
 _MOST_PEER_MESSAGES = 300
 _PEER_DAYS = (6, 12, 24, 48, 96, 180)
@@ -154,9 +154,9 @@ async def _said_by(workspace: Workspace, person: Person, now: float) -> list[Cla
     """
     memory = Memory(workspace, workspace.directory.everything())
     ids = await message_ids(memory, Stretch(authors=frozenset({person.id}), stating=True))
-    older = ids[_HANDFUL:]
+    older = ids[_LATEST:]
     handfuls = len(older) // _HANDFUL + 1
-    view, chosen = memory.view, ids[:_HANDFUL] + older[_working_day(now) % handfuls :: handfuls]
+    view, chosen = memory.view, ids[:_LATEST] + older[_working_day(now) % handfuls :: handfuls]
     view.expect_messages(chosen, folded=True)
     claims = [claim for id_ in chosen for claim in view.claims_from(id_) if not claim.imported]
     open_to = {

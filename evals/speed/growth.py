@@ -5,6 +5,7 @@
 
 import argparse
 import asyncio
+import gc
 import json
 import random
 import subprocess
@@ -155,6 +156,8 @@ async def measure(claims: int, rounds: int) -> dict[str, object]:
                 after = (await services.connections.redis.info("memory"))["used_memory"]
                 stored[size] = (after - before) // histories[size].messages
             services.embedder = real
+            # As `cairn run` does once its models are loaded.
+            gc.freeze()
             times = await measure_requests(services, histories, rounds)
             starts = await asyncio.to_thread(measure_starts, Path(home), [small, large])
     return {

@@ -39,7 +39,8 @@ async def look_up(turn: Turn, desk: Desk, steps: list[Step], compose: Compose) -
     if len(shown) == len(steps) and not any(result.is_empty for result in shown):
         return Outcome(show=numbers)
     refusals = [result for result in results if result and result.is_refused]
-    if firm := next((result for result in refusals if result.is_understood), None):
+    is_meant = first.reading.chance >= _LIKELY
+    if firm := next((result for result in refusals if result.is_understood and is_meant), None):
         return Outcome(words=firm.text, show=numbers)
     answer = answer or (await from_evidence(desk, compose)).answer
     assert answer
@@ -70,7 +71,11 @@ def _without_repeats(turn: Turn, steps: list[Step]) -> list[Step]:
 async def _if_linked(compose: Compose, evidence: AnswerRequest) -> Composition:
     answer = await compose(evidence)
     said = (*answer.values, *(evidence.messages[n].text for n in answer.messages))
-    return answer if any("://" in text or "www." in text for text in said) else Composition(False)
+    return answer if any(map(_has_link, said)) else Composition(False)
+
+
+def _has_link(text: str) -> bool:
+    return "://" in text or "www." in text
 
 
 async def _show(turn: Turn, desk: Desk, step: Step) -> ToolResult | None:
@@ -87,6 +92,8 @@ async def _show(turn: Turn, desk: Desk, step: Step) -> ToolResult | None:
     result = None
     if step.call and (step.reading.chance >= _LIKELY or not _may_mislead(step.reading)):
         result = await call_with_slots(turn, desk, step.call)
+        if acts()[step.act].wants_a_link and not (result.is_empty or _has_link(result.text)):
+            return None
         if result.is_understood and not result.is_empty:
             return result
     for other in _other_calls(turn, step):

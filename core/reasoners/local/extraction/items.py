@@ -201,8 +201,10 @@ class ItemWriter(Writer):
         words = " ".join(said.clause.all(Role.WHEN))
         if not (title or when):
             return
-        if not title:
-            title = series.fields.title if series else self._title_before()
+        if series and words_of(title) <= words_of(series.fields.title):
+            # "And a second call on the 18th".
+            title = series.fields.title
+        title = title or self._title_before()
         if words and not mentions_a_day(words) and not (when and when.rule):
             day = series or ("same day" in said.sentence and self.find.in_hand(EVENT))
             when = said.changed(day.fields.when) if day else self._on_the_day_before(said, when)
