@@ -11,6 +11,7 @@ from pydantic import Field
 from core.model.arguments import Arguments, Period, Time
 from core.model.clock import DAY_S, local_time, midnight
 from core.model.items import ItemKind
+from core.model.precision import Precision
 from core.model.replies import Line, Reply, bold, line
 from core.model.text import shorten
 from core.model.when_wording import describe
@@ -26,7 +27,7 @@ from core.tools.request import Request
 from core.tools.showing import projects_of
 from core.tools.someone import ME, someone
 
-Detail = Literal["when", "times", "where", "who", "agenda"]
+Detail = Literal["when", "time", "times", "where", "who", "agenda"]
 
 _DAYS_AHEAD = 7
 _MOST_BESIDE = 5
@@ -102,6 +103,8 @@ async def _about_one(
     # A task to book the dentist is not the visit.
     found = [plan for plan in found if plan.sort is not Sort.DUE] or found
     within = diary.during(found, *diary.span(request, arguments.period)) if arguments.period else []
+    if arguments.period and not within and (then := _as_it_stood(request, found, arguments.period)):
+        return then
     undated = [plan for plan in found if plan.is_on and not plan.when]
     called_off = [
         plan for plan in found if not plan.is_on and (plan.next_from(now) or not plan.when)
@@ -117,6 +120,18 @@ async def _about_one(
     said = [first.said, *(first.item.agenda if first.item else ())]
     asked = chosen[: 1 + _MOST_BESIDE] if arguments.detail == "times" else [first]
     return answer(request, shown, said, (v for p in asked for v in _values(p, arguments.detail)))
+
+
+def _as_it_stood(request: Request, plans: list[Plan], period: Period) -> list[Reply]:
+    """A past period in which the one event didn't fall asks what its time was then."""
+    end, zone = period.bounds(request.zone)[1], request.zone
+    item = plans[0].item if len(plans) == 1 and end <= request.now else None
+    then = item and request.view.items.get(item.id, lambda claim: claim.at < end)
+    if not (item and then and then.when and then.when.starts_at >= end):
+        return []
+    plan = Plan.of(then)
+    was = f"At that time, {plan.title} was set for {diary.time_of(plan, request.now, zone)}."
+    return answer(request, [sourced(was, plan.said, zone)], [plan.said], [iso(then.when)])
 
 
 def _told(request: Request, plan: Plan) -> list[Line]:
@@ -148,6 +163,8 @@ def _values(plan: Plan, detail: Detail | None) -> list[str]:
         return list(plan.people)
     if detail == "agenda":
         return points
+    if detail == "time" and plan.when and plan.when.precision is not Precision.TIME:
+        return []
     return [iso(plan.when)] if plan.when else [] if detail else points
 
 

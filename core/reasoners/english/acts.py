@@ -15,6 +15,9 @@ from core.reasoners.interface import Question
 
 # These take several things, so pieces of one slot are kept apart.
 _PARTED = ("entries", "points", "when", "people")
+_WHAT_TIME = re.compile(r"(?i)\bwh?at time\b")
+_DANGLING = re.compile(r"(?i)(?: (?:and|on|from|then))+$")
+_LEADS_ON = (" for", " to", " of", " about", " the", " with")
 _HEADING = re.compile(
     r"(?i)(?!.*\b(?:add|need|get|buy|put|also|oh|and|more|these|out|of|grab|pick)\b)([\w' ]{3,40}):"
 )
@@ -58,6 +61,8 @@ def phrased(reading: Reading, question: Question, *, writes: bool) -> Phrased | 
     act, marked = acts()[reading.act], dict(reading.slots)
     if any(slot not in marked for slot in act.needs):
         return None
+    if reading.act == "remind" and "what" in marked:
+        marked |= _sorted_out(marked.get("when", ()), marked["what"], question)
     if "when" in act.slots and (writes or "when" not in marked):
         # To leave out a time that the model missed would be to do the request in part.
         missed = find_times(reading.rest, question.now, question.timezone)
@@ -74,4 +79,22 @@ def phrased(reading: Reading, question: Question, *, writes: bool) -> Phrased | 
     slots = {name: words for name, words in slots.items() if words}
     if act.with_slots and not slots:
         return Phrased(act.tool, {})
-    return Phrased(act.with_slots or act.tool, slots | act.given)
+    asks_the_time = act.given.get("detail") == "when" and _WHAT_TIME.search(reading.rest)
+    given = {"detail": "time"} if asks_the_time else act.given
+    return Phrased(act.with_slots or act.tool, slots | given)
+
+
+def _sorted_out(
+    times: tuple[str, ...], subject: tuple[str, ...], question: Question
+) -> dict[str, tuple[str, ...]]:
+    """A later piece that the model took for a time, and is none, is part of the subject."""
+    now, zone = question.now, question.timezone
+    stray = [
+        run
+        for run in times[1:]
+        if all(p.end <= len(times[0]) for p in find_times(f"{times[0]} {run}", now, zone))
+        and subject[-1].endswith(_LEADS_ON)
+    ]
+    kept = tuple(_DANGLING.sub("", run) for run in times if run not in stray)
+    parted = ", " if all(" " in run for run in subject) else " "
+    return {"when": kept, "what": (" ".join([parted.join(subject), *stray]),)}

@@ -28,6 +28,8 @@ _SURE_TO_WRITE = 0.7
 _SURE_TO_REFUSE = 0.6
 _SURE_TO_IGNORE = 0.7
 _WORTH_KEEPING = 0.25
+# Below this it is likelier not to be the request that it most resembles.
+_EVEN = 0.5
 _SURELY_NEWS = 0.85
 
 _WORDS = {
@@ -92,7 +94,8 @@ def _step(part: Part, turn: Turn) -> Step:
     if act in _QUIET and part.chance_of(*_QUIET) < _SURE_TO_IGNORE:
         return instead("ask" if is_asked else "tell")
     if act in _REFUSALS and reading.chance < _SURE_TO_REFUSE:
-        return instead("tell" if may_state else "ask" if is_asked or part.chance_of("ask") else act)
+        asks = is_asked or turn.only_asks or (part.chance_of("ask") and not may_state)
+        return instead("ask" if asks else "tell")
     if act not in acts():
         return Step(part, reading)
     tool = acts()[act].tool
@@ -105,7 +108,7 @@ def _step(part: Part, turn: Turn) -> Step:
         return Step(part, reading, call, writes=True)
     # "Found a lamp! Take that off the list" is news too, and reading it finds what "that" is.
     points_back = not call and len(_CLAUSE_END.split(part.text.strip())) > 1
-    is_news = part.chance_of("tell") >= _WORTH_KEEPING / 2 or points_back
+    is_news = part.chance_of("tell") >= _WORTH_KEEPING / 2 or points_back or chance < _EVEN
     if is_news and not (is_asked or turn.only_asks):
         return instead("tell")
     return instead("ask" if part.chance_of("ask") >= _WORTH_KEEPING else "unclear")

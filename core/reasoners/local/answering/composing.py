@@ -13,6 +13,7 @@ from core.model.text import name_words
 from core.reasoners.interface import AnswerRequest, Composition
 from core.reasoners.local.answering import history
 from core.reasoners.local.answering.findings import capitalised, citing, sentence_of
+from core.reasoners.local.answering.hints import implied_by
 from core.reasoners.local.answering.meaning import (
     PREPOSITIONS,
     Nearness,
@@ -43,7 +44,10 @@ from core.reasoners.local.answering.weighing import trained_scorer
 
 _WH = "|".join(sorted(WH_WORDS))
 _NEXT_QUESTION = re.compile(rf"(?:,? and|\?) (?=(?:{_WH})\b)", re.IGNORECASE)
-_ANOTHER = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about)(?: for)? (?P<name>.*\w)\W*", re.I)
+_ANOTHER = re.compile(
+    r"(?i)\W*(?:(?:and|(?:and )?(?:what|how) about)(?: for)? |(?=\w+(?: \w+){0,2}\?))"
+    r"(?P<name>.*\w)\W*"
+)
 _WHAT_IS = re.compile(r"(?:who|what) (?:is|are) (?P<name>.*\w)\W*", re.IGNORECASE)
 _LOOKS_BACK = re.compile(r"\b(?:why|how come|say|said|suggested|proposed|raised)\b", re.IGNORECASE)
 _MOST_PARTS = 3
@@ -112,35 +116,9 @@ class _Attempts:
         if found and (cost <= SURE_COST or (chosen is None and cost <= _FAIR_COST)):
             return chosen if chosen and corrects(request, chosen, found) else found
         chosen = chosen or Composition(False)
-        if not chosen.known and (implied := self._implied(ask)):
+        if not chosen.known and (implied := implied_by(self._solver.web, ask)):
             return implied
         return chosen if chosen.known or chosen.messages else self._unknown(ask)
-
-    def _implied(self, ask: Ask) -> Composition | None:
-        """ "The tablet has lost the office wifi" is after the one thing that is known of that."""
-        if ask.wanted is Wanted.TRUTH or WH_WORDS.intersection(ask.tokens):
-            return None
-        said, web = set(name_words(ask.text)), self._solver.web
-        things = (n for n in web.nodes.values() if n.kind is TermKind.ENTITY and not n.is_agent)
-        named = [node for node in things if set(name_words(node.name) or [""]) <= said]
-        edges = [
-            edge
-            for node in named
-            for edge in web.around[node]
-            if edge.holder is node and edge.fact and edge.fact.state == "current"
-        ]
-        if len(edges) != 1:
-            return None
-        # "Kelp's budget" and "office wifi bill" ask for something else.
-        own = set(name_words(f"{edges[0].holder.name} {edges[0].name}"))
-        others = [word for word in ask.words if not own.issuperset(name_words(word.text))]
-        last = name_words(edges[0].holder.name)[-1]
-        ends = {word.end for word in ask.words if last in name_words(word.text)}
-        follows = any(0 < word.start - end <= len("'s ") for word in others for end in ends)
-        if follows or any(is_attribute(word.roots) for word in others):
-            return None
-        found = citing(edges, capitalised(f"{sentence_of(edges[0])}."), [edges[0].value.name])
-        return None if may_be_overtaken(self._request, ask, found) else found
 
     def _weighed(self, ask: Ask, found: Composition | None) -> Composition:
         cost = self._solver.cost

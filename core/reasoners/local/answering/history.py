@@ -161,7 +161,12 @@ def _around_event(
                 if (found := solver.answer(asked, admit)) and found.known:
                     cited = (edge.position, *(n for n in found.facts if n != edge.position))
                     return found if edge.position in found.facts else replace(found, facts=cited)
-    return None
+    # "Before I put it up" can only mean the one change that there was.
+    was_changed_once = own and own[0].last.fact and len(_timeline(solver, own[0].last)) == 2
+    is_of_it = any(word.text == "it" for word in event.words)
+    return (
+        _earlier(solver, ask, first=False) if is_before and was_changed_once and is_of_it else None
+    )
 
 
 def _event(solver: Solver, event: Ask, own: list[Chain]) -> tuple[Edge, float] | None:

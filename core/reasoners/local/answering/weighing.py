@@ -19,6 +19,8 @@ from core.reasoners.local.answering.values import keys_of
 WEIGHTS = Path(__file__).with_name("scorer.safetensors")
 # The chance of being right that an answer needs, and that of bearing on it which quotations need.
 _SURE, _WORTH_QUOTING = 0.66, 0.4
+# A quotation that is given for a yes or a no is taken as one.
+_SURE_OF_A_YES = 0.9
 # A further message is quoted only with this much chance of its own.
 _ALSO_LIKELY = 0.15
 _MOST_QUOTED = 3
@@ -65,7 +67,8 @@ class Scorer:
         chance, marked = next(
             ((c, a.reply.values) for c, a in ranked if a.source in shown), (0, ())
         )
-        is_answer = chance + sum(whole.get(position, 0) for position in shown) >= _SURE
+        least = _SURE_OF_A_YES if quotes and quotes[0].clues["wants truth"] else _SURE
+        is_answer = chance + sum(whole.get(position, 0) for position in shown) >= least
         settles = any(_settles(quote) for quote in quotes if quote.source in shown)
         if is_answer and settles and not options.wants_a_value:
             return replace(quoted, known=True, values=marked)

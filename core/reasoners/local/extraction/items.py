@@ -32,6 +32,8 @@ _STATES = {
 # These may come as questions.
 _ASKING = frozenset({Act.ASK, Act.NEED, Act.IDEA, Act.AGENDA})
 _THIS_ONCE = re.compile(r"(?i)\b(?:this (?:week|time|once)|today|tomorrow|tonight)\b")
+_TAKING_ON = re.compile(r"(?i)^(?:pick(?:ing)? up|tak(?:e|ing)(?: over| on)?|finish|handle|grab) ")
+_WANTED = re.compile(r"(?i)\b(?:need|buy|get|grab|out of|list|pick up|bring|pack|low on)\b")
 _MOST_FACTS = 20
 _SAME_NAME = 1.6
 _FINISHED = re.compile("done|completed?|finished|shipped|sent|delivered|live")
@@ -103,7 +105,7 @@ class ItemWriter(Writer):
         """The open task that these very words or this code would raise again."""
         if code:
             return self.board.with_code(code)
-        tasks = self.board.open(TASK)
+        tasks, title = self.board.open(TASK), _TAKING_ON.sub("", title)
         return next((t for t in tasks if likeness(title, t.fields.title) >= ALIKE), None)
 
     def _promise(self, said: Said) -> None:
@@ -283,7 +285,7 @@ class ItemWriter(Writer):
         self.put(said, EVENT, ItemFields(title=title, when=when, people=people, sort=sort))
 
     def _agenda(self, said: Said) -> None:
-        name, when, points = said.first(Role.GROUP), said.when(), tuple(said.titles)
+        name, when, points = said.first(Role.GROUP), said.when(), said.listed_titles
         meetings = [event for event in self.board.open(EVENT) if not event.fields.sort]
         named = (m for m in meetings if likeness(name, m.fields.title))
         then = (m for m in meetings if when and m.fields.when and m.fields.when.overlaps(when))
@@ -305,9 +307,8 @@ class ItemWriter(Writer):
         # After "for the sauce:", what follows is no shopping.
         if not name and ":" in said.sentence[: said.clause.start]:
             return
-        if not (
-            name or in_hand or said.titles[1:] or said.message.addressed or self.board.open(ENTRY)
-        ):
+        is_wanted = said.titles[1:] and _WANTED.search(said.sentence)
+        if not (name or in_hand or is_wanted or said.message.addressed or self.board.open(ENTRY)):
             return
         if not words_of(name) - {"list"}:
             name = (in_hand and in_hand.fields.list_name) or "shopping"
@@ -338,3 +339,7 @@ class ItemWriter(Writer):
             fields = ItemFields(title=title or unit, about=about, amount=replace(amount, unit=unit))
             people = said.people or (said.speaker,)
             self.put(said, MEASURE, replace(fields, when=when, people=people))
+            # What was paid for needs buying no more.
+            bought = (self.find.named(said, each, ENTRY) for each in said.titles)
+            for entry in filter(None, bought):
+                self.board.update(said.message, entry, ItemFields(state=ItemState.TICKED))

@@ -72,6 +72,14 @@ class Said:
         return [title for title in titles if words_of(title) and not _POINTS_BACK.fullmatch(title)]
 
     @property
+    def listed_titles(self) -> tuple[str, ...]:
+        """Pieces that no comma or "and" parts are one: "[the queue] at the [back gate]"."""
+        parts = [part for part in self.clause.parts if part.role is Role.TITLE]
+        whole = self.sentence[parts[0].start : parts[-1].end] if parts else ""
+        is_one = len(parts) > 1 and not re.search(r"[,;:+&]| (?:and|n|plus|also) ", whole)
+        return (whole,) if is_one else tuple(self.titles)
+
+    @property
     def title(self) -> str:
         return next(iter(self.titles), "")
 

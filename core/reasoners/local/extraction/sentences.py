@@ -1,6 +1,9 @@
 """Cutting a message into the sentences that its author asserts, and those into words."""
 
 import re
+from functools import cache
+
+from stop_words import get_stop_words
 
 # Longer than this is prose or a paste, in which a reader of chat finds mostly mistakes.
 MAX_SENTENCE_WORDS = 60
@@ -27,6 +30,7 @@ _WORD = re.compile(
 )
 # A quotation or a piece of code this short is a name: "Salt Road", `sync_job`.
 _MAX_NAME_WORDS = 3
+_NEIGHBOURS, _FOREIGN_WORDS = ("es", "fr", "de", "pt", "it"), 3
 _CLAUSE_VERB = re.compile(r"\b(?:is|are|was|were|has|owns|will)\b|[=;{}]")
 
 
@@ -49,7 +53,22 @@ def split_sentences(text: str) -> list[str]:
             else:
                 pieces.append(piece)
         sentences += (part for piece in pieces for part in _within_limit(piece))
-    return [sentence for sentence in sentences if re.search(r"\w", sentence)]
+    return [sentence for sentence in sentences if _may_be_english(sentence)]
+
+
+def _may_be_english(sentence: str) -> bool:
+    """The networks would find names and tasks in any language, and mostly wrong ones."""
+    words = re.findall(r"\w+", sentence.lower())
+    english, foreign = (sum(word in common for word in words) for common in _common_words())
+    return bool(words) and (foreign < _FOREIGN_WORDS or foreign <= 2 * english)
+
+
+@cache
+def _common_words() -> tuple[frozenset[str], frozenset[str]]:
+    """Those of English alone, and those of its neighbours alone."""
+    english = frozenset(get_stop_words("en"))
+    others = frozenset(word for code in _NEIGHBOURS for word in get_stop_words(code))
+    return english - others, frozenset(w for w in others - english if w.isalpha())
 
 
 def _within_limit(sentence: str) -> list[str]:
