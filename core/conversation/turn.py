@@ -110,16 +110,21 @@ async def _run(
     """Commit a handler's changes, its replies and the message's progress together."""
     if writes:
         async with workspace.writing() as changes:
-            # A process that stalled may have lost the message to another.
-            stored = await workspace.messages.stored([message.id])
-            if any(each.awaits_reply for each in stored.values()):
+            if await _awaits_reply(workspace, message):
                 await _handle(workspace, message, handler, changes)
     else:
         changes = Changes()
         await _handle(workspace, message, handler, changes)
-        await workspace.commit(changes)
+        if await _awaits_reply(workspace, message):
+            await workspace.commit(changes)
     if any(isinstance(document, erasure.Erasure) for document in changes.documents.values()):
         await erasure.carry_out(workspace)
+
+
+async def _awaits_reply(workspace: Workspace, message: Message) -> bool:
+    """A process that stalled may have lost the message to another."""
+    stored = await workspace.messages.stored([message.id])
+    return any(each.awaits_reply for each in stored.values())
 
 
 async def _handle(

@@ -4,6 +4,7 @@ import asyncio
 import os
 import random
 import signal
+import time
 from collections import Counter
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -105,6 +106,7 @@ class Deployment:
         # Processes that ended by themselves, each with the end of its log.
         self.exits: list[str] = []
         self.changed_by_restarts: list[str] = []
+        self._thaws_at = 0.0
         self._injected: Counter[str] = Counter()
         variables = {"CAIRN_MODEL_TIMEOUT_S": str(_MODEL_TIMEOUT_S)} | model.environment
         variables |= slack.environment(free_port() if webhooks else None) | telegram.environment
@@ -140,6 +142,8 @@ class Deployment:
         self._injected[str(fault)] += 1
         team = self._slack if target == "slack" else self._telegram
         if target == "store" and kind != "crash":
+            # A frozen worker that woke meanwhile would write between the two looks at the graph.
+            await asyncio.sleep(self._thaws_at - time.monotonic())
             self.changed_by_restarts += await restart(self._installed, clean=kind == "stop")
         elif target == "store":
             await until(self._installed.server.pid)
@@ -188,3 +192,4 @@ class Deployment:
             # It wakes up believing that it holds leases which others have taken since.
             process.send(signal.SIGSTOP)
             asyncio.get_running_loop().call_later(1.5 * LEASE_S, process.send, signal.SIGCONT)
+            self._thaws_at = time.monotonic() + 1.5 * LEASE_S + 0.1

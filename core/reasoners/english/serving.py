@@ -108,7 +108,9 @@ def _step(part: Part, turn: Turn) -> Step:
         return Step(part, reading, call, writes=True)
     # "Found a lamp! Take that off the list" is news too, and reading it finds what "that" is.
     points_back = not call and len(_CLAUSE_END.split(part.text.strip())) > 1
-    is_news = part.chance_of("tell") >= _WORTH_KEEPING / 2 or points_back or chance < _EVEN
+    # A new time that is read as news might move the wrong thing.
+    is_doubtful = chance < _EVEN and "new" not in reading.slots
+    is_news = part.chance_of("tell") >= _WORTH_KEEPING / 2 or points_back or is_doubtful
     if is_news and not (is_asked or turn.only_asks):
         return instead("tell")
     return instead("ask" if part.chance_of("ask") >= _WORTH_KEEPING else "unclear")
