@@ -9,6 +9,7 @@ from icalendar import Calendar
 from core.model.clock import DAY_S
 from core.model.errors import InputError
 from core.transfer.exporting import Format, export
+from tests.fakes.reasoner import epoch
 from tests.plans import call, day, pressed, values
 
 
@@ -147,3 +148,14 @@ async def test_the_exported_calendar_is_the_public_one(team):
     assert [event["summary"] for event in Calendar.from_ical(text).events] == ["retro"]
     with pytest.raises(InputError, match="pseudonymised"):
         await anext(export(team.workspace, Format.ICS, pseudonymise=True))
+
+
+async def test_an_event_is_given_as_it_stood_on_a_past_day(team):
+    await team.say("Ana", "+event museum trip | when=2026-03-18")
+    team.now = epoch("2026-03-10T09:00")
+    await team.say("Ana", "~museum trip | when=2026-03-20")
+    then = {"first": "2026-03-05", "last": "2026-03-05"}
+    asked = await call(team, "agenda", about="trip", detail="when", period=then)
+    assert values(asked) == ["2026-03-18"]
+    untimed = await call(team, "agenda", about="trip", detail="time")
+    assert "20 Mar" in untimed.text and values(untimed) == []

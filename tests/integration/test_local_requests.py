@@ -111,3 +111,14 @@ async def test_it_says_once_and_only_in_a_direct_chat_that_it_reads_english(team
     assert "ANTHROPIC_API_KEY" in first
     assert "only English" not in await said(team, "der Termin ist am Freitag um zehn")
     assert "only English" in await said(team, spanish, "Bo", "@Bo")
+
+
+async def test_a_stored_event_is_moved_by_its_old_day(team):
+    await said(team, "tax review on the 18th at 2pm")
+    moved = await said(team, "priya cant do the 18th, we're speaking thursday 19th at 11 instead")
+    assert "“tax review” is now Thu 19 Mar at 11:00" in moved
+
+
+async def test_talk_in_another_language_gives_no_items(team):
+    await team.say("Bo", "yo saco los análisis de agua de la finca, los tienen el miércoles")
+    assert "análisis" not in await said(team, "mine", "Bo", "@Bo")

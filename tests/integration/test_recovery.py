@@ -6,7 +6,8 @@ import pytest
 from arq.constants import in_progress_key_prefix
 
 from core import upkeep
-from core.conversation import intake, revisions
+from core.conversation import intake, revisions, turn
+from core.conversation.plan import Plan
 from core.store.messages import Lane
 from core.store.queues import Job
 from tests.team import Team, eventually
@@ -84,3 +85,9 @@ async def test_edits_and_deletions_are_noted_without_the_lease_and_outlive_a_cra
     await team.settle()
     assert (team.values("Kelp", "status"), team.values("Kelp", "owner")) == (["paused"], [])
     assert await workspace.documents.find(revisions.Revision) == []
+
+
+async def test_a_process_that_stalled_does_not_have_a_message_read_again(team):
+    await team.tell("Ana", "Kelp | owner | Dario")
+    await turn._run(team.workspace, team.last, Plan(remembers=True).carry_out)
+    assert not (await team.workspace.messages.backlog()).unread

@@ -246,3 +246,20 @@ async def test_an_argument_that_no_query_could_hold_is_refused_like_any_other(te
 async def test_words_before_remind_me_that_give_no_time_are_left_to_the_reasoner(team, text):
     await team.tell("Ben", text, "@Ben")
     assert await team.workspace.documents.find(Reminder) == []
+
+
+async def test_a_reminder_hangs_on_an_event_and_not_on_the_bare_date_said_with_it(team):
+    await team.say("Ben", "van MOT | date | 2026-03-05 ;; +event van MOT | when=2026-03-05T14:00")
+    reply = await team.ask("Ben", "remind me 2 hours before the MOT to find the logbook", "@Ben")
+    assert "Thu 5 Mar at 12:00" in reply.text
+
+
+@pytest.mark.parametrize(
+    ("first", "change", "wanted"),
+    [("7am", "6.45", "06:45"), ("11am", "11.30", "11:30"), ("9am", "4", "16:00")],
+)
+async def test_a_bare_hour_moves_a_reminder_to_the_likelier_half_of_the_day(
+    team, first, change, wanted
+):
+    await team.ask("Ben", f"remind me Friday at {first} to unlock the gate", "@Ben")
+    assert f"at {wanted}" in (await team.ask("Ben", f"make that {change}", "@Ben")).text

@@ -28,7 +28,7 @@ def voiced_sentences(
     lines = _lines(message)
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         speaker, spoken, bullet = message.author_name, _SPOKEN.fullmatch(line), _BULLET.match(line)
-        if "|" in line and _TABLE_RULE.fullmatch(following):
+        if "|" in line and (_TABLE_RULE.fullmatch(following) or _heads(line, following, columns)):
             columns, line = _cells(line), ""
         elif "|" in line and columns:
             line = "" if _TABLE_RULE.fullmatch(line) else _row(columns, _cells(line))
@@ -73,6 +73,12 @@ def _lines(message: Message) -> list[str]:
 
 def _is_ticked(box: re.Match[str]) -> bool:
     return (box[1] or box[2]) not in " ☐"
+
+
+def _heads(line: str, following: str, columns: list[str]) -> bool:
+    """Whether it starts a table that has no rule, as one pasted into Slack does."""
+    is_worded = all(re.fullmatch(r"[^\W\d]+(?: \w+)?", cell) for cell in _cells(line))
+    return not columns and is_worded and 1 < len(_cells(line)) == len(_cells(following))
 
 
 def _cells(line: str) -> list[str]:
