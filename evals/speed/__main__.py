@@ -75,7 +75,7 @@ PARTS = {
         "--claims 2400 --rounds 2",
         (
             *(
-                Target(f"p95 of {what}, 200,000 claims to 20,000", f"{_GROWN}.{name}.wall", 1.5)
+                Target(f"p95 of {what}, 200,000 claims to 20,000", f"{_GROWN}.{name}.cpu", 1.5)
                 for name, what in _REQUESTS.items()
             ),
             Target("A process's start, likewise", "start_large_over_small.s", 1.25),

@@ -60,7 +60,8 @@ def uses() -> Iterator[Use]:
             yield Use(f"phrasings/: {tool}", re.compile(pattern, re.I), "fullmatch")
     for path in sorted([*ROOT.glob("core/**/*.py"), *ROOT.glob("bots/**/*.py")]):
         place = path.relative_to(ROOT)
-        names = vars(importlib.import_module(".".join(place.with_suffix("").parts)))
+        module = ".".join(place.with_suffix("").parts).removesuffix(".__init__")
+        names = vars(importlib.import_module(module))
         yield from uses_in(path.read_text("utf-8"), names, str(place))
 
 
