@@ -113,6 +113,10 @@ class Conversation:
         before = [said for said in self._said if said.order < message.order][-_FLOOD_MESSAGES:]
         if message.addressed or len(before) < _FLOOD_MESSAGES or message.at - before[0].at > HOUR_S:
             return False
+        # People put a name in front when several talk at once.
+        names = tuple(f"{said.author_name}: " for said in self._said[-_FLOOD_SENTENCES:])
+        if any(said.text.startswith(names) for said in (*before, message)):
+            return True
         passages = passages_in([said for said in before if not said.is_long])[-_FLOOD_SENTENCES:]
         news = [is_news(reading) for reading in self._read(passages)]
         return len({said.author for said in before}) > 1 and sum(news) < _FLOOD_NEWS * len(news)

@@ -30,6 +30,7 @@ SCHEDULE = ("deadline", "date", "start date", "end date")
 _LEAST_WORTH = 0.01
 _SURE_OF_A_NAME = 0.85
 _SHOP_TALK = CUED_LABELS | {"uses", "part of", "location", "depends on", "caused by", "amount"}
+_REMARKS = frozenset({"status", Label.PRAISE, Label.CRITICISM})
 _NEWS = {Act.DONE: "done", Act.BLOCK: "blocked", Act.PROGRESS: "in progress", Act.DROP: "cancelled"}
 _TRACKED = ("status", "assignee", *SCHEDULE)
 _SAME = 1.5
@@ -99,7 +100,8 @@ def _stands_out(link: Link, reading: Reading) -> bool:
     """Whether it is plain and sure enough to be kept from a flood of talk."""
     is_named = not {link.holder.kind, link.value.kind} & {Kind.PRONOUN, Kind.IMPLIED}
     is_sure = min(reading.worth, link.confidence) >= SURE_IN_A_FLOOD
-    return is_named and is_sure and link.label not in _SHOP_TALK
+    is_a_remark = link.label in _REMARKS and link.holder.text.islower()
+    return is_named and is_sure and link.label not in _SHOP_TALK and not is_a_remark
 
 
 def _is_inside(link: Link, clause: Clause) -> bool:

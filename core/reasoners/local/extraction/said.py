@@ -33,6 +33,9 @@ _BARE_WEEKDAY = re.compile(
     r"(?i)(?:on )?(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
     r"(?! (?:the )?\d\d?(?:st|nd|rd|th| [a-z]{3}))"
 )
+_UNDERTAKING = re.compile(
+    r"(?i)\b(?:i['’]?ll|will|going to|have to|need to|working on|taking|picking|mine|me)\b"
+)
 _TICKET = re.compile(r"\b[A-Z]{2,8}-\d+\b")
 # A clause less sure than this does nothing. In a flood of talk, little is really news.
 SURE, SURE_IN_A_FLOOD = 0.55, 0.9
@@ -54,6 +57,12 @@ class Said:
         act, least = self.clause.act, SURE_IN_A_FLOOD if self.in_flood else SURE
         least -= _SURER_BY_A_CODE * bool(self.code)
         is_lost = self.in_flood and act in _LOST_IN_A_FLOOD
+        if act is Act.TASK and (self.in_flood or not (self.titles or "-" in self.code)):
+            # Among much else, or as a bare number, only what is plainly taken on is a task.
+            is_named = self.clause.first(Role.PERSON)
+            is_lost = bool(self.in_flood or self.code) and not (
+                is_named or _UNDERTAKING.search(self.clause.text)
+            )
         return Act.NONE if is_lost or self.clause.confidence < least else act
 
     @property
@@ -67,7 +76,9 @@ class Said:
         for part in (part for part in self.clause.parts if part.role is Role.TITLE):
             rest = _REST_OF_TITLE.match(self.sentence, part.end)
             title = part.text + (rest[0] if rest and " " not in part.text else "")
-            if not self.sentence.startswith(" list", part.end):
+            is_spoken_to = part.start == 0 and self.sentence.startswith(":", part.end)
+            is_spoken_to &= " " not in part.text and self.in_flood
+            if not (is_spoken_to or self.sentence.startswith(" list", part.end)):
                 titles.append(re.sub(r" (?:for|to|on|at|of|with|via|the)$", "", title))
         return [title for title in titles if words_of(title) and not _POINTS_BACK.fullmatch(title)]
 
