@@ -51,7 +51,7 @@ async def test_turtle_loads_an_ontology_and_facts_without_a_reasoner(
     assert view.relations.get("feeds").acyclic
     assert view.entities.named("Kelp")[0].type == "service"
     assert public_facts(workspace) >= {
-        "Kelp on call engineer Dario Rossi",
+        "Kelp's on call engineer is Dario Rossi",
         "Dario Rossi manages Kelp",
         "Kelp is due 1 Apr 2026",
         "Kelp feeds Reef",
@@ -69,7 +69,11 @@ async def test_csv_relations_govern_csv_facts(workspace, tmp_path):
     await imported(workspace, write(tmp_path / "relations.csv", relations))
     await imported(workspace, write(tmp_path / "facts.csv", facts))
 
-    assert public_facts(workspace) == {"Kelp sponsor Ana", "Ana manages Reef", "Bo manages Reef"}
+    assert public_facts(workspace) == {
+        "Kelp's sponsor is Ana",
+        "Ana manages Reef",
+        "Bo manages Reef",
+    }
     assert len(workspace.ledger.index.decisions("open", DecisionKind.CARDINALITY)) == 1
     assert await workspace.outbox.counts() == {}
 

@@ -153,7 +153,7 @@ BOTH = {"Ana owns Kelp", "Bo owns Reef"}
         ("Q2.txt", "Project: Kelp\n\nOwner: Ana\n\nProject: Reef\nOwner: Bo", BOTH),
         ("Q2.md", "| Project | Owner |\n|-|-|\n| Kelp | [[A\\|Ana]] |\n| Reef | Bo |", BOTH),
         ("Kelp.md", "Assigned to: Ana and Bo", {f"{n} is assigned to Kelp" for n in ("Ana", "Bo")}),
-        ("Kelp.md", "---\nclient: [Acme]\ncssclasses: wide\n---", {"Kelp client Acme"}),
+        ("Kelp.md", "---\nclient: [Acme]\ncssclasses: wide\n---", {"Kelp's client is Acme"}),
         (
             "Kelp.md",
             "Owner: .\nOwner: TBD\nOwner: maybe Ana\nAna: fine\nBefore: Reef\nDue: Friday",

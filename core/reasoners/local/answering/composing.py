@@ -118,7 +118,13 @@ class _Attempts:
         chosen = chosen or Composition(False)
         if not chosen.known and (implied := implied_by(self._solver.web, ask)):
             return implied
-        return chosen if chosen.known or chosen.messages else self._unknown(ask)
+        if chosen.known:
+            return chosen
+        unknown = self._unknown(ask)
+        # What was said of the billing migration is no help with the payroll one.
+        heads = {word for entity in request.entities for word in name_words(entity.name)[-1:]}
+        is_another = bool(heads.intersection(name_words(unknown.unknown_name)[1:][-1:]))
+        return unknown if is_another or not chosen.messages else chosen
 
     def _weighed(self, ask: Ask, found: Composition | None) -> Composition:
         cost = self._solver.cost

@@ -18,7 +18,7 @@ from core.reasoners.local.answering.values import keys_of
 
 WEIGHTS = Path(__file__).with_name("scorer.safetensors")
 # The chance of being right that an answer needs, and that of bearing on it which quotations need.
-_SURE, _WORTH_QUOTING = 0.7, 0.2
+_SURE, _WORTH_QUOTING = 0.66, 0.2
 # A quotation that is given for a yes or a no is taken as one.
 _SURE_OF_A_YES = 0.9
 # A further message is quoted only with this much chance of its own.

@@ -54,6 +54,9 @@ class Said:
 
     @property
     def act(self) -> Act:
+        if self.sentence.strip(" .!🙂").lower() == "done" and not self.in_flood:
+            # In meetings it only ends a turn, and the network has learned that too well.
+            return Act.DONE
         act, least = self.clause.act, SURE_IN_A_FLOOD if self.in_flood else SURE
         least -= _SURER_BY_A_CODE * bool(self.code)
         is_lost = self.in_flood and act in _LOST_IN_A_FLOOD
