@@ -21,9 +21,6 @@ _HEALTH_TIMEOUT_S = 5
 
 @asynccontextmanager
 async def monitored(services: Services, settings: MonitoringSettings) -> AsyncIterator[None]:
-    if settings.metrics_port is None:
-        yield
-        return
     runner = web.AppRunner(build_app(services), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:

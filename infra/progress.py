@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from core import upkeep
+from core.runtime.heap import give_back_freed_memory
 from core.runtime.tasks import stop
 from core.search.embedding import embed, vectors_to_index
 from core.search.indexing import catch_up
@@ -36,6 +37,7 @@ async def load_models(services: Services) -> None:
     await asyncio.to_thread(vectors_to_index, services.embedder, ["ready"])
     if isinstance(services.reasoner, _HasModels):
         await asyncio.to_thread(services.reasoner.load)
+    give_back_freed_memory()
 
 
 async def follow_backlog(workspace: Workspace) -> str | None:

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import sys
 from collections.abc import Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
 import structlog
@@ -16,7 +17,6 @@ from core.services import Services
 from core.store.connection import store_errors
 from core.store.maintenance import replay_fault
 from infra.bots import Bot
-from infra.monitoring import monitored
 from infra.progress import load_models
 from infra.settings import MonitoringSettings
 from workers.running import run_workers
@@ -41,7 +41,7 @@ async def serve(services: Services, bots: Sequence[Bot], *, workers: bool) -> No
         log.info("ready", reasoner=chosen_reasoner(services.settings))
         await (run_workers(services) if workers else asyncio.Event().wait())
 
-    async with monitored(services, MonitoringSettings.load()):
+    async with _monitored(services, MonitoringSettings.load()):
         log.info("starting", bots=[bot.name for bot in bots], workers=workers)
         await _until_one_ends(warm_up(), *(bot.run(services) for bot in bots))
 
@@ -59,8 +59,19 @@ async def serve_console(services: Services, *, monitor: bool = False) -> None:
         await run_workers(services)
 
     settings = MonitoringSettings.load() if monitor else MonitoringSettings(metrics_port=None)
-    async with monitored(services, settings):
+    async with _monitored(services, settings):
         await _until_one_ends(chat(await services.workspace(), loaded), warm_up())
+
+
+def _monitored(
+    services: Services, settings: MonitoringSettings
+) -> AbstractAsyncContextManager[None]:
+    """The web server is imported only for a port, since the chat's prompt would wait for it."""
+    if settings.metrics_port is None:
+        return nullcontext()
+    from infra.monitoring import monitored
+
+    return monitored(services, settings)
 
 
 async def _check_setup(services: Services) -> None:

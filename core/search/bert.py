@@ -4,6 +4,7 @@ They give transformers' numbers, with none of the seconds that it and PyTorch ta
 """
 
 import json
+import mmap
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,9 @@ class Bert:
             self.config = json.loads((folder / "config.json").read_bytes())
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             kind = self.config["model_type"]
-            stored = _mapped(folder / "model.safetensors")
+            with (folder / "model.safetensors").open("rb") as file:
+                self._file = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            stored = _floats_in(self._file)
             self._weights = {name.removeprefix(f"{kind}."): each for name, each in stored.items()}
         # The tokenizer's errors have no class of their own.
         except Exception as error:
@@ -88,7 +91,10 @@ class Bert:
                     if rounded and weight.ndim == 2:
                         weight, weights[f"{short}{place}_scales"] = _rounded(weight)
                     weights[f"{short}{place}_{kind}"] = weight
-        return Layers(self.config, len(numbers), weights)
+        layers = Layers(self.config, len(numbers), weights)
+        # The runtime has its own copy of what was read.
+        self._file.madvise(mmap.MADV_DONTNEED)
+        return layers
 
 
 class Layers:
@@ -164,9 +170,9 @@ def _rounded(matrix: Vectors) -> tuple[NDArray[Any], Vectors]:
     return np.rint(matrix / scales[:, None]).astype(np.int8).T, scales
 
 
-def _mapped(path: Path) -> dict[str, Vectors]:
+def _floats_in(file: mmap.mmap) -> dict[str, Vectors]:
     """A safetensors file's floats, in place: only the rows of the words that come up are read."""
-    data = np.asarray(np.memmap(path, mode="r"))
+    data = np.frombuffer(file, np.uint8)
     size = int.from_bytes(data[:8].tobytes(), "little")
     header, data = json.loads(data[8 : 8 + size].tobytes()), data[8 + size :]
     return {

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 from typing import Any, Literal
@@ -76,7 +77,12 @@ async def tasks(request: Request, arguments: TasksArguments) -> list[Reply]:
         return _one(request, (fitting or found)[-1], arguments.detail)
     if not fitting:
         arguments = arguments.model_copy(update={"state": None, "period": None, "person": ""})
-    return _listed(request, found, arguments)
+    [listing] = _listed(request, found, arguments)
+    if arguments.detail == "who" and fitting:
+        # Who has them is the answer, and not what they are called.
+        people = list(dict.fromkeys(name for task in fitting for name in item_lines.names(task)))
+        listing = replace(listing, data={**listing.data, "values": people, "known": bool(people)})
+    return [listing]
 
 
 def _is_a_person(request: Request, name: str, found: Sequence[Item]) -> bool:

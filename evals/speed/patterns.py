@@ -19,18 +19,22 @@ from typing import Any
 
 import regex
 
+from core.memory.question_links import LONGEST_QUESTION
 from core.model import limits
 from core.reasoners.english.phrasing import LONGEST_COMMAND, phrasings
 from evals.speed.shapes import SHAPES, Shape, repeated
 
 ROOT = Path(__file__).parents[2]
 # Where a caller has cut the text shorter than a message.
-LONGEST_INPUT = dict.fromkeys(("phrasings/", "core/reasoners/english/readers/"), LONGEST_COMMAND)
+_OF_REQUESTS = ("english/readers/", "english/acts.py", "english/serving.py", "local/requests/")
+LONGEST_INPUT = dict.fromkeys(
+    ("phrasings/", *(f"core/reasoners/{place}" for place in _OF_REQUESTS)), LONGEST_COMMAND
+) | {"core/reasoners/local/answering/composing.py": LONGEST_QUESTION}
 _ANCHORED = ("match", "fullmatch")
 _SCANNING = ("search", "finditer", "findall", "sub", "subn", "split")
 _UNITS = (" ", "a", "A", "1", "\n", ".", ",", "-", "a ", "1 ", "1,", "a.", "A ", "a-", "é", "_")
 _SYNTAX = re.compile(r"\\[A-Za-z]|\(\?(?:P<\w+>|<?[=!]|[a-z]*:?)|\{[\d,]+\}|(?<!\\)[()|*+?^$]")
-_SHOWN = 5
+_SHOWN = 12
 _SCREENING_CHARACTERS = 1000
 _GIVE_UP_S = 2.0
 _MOST_OWN_PIECES = 12

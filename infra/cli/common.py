@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from core.model.errors import CairnError, InputError
+from core.runtime.heap import share_one_heap
 
 if TYPE_CHECKING:
     from core.model.records import Person
@@ -41,6 +42,7 @@ def run(command: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
 
     With `until_stopped`, being stopped is the normal end and counts as success.
     """
+    share_one_heap()
     stopped_code = 0 if until_stopped else _INTERRUPTED
     try:
         return asyncio.run(_stoppable(command, stopped_code))

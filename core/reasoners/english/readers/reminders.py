@@ -45,8 +45,9 @@ _OPENER = re.compile(r"(?i)^(?:to|that|about|of) ")
 _PARTS = {"night": "20:00", "evening": "18:00", "afternoon": "14:00", "morning": "08:00"}
 _CLOCK = r"(?:at \d{1,2}(?:[:.]\d\d)?|\d{1,2}[:.]\d\d|\d{1,2}(?= ?[ap]m))(?: ?[ap]m)?"
 _LENGTH = (
-    r"(?:(?:\d[\d.]* ?|(?:an?|half|couple|of|quarter|one|two|three|four|five|six|ten|fifteen|twenty"
-    r"|thirty|forty|forty-five) ){1,4}(?:min(?:ute)?s?|h(?:ou)?rs?|h|m|days?|weeks?|fortnight)"
+    r"(?:(?:\d[\d.]{0,5}(?![\d.]) ?|(?:an?|half|couple|of|quarter|one|two|three|four|five|six"
+    r"|ten|fifteen|twenty|thirty|forty|forty-five) ){1,4}"
+    r"(?:min(?:ute)?s?|h(?:ou)?rs?|h|m|days?|weeks?|fortnight)"
     r"(?: and a half)?)"
 )
 _LEAD = re.compile(
