@@ -1,5 +1,6 @@
 """Sums, counts and comparisons of what was spent, used or done. Units are never mixed."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import partial
@@ -30,6 +31,11 @@ Breakdown = Literal["category", "person", "month", "week"]
 
 _MOST_ROWS = 8
 _MOST_PARTS = 12
+_SHORT_UNITS = {
+    **dict.fromkeys(("h", "hr", "hrs"), "hours"),
+    **dict.fromkeys(("min", "mins"), "minutes"),
+    **{"mi": "miles", "km": "kilometres", "kg": "kilograms", "l": "litres", "lbs": "lb"},
+}
 
 
 class TotalArguments(Paged):
@@ -132,14 +138,22 @@ def _labels(measure: Item) -> list[str]:
 async def _about(
     request: Request, words: str, measures: Sequence[Item], *, loosely: bool = True
 ) -> list[Item]:
-    """By their own words; failing that by their messages', or by what their category means."""
+    """By their own words and their messages'; failing that, by what their category means."""
     candidates = [Candidate(each, " ".join(_labels(each))) for each in measures]
     found = []
     for spelling in spellings(request, words):
         found += await _with_all_words(spelling, candidates)
-    if found or not loosely:
+    if not loosely:
         return list({each.id: each for each in found}.values())
     told = await with_messages(request, candidates, [m.raised.message_id for m in measures])
+    if found:
+        # "£340 for lettering, exhibition budget" is for the exhibition too. What has a category of
+        # its own, or shares its message, is not taken on the message's word.
+        shared = Counter(each.raised.message_id for each in measures)
+        alone = [c for c in told if not c.thing.about and shared[c.thing.raised.message_id] == 1]
+        wanted = frozenset(terms_of(words))
+        found += [match.thing for match in await matches(words, alone) if match.terms == wanted]
+        return list({each.id: each for each in found}.values())
     categories = [Candidate(each, each.about or each.title) for each in reversed(measures)]
     return await _with_all_words(words, told) or await closest(
         request.workspace.embedder, words, categories
@@ -161,12 +175,16 @@ async def _with_all_words(words: str, candidates: Sequence[Candidate[Item]]) -> 
 def _amounts(measures: Sequence[Item], *, is_one_subject: bool) -> dict[str, Amount]:
     """Under one spelling of each unit. A bare number takes its subject's, if that has just one."""
     own = {each.id: each.amount for each in measures if each.amount}
-    units = {name_words(amount.unit): amount.unit for amount in own.values() if amount.unit}
+    units = {_unit_key(amount.unit): amount.unit for amount in own.values() if amount.unit}
     bare = next(iter(units.values())) if is_one_subject and len(units) == 1 else ""
     return {
-        id_: Amount(amount.number, units[name_words(amount.unit)] if amount.unit else bare)
+        id_: Amount(amount.number, units[_unit_key(amount.unit)] if amount.unit else bare)
         for id_, amount in own.items()
     }
+
+
+def _unit_key(unit: str) -> tuple[str, ...]:
+    return tuple(name_words(_SHORT_UNITS.get(unit.lower(), unit)))
 
 
 def _caveats(

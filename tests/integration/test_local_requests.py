@@ -122,3 +122,36 @@ async def test_a_stored_event_is_moved_by_its_old_day(team):
 async def test_talk_in_another_language_gives_no_items(team):
     await team.say("Bo", "yo saco los análisis de agua de la finca, los tienen el miércoles")
     assert "análisis" not in await said(team, "mine", "Bo", "@Bo")
+
+
+async def test_one_more_entry_goes_on_the_list_just_added_to(team):
+    await said(team, "need milk, bin bags and cat litter")
+    await said(team, "oh and coriander")
+    await said(team, "we're out of washing up liquid")
+    shown = await said(team, "what do i need from the shop")
+    assert all(entry in shown for entry in ("milk", "coriander", "washing up liquid"))
+
+
+async def test_a_total_takes_what_only_its_message_puts_under_the_subject(team):
+    await said(team, "paid £340 for vinyl lettering, exhibition budget")
+    await said(team, "£125 on acid free board for the exhibition")
+    await said(team, "paid the window cleaner £15")
+    assert "£465" in await said(team, "total spent on the exhibition")
+
+
+async def test_hours_are_added_up_however_they_were_written(team):
+    for text in ("log 4 hrs on the Brandt job", "another 3.5h on Brandt", "Brandt: 6 hours"):
+        await said(team, text)
+    assert "13.5" in await said(team, "total Brandt")
+
+
+async def test_a_change_that_was_not_read_is_quoted_before_the_old_time(team):
+    await said(team, "standup is tomorrow at 9:30")
+    await said(team, "scratch that on standup, 10 works better for Jun")
+    assert "10" in (await said(team, "what time is standup?")).splitlines()[0]
+
+
+async def test_one_name_is_never_given_for_a_list_of_three(team):
+    await said(team, "reviewers for the redesign are Dee, Mo and Yuki")
+    shown = await said(team, "who's reviewing the redesign?")
+    assert all(name in shown for name in ("Dee", "Mo", "Yuki"))

@@ -205,3 +205,38 @@ def test_two_subjects_keep_their_own_values(chat):
 def test_a_nickname_and_a_new_name_are_facts(chat):
     heard = chat("Margit: everyone calls me Mags", "Bo: Kelp is now called Lantern")
     assert heard.triples == {("Margit", "also called", "Mags"), ("Kelp", "renamed to", "Lantern")}
+
+
+@pytest.mark.parametrize(
+    ("lines", "wanted"),
+    [
+        (["Ana: £30 petrol and £12 car wash"], [("petrol", "£30"), ("car wash", "£12")]),
+        (["Ana: hotel for the summit was $610"], [("hotel", "$610")]),
+        (["Ana: the budget for the summit was $900"], []),
+        (["Ana: filled up, £58"], [("filled up", "£58")]),
+        (["Ana: returned the tiles, got £31 back"], [("", "-£31")]),
+        (["Ana: paid the vet £140", "Ana: oops the vet was 160 not 140"], [("vet", "£160")]),
+    ],
+)
+def test_each_amount_is_counted_once_and_as_it_was_meant(chat, lines, wanted):
+    found = chat(*lines).items(ItemKind.MEASURE)
+    assert [str(each.amount) for each in found] == [amount for _, amount in wanted]
+    assert all(title in each.title for each, (title, _) in zip(found, wanted, strict=True))
+
+
+def test_a_task_is_freed_when_what_it_waited_for_arrives(chat):
+    stuck = "Ana: search page is stuck, waiting on algolia keys from IT"
+    (task,) = chat(stuck, "Ana: keys still haven't arrived").items(ItemKind.TASK)
+    assert task.state == "blocked"
+    (task,) = chat(stuck, "Bo: lunch?", "Ana: keys came through").items(ItemKind.TASK)
+    assert task.state == "started"
+
+
+def test_what_is_owed_is_for_whoever_it_is_owed_to(chat):
+    (task,) = chat("Ana: i owe Bo the Q2 roadmap, will get it over by friday").items(ItemKind.TASK)
+    assert (task.people, task.asked_by) == (("Ana",), "Bo")
+
+
+def test_a_moved_launch_moves_the_date_that_was_kept_under_its_own_name(chat):
+    heard = chat("Ana: Heat Haze launches june 5", "Ana: Heat Haze launch slips to june 12")
+    assert ("Heat Haze", "start date", "2026-06-12") in heard.triples

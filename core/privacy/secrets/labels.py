@@ -47,6 +47,7 @@ _LINK = re.compile(
         |(?:el|la)[ ]nuev[oa][ ]es|(?:der|die|das)[ ]neue[ ]ist|le[ ]nouveau[ ]est|o[ ]novo[ ]é)\b)
     |(?P<copula>(?:^['’]s|\b(?:is|be|ist|lautet|es|est|é|è|är|er|это|هي|هو))(?=[\s:])
         |^[是为為は는은])
+    |(?P<comma>,)(?=[ ]\S*\d\S*(?:(?<=[.!,])|$|[ ](?P<since>now|from|as[ ]of|starting)\b))
     |\b(?P<former>was|from)\b|\b(?P<to>to|auf|на)\b)
     [*_]{0,2}[ ]{0,3}(?:(?:now|still|just|simply|actually|currently|always|jetzt|ahora)\b
     ,?[ ]?){0,2}:?\s{0,3}""",
@@ -161,7 +162,10 @@ def _linked_value(label: _Label, link: re.Match[str], about: str) -> Span | None
         fits = len(gap) <= _MOST_GAP_WORDS and (label.name == "lock" or _is_whole(label, gap))
         return _value_at(label, start, gap) if fits else None
     changed = not words.CHANGES.isdisjoint([*label.before, *gap])
-    is_move = link["to"] or plain(link["former"] or "") == "from"
+    # "They changed the gate, 8026 now", but not "new gate, 2400".
+    if link["comma"] and not (changed and (link["since"] or label.name != "door")):
+        return None
+    is_move = link["to"] or link["comma"] or plain(link["former"] or "") == "from"
     if is_move and not (changed or label.name == "foreign_password"):
         return None
     if _CLAUSE_END.search(about) or not _modifies(label, gap):

@@ -38,6 +38,8 @@ def in_context(reading: Reading, turn: Turn) -> Reading:
         return replace(reading, act="again", slots={"when": reading.slots.get("new", ())})
     if reading.act == "move":
         return replace(reading, act=_MOVES.get(tool, "correct"))
+    if reading.act == "again" and tool == "add_to_list" and set(reading.slots) == {"what"}:
+        return replace(reading, act=tool)
     if reading.act == "cancel_that" and tool in _REMINDING:
         return replace(reading, act="cancel_reminder")
     if reading.act == "cancel_that":

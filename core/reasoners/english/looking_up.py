@@ -7,6 +7,7 @@ from functools import partial
 from core.model.errors import InputError
 from core.reasoners.english.acts import acts, phrased, worded_alike
 from core.reasoners.english.follow_ons import added_together, asked_again
+from core.reasoners.english.later_words import unread_change
 from core.reasoners.english.parts import Reading
 from core.reasoners.english.phrasing import Phrased
 from core.reasoners.english.steps import Step
@@ -37,7 +38,7 @@ async def look_up(turn: Turn, desk: Desk, steps: list[Step], compose: Compose) -
     shown = [result for result in results if result and not result.is_refused]
     numbers = tuple(result.number for result in shown if result.number is not None)
     if len(shown) == len(steps) and not any(result.is_empty for result in shown):
-        return Outcome(show=numbers)
+        return Outcome(answer=await unread_change(desk, first), show=numbers)
     refusals = [result for result in results if result and result.is_refused]
     is_meant = first.reading.chance >= _LIKELY
     if firm := next((result for result in refusals if result.is_understood and is_meant), None):
@@ -48,10 +49,14 @@ async def look_up(turn: Turn, desk: Desk, steps: list[Step], compose: Compose) -
         found = (r.number for r in shown if not r.is_empty and r.number is not None)
         return Outcome(answer=answer, show=tuple(found))
     # No quotation bears on "what's blocked?", which names nothing.
-    names_nothing = len(shown) == len(steps) and not any(step.reading.slots for step in steps)
+    names_nothing = len(shown) == len(steps) and not any(map(_names_something, steps))
     if len(shown) < len(steps) or (answer.messages and not names_nothing):
         return Outcome(answer=answer, show=numbers)
     return Outcome(show=numbers)
+
+
+def _names_something(step: Step) -> bool:
+    return bool(set(step.reading.slots) - ({"when"} if step.act == "agenda" else set()))
 
 
 def _without_repeats(turn: Turn, steps: list[Step]) -> list[Step]:

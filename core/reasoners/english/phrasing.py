@@ -28,7 +28,8 @@ _VERB = re.compile(r"(?i)(?:is|are|was|were|has|have) ")
 # What a pattern may ask of the words that follow: no second request, or no second clause at all.
 _GUARDS = {
     "{alone}": r"(?!.*(?:[,;.]|\b(?:and|then|also)) (?:then |also |please )?"
-    r"(?:add|put|remind|remove|take|tick|cross|show|tell|move|cancel|drop|what|when|who|i)\b)",
+    r"(?:add|put|stick|pop|chuck|throw|remind|remove|delete|clear|take|tick|cross|mark|show|tell"
+    r"|move|cancel|drop|what|when|where|who|how|i)\b)",
     "{brief}": r"(?!.*(?:[,;:.] | (?:and|but|so|now) ))",
 }
 

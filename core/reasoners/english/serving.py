@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
+from operator import not_
 
 from core.model.errors import InputError
 from core.model.text import shorten
@@ -25,12 +27,16 @@ from core.reasoners.interface import (
 
 # Chances, which the model's temperature makes about as good as their word.
 _SURE_TO_WRITE = 0.7
+# Less will do when the rest is spread thin, with no second reading near it.
+_UNRIVALLED, _LEAD = 0.6, 6
 _SURE_TO_REFUSE = 0.6
 _SURE_TO_IGNORE = 0.7
 _WORTH_KEEPING = 0.25
 # Below this it is likelier not to be the request that it most resembles.
 _EVEN = 0.5
 _SURELY_NEWS = 0.85
+# Of its few likeliest readings together.
+_HARDLY_A_LOOKUP, _LEADING = 0.4, 3
 
 _WORDS = {
     "greeting": "Hello. Tell me things or ask me about them; `help` has examples.",
@@ -102,9 +108,19 @@ def _step(part: Part, turn: Turn) -> Step:
     writes = any(spec.name == tool for spec in turn.changing_tools)
     call = phrased(reading, turn.question, writes=writes)
     if not writes:
+        # News that is taken for a lookup is lost, and a question that is kept can be asked again.
+        asks = (r.chance for r in part.readings[:_LEADING] if _looks_up(r.act, turn))
+        if sum(asks) < _HARDLY_A_LOOKUP and not (is_asked or turn.only_asks):
+            return instead("tell")
         return Step(part, reading, call) if call else instead("tell" if may_state else "ask")
-    chance = sum(other.chance for other in part.readings if in_context(other, turn).act == act)
-    if call and chance >= _SURE_TO_WRITE:
+    # "Make the bank one 2pm" names the reminder that a bare "make that 2pm" would leave unsaid.
+    alike = [
+        in_context(other, turn).act == act or (other.act, act) == ("move", "change_reminder")
+        for other in part.readings
+    ]
+    chance = sum(other.chance for other in compress(part.readings, alike))
+    rival = max((r.chance for r in compress(part.readings, map(not_, alike))), default=0.0)
+    if call and (chance >= _SURE_TO_WRITE or chance >= max(_UNRIVALLED, _LEAD * rival)):
         return Step(part, reading, call, writes=True)
     # "Found a lamp! Take that off the list" is news too, and reading it finds what "that" is.
     points_back = not call and len(_CLAUSE_END.split(part.text.strip())) > 1
@@ -114,6 +130,11 @@ def _step(part: Part, turn: Turn) -> Step:
     if is_news and not (is_asked or turn.only_asks):
         return instead("tell")
     return instead("ask" if part.chance_of("ask") >= _WORTH_KEEPING else "unclear")
+
+
+def _looks_up(act: str, turn: Turn) -> bool:
+    tool = acts()[act].tool if act in acts() else None
+    return act == "ask" or any(spec.name == tool for spec in turn.reading_tools)
 
 
 async def _change(turn: Turn, desk: Desk, steps: list[Step]) -> Outcome:

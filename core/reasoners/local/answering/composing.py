@@ -36,6 +36,7 @@ from core.reasoners.local.answering.question_forms import (
     plain_question,
     read_question,
 )
+from core.reasoners.local.answering.rosters import unless_unsettled
 from core.reasoners.local.answering.solving import Solver
 from core.reasoners.local.answering.spans import SpanReader
 from core.reasoners.local.answering.values import is_of_the_sort
@@ -77,7 +78,8 @@ class Composer:
             answers: list[Composition] = []
             for part in parts:
                 solver = Solver(web_of_facts(request), self._nearness)
-                answers.append(_Attempts(solver, self._reader, self._choose).answer(part))
+                answer = _Attempts(solver, self._reader, self._choose).answer(part)
+                answers.append(unless_unsettled(request, answer))
                 request = _following(request, part, answers[-1])
             return _joined(answers, final=request.final)
 

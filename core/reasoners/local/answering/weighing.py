@@ -23,6 +23,8 @@ _SURE, _WORTH_QUOTING = 0.66, 0.2
 _SURE_OF_A_YES = 0.9
 # A further message is quoted only with this much chance of its own.
 _ALSO_LIKELY = 0.06
+# The share of the question's words that no message has.
+_ALL_BUT_UNHEARD = 0.85
 _MOST_QUOTED = 3
 _SPARE_WORDS = 2
 
@@ -70,7 +72,9 @@ class Scorer:
         least = _SURE_OF_A_YES if quotes and quotes[0].clues["wants truth"] else _SURE
         is_answer = chance + sum(whole.get(position, 0) for position in shown) >= least
         settles = any(_settles(quote) for quote in quotes if quote.source in shown)
-        if is_answer and settles and not options.wants_a_value:
+        # Where little has been said, the best of it can score well and be about something else.
+        is_unheard = bool(quotes) and quotes[0].clues["unheard"] >= _ALL_BUT_UNHEARD
+        if is_answer and settles and not (options.wants_a_value or is_unheard):
             return replace(quoted, known=True, values=marked)
         return quoted
 

@@ -6,17 +6,17 @@ from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 
-from core.model.amount import CURRENCY_SIGNS
 from core.model.items import EventSort, ItemField, ItemFields, ItemKind, ItemState
 from core.model.records import Modality, Statement
 from core.model.text import name_key, shorten
 from core.model.when import When
-from core.reasoners.english.times import Lean, mentions_a_day
+from core.reasoners.english.times import mentions_a_day
 from core.reasoners.interface import OpenItem
 from core.reasoners.local.extraction.board import ALIKE, likeness, share, words_of
 from core.reasoners.local.extraction.choices import MAX_QUOTED, agree, decide, idea, reason_for
 from core.reasoners.local.extraction.layout import checklist
 from core.reasoners.local.extraction.matching import Matcher, continues
+from core.reasoners.local.extraction.measures import corrects_an_amount, measure, was_paid
 from core.reasoners.local.extraction.reading import Act, Role
 from core.reasoners.local.extraction.reconciling import SCHEDULE
 from core.reasoners.local.extraction.said import Said
@@ -34,6 +34,14 @@ _ASKING = frozenset({Act.ASK, Act.NEED, Act.IDEA, Act.AGENDA})
 _THIS_ONCE = re.compile(r"(?i)\b(?:this (?:week|time|once)|today|tomorrow|tonight)\b")
 _TAKING_ON = re.compile(r"(?i)^(?:pick(?:ing)? up|tak(?:e|ing)(?: over| on)?|finish|handle|grab) ")
 _WANTED = re.compile(r"(?i)\b(?:need|buy|get|grab|out of|list|pick up|bring|pack|low on)\b")
+_ARRIVED = re.compile(
+    r"(?i)\b(?:c[ao]me (?:through|in|back)|arrived|landed|turned up|signed(?: it)? off|approved"
+    r"|granted|delivered|received|got (?:the|my|our)|(?:is|are) (?:in|here)$)"
+)
+_NOT_YET = re.compile(
+    r"(?i)\b(?:not|no|still|once|when|until|if|waiting|yet|(?:has|have|is|are|did)n['’]?t)\b|\?"
+)
+_OWED = re.compile(r"\b[Ii] (?:still )?owe @?([A-Z]\w+)")
 _MOST_FACTS = 20
 _SAME_NAME = 1.6
 _FINISHED = re.compile("done|completed?|finished|shipped|sent|delivered|live")
@@ -56,17 +64,21 @@ class ItemWriter(Writer):
             **dict.fromkeys((Act.AWAY, Act.ROTA), self._turn),
             Act.AGENDA: self._agenda,
             Act.LIST: self._list,
-            Act.SPEND: self._measure,
+            Act.SPEND: partial(measure, self),
             Act.IDEA: partial(idea, self),
             Act.AGREE: partial(agree, self),
             Act.DECIDE: partial(decide, self),
         }
         for said in self.clauses:
             is_asked = said.clause.text.rstrip(" 🙂").endswith("?") and said.act not in _ASKING
-            if said.act in handlers and not is_asked:
-                handlers[said.act](said)
+            if not (is_asked or corrects_an_amount(self, said)):
+                if said.act in handlers:
+                    handlers[said.act](said)
+                if was_paid(said):
+                    measure(self, said)
             self.find.so_far.append(said)
         self._follow_facts()
+        self._unblock()
         message = self.find.message
         for name, title, is_ticked in checklist(message):
             said_of = ItemFields(state=ItemState.TICKED if is_ticked else ItemState.OPEN)
@@ -97,6 +109,17 @@ class ItemWriter(Writer):
             elif fact.relation == "status" and _FINISHED.fullmatch(fact.object.text):
                 self.board.update(message, items[0], ItemFields(state=ItemState.DONE))
 
+    def _unblock(self) -> None:
+        """ "The keys came through" names no task, and frees the one that waited for them."""
+        for said in self.clauses[:_MOST_FACTS]:
+            if not _ARRIVED.search(said.clause.text) or _NOT_YET.search(said.sentence):
+                continue
+            for task in self.board.open(TASK):
+                is_awaited = share(words_of(task.fields.blocker), words_of(said.clause.text)) >= 0.5
+                if is_awaited and said.message.id not in task.message_ids:
+                    freed = ItemFields(state=ItemState.STARTED, cleared=(ItemField.BLOCKER,))
+                    self.put(said, task, freed)
+
     def _is_a_fact(self, title: str, *relations: str) -> bool:
         facts = (fact for fact in self._facts if fact.relation in relations)
         return any(share(words_of(title), words_of(fact.subject.text)) >= 0.5 for fact in facts)
@@ -117,6 +140,8 @@ class ItemWriter(Writer):
                 title, code, asker = wanted.title, wanted.code, request[0].speaker
                 fields = replace(fields, when=fields.when or wanted.when, asked_by=asker)
         sources = request[:1] if fields.asked_by else ()
+        if owed := _OWED.search(said.sentence):
+            fields = replace(fields, people=(said.speaker,), asked_by=owed[1])
         if task := self._task(title, code):
             self.put(said, task, replace(fields, asked_by=""), *sources)
         elif title or code:
@@ -239,9 +264,9 @@ class ItemWriter(Writer):
 
     def _move(self, said: Said) -> None:
         if amount := said.amount:
-            if measure := self.find.in_hand(MEASURE):
-                unit = amount.unit or (measure.fields.amount or amount).unit
-                self.put(said, measure, ItemFields(amount=replace(amount, unit=unit)))
+            if last := self.find.in_hand(MEASURE):
+                unit = amount.unit or (last.fields.amount or amount).unit
+                self.put(said, last, ItemFields(amount=replace(amount, unit=unit)))
             return
         said, kinds = said.with_old_day(), (TASK,) if said.act is Act.DUE else (EVENT, TASK)
         item = next(iter(self.find.meant(said, *kinds)), None)
@@ -311,7 +336,8 @@ class ItemWriter(Writer):
         if not (name or in_hand or is_wanted or said.message.addressed or self.board.open(ENTRY)):
             return
         if not words_of(name) - {"list"}:
-            name = (in_hand and in_hand.fields.list_name) or "shopping"
+            is_unnamed = any(not entry.fields.list_name for entry in self.board.open(ENTRY))
+            name = (in_hand and in_hand.fields.list_name) or "shopping" * (not is_unnamed)
         lists = (entry.fields.list_name for entry in self.board.open(ENTRY, closed_too=True))
         name = re.sub(r"(?i) list$", "", name)
         name = next((known for known in lists if likeness(name, known) >= ALIKE), name)
@@ -322,24 +348,3 @@ class ItemWriter(Writer):
     def _entry(self, name: str, title: str) -> OpenItem | None:
         entries = (e for e in self.board.open(ENTRY) if e.fields.list_name == name)
         return next((e for e in entries if name_key(e.fields.title) == name_key(title)), None)
-
-    def _measure(self, said: Said) -> None:
-        last = self.last.fields if self.last and self.last.kind is MEASURE else ItemFields()
-        about, when = " ".join(said.clause.all(Role.GROUP)), said.when(Lean.PAST) or last.when
-        title = " and ".join(said.titles) or last.title or about
-        if last.about and not about and said.title and not (last.amount and last.amount.unit):
-            # In "refunds: 7 by card, 2 in cash", each count is of refunds.
-            title, about = last.title, title
-        amount = said.amount
-        if amount and (amount.unit or not self.board.with_code(amount.digits)):
-            paid = (m.fields.amount for m in self.board.open(MEASURE) if m.fields.amount)
-            is_money = re.fullmatch(r"\d+\.\d\d", said.first(Role.AMOUNT))
-            usual = next((a for a in paid if is_money and a.unit in CURRENCY_SIGNS), amount)
-            unit = amount.unit or (last.amount or usual).unit
-            fields = ItemFields(title=title or unit, about=about, amount=replace(amount, unit=unit))
-            people = said.people or (said.speaker,)
-            self.put(said, MEASURE, replace(fields, when=when, people=people))
-            # What was paid for needs buying no more.
-            bought = (self.find.named(said, each, ENTRY) for each in said.titles)
-            for entry in filter(None, bought):
-                self.board.update(said.message, entry, ItemFields(state=ItemState.TICKED))

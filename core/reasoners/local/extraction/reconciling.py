@@ -55,7 +55,7 @@ def links_of(reading: Reading, *, in_flood: bool) -> list[Link]:
     links = list(reading.links) * (reading.worth >= _LEAST_WORTH)
     for clause in (clause for clause in reading.clauses if clause.confidence >= SURE):
         inside = [link for link in links if _is_inside(link, clause)]
-        own = list(_clause_links(clause, inside))
+        own = list(_clause_links(clause, inside, _group_before(clause, reading)))
         wrong = inside if own else [link for link in inside if _misreads(link, clause, inside)]
         links = [_seconded(link, clause) for link in links if link not in wrong] + own
     return [link for link in links if not in_flood or _stands_out(link, reading)]
@@ -139,7 +139,16 @@ def _misreads(link: Link, clause: Clause, links: list[Link]) -> bool:
     return clause.act in (Act.LIST, Act.OPTIONS, Act.AGENDA)
 
 
-def _clause_links(clause: Clause, read: Sequence[Link]) -> Iterator[Link]:
+def _group_before(clause: Clause, reading: Reading) -> list[Mention]:
+    """In "Jo is off the audit, Bo takes over", what Bo joins is named in the sentence itself."""
+    earlier = [each for each in reversed(reading.clauses) if each.start < clause.start]
+    named = (_mentions(each, Role.GROUP, is_people=False)[:1] for each in earlier)
+    # After other news, another message's group is a poor guess.
+    has_news = any(each.parts for each in earlier)
+    return next(filter(None, named), [] if has_news else [_IMPLIED])
+
+
+def _clause_links(clause: Clause, read: Sequence[Link], group: list[Mention]) -> Iterator[Link]:
     act, sure = clause.act, [link for link in read if link.confidence >= MIN_CONFIDENCE]
     is_naming = act in (Act.ALIAS, Act.RENAME)
     if is_naming and (clause.confidence < _SURE_OF_A_NAME or not clause.first(Role.TITLE)):
@@ -160,7 +169,7 @@ def _clause_links(clause: Clause, read: Sequence[Link]) -> Iterator[Link]:
         if act is Act.SWAP and read and read[0].label in ("owner", "manager"):
             label = read[0].label
         for holder in holders:
-            for value in values[:1] or [_IMPLIED] * (act is Act.JOIN):
+            for value in values[:1] or group * (act is Act.JOIN):
                 change = is_denied or act in (Act.SET, Act.SWAP)
                 confidence = (1 + clause.confidence) / 2
                 yield Link(holder, label, value, confidence, negated=is_denied, change=change)
@@ -195,12 +204,18 @@ def reconciled(
                 or likeness(s.subject.text, item.fields.title)
             ]
             stated = [_on_the_items_day(s, reading, item) for s in stated]
-            said = {each for s in stated for each in (s.object.text.casefold(), s.relation)}
             mirrors = _mirrored(reading, item, memory)
-            stated = stated + [
-                s for s in mirrors if not {s.object.text.casefold(), s.relation} & said
-            ]
+            stated = stated + [m for m in mirrors if not any(_repeats(m, s) for s in stated)]
     return stated
+
+
+def _repeats(mirror: Statement, stated: Statement) -> bool:
+    """A new day for "the launch" still leaves the old one standing under the thing's own name."""
+    is_same_thing = words_of(stated.subject.text) <= words_of(mirror.subject.text)
+    if mirror.relation in SCHEDULE and not is_same_thing:
+        return False
+    is_same_value = mirror.object.text.casefold() == stated.object.text.casefold()
+    return is_same_value or mirror.relation == stated.relation
 
 
 def _on_the_items_day(statement: Statement, reading: ItemReading, item: OpenItem) -> Statement:
