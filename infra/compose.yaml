@@ -31,6 +31,7 @@ x-cairn: &cairn
 x-store: &store
   restart: unless-stopped
   networks: [stores]
+  # Enough for about 140,000 messages: see "Memory" in docs/operations.md.
   mem_limit: 2g
   healthcheck:
     test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]

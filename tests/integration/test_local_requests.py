@@ -155,3 +155,9 @@ async def test_one_name_is_never_given_for_a_list_of_three(team):
     await said(team, "reviewers for the redesign are Dee, Mo and Yuki")
     shown = await said(team, "who's reviewing the redesign?")
     assert all(name in shown for name in ("Dee", "Mo", "Yuki"))
+
+
+async def test_an_amount_that_a_later_message_changes_is_not_given_as_it_was(team):
+    await team.say("Ana", "hall hire is £25/hr")
+    await team.say("Ana", "put hall hire up to 30 from today")
+    assert "30" in await said(team, "how much is hall hire?")

@@ -240,3 +240,11 @@ def test_what_is_owed_is_for_whoever_it_is_owed_to(chat):
 def test_a_moved_launch_moves_the_date_that_was_kept_under_its_own_name(chat):
     heard = chat("Ana: Heat Haze launches june 5", "Ana: Heat Haze launch slips to june 12")
     assert ("Heat Haze", "start date", "2026-06-12") in heard.triples
+
+
+def test_a_task_goes_to_whoever_it_is_handed_to(chat):
+    heard = chat(
+        "Ana: I'll do the fire risk assessment",
+        "Ana: im handing the risk assessment to Leon, im on jury service from tomorrow for 2 wks",
+    )
+    assert [task.people for task in heard.items(ItemKind.TASK)] == [("Leon",)]

@@ -3,11 +3,13 @@
 import re
 
 from core.model.items import ItemKind
+from core.model.records import Message
 from core.model.text import name_words
 from core.reasoners.english.steps import Step
 from core.reasoners.interface import Composition, Desk
 
-_OF_ONE_ITEM = ("task.state", "task.finished", "task.owner", "task.due", "event.when")
+_OF_ITS_STATE = ("task.state", "task.finished")
+_OF_ONE_ITEM = (*_OF_ITS_STATE, "task.owner", "task.due", "event.when")
 _CHANGE = re.compile(
     r"(?i)\b(?:scratch|moved|moving|changed|pushed|slipped|postponed|rebooked|rescheduled"
     r"|brought forward|cancell?ed|called off|after all|no longer|make that|instead"
@@ -30,12 +32,18 @@ async def unread_change(desk: Desk, step: Step) -> Composition | None:
     ]
     if len(items) != 1:
         return None
-    read = {id_ for fact in evidence.facts for id_ in fact.message_ids}
+    [item] = items
+    read = {id_ for fact in evidence.facts for id_ in fact.message_ids} | evidence.superseded
+
+    def may_change_it(message: Message) -> bool:
+        # Whoever has a task seldom names it but to say how it stands.
+        is_report = step.act in _OF_ITS_STATE and message.author_name in item.value.text
+        return is_report or (message.id not in read and bool(_CHANGE.search(message.text)))
+
     later = [
         (message.at, position)
         for position, message in enumerate(evidence.messages)
-        if message.at > items[0].said_at and message.id not in read | evidence.superseded
-        if _CHANGE.search(message.text) and "?" not in message.text
-        if named <= set(name_words(message.text))
+        if message.at > item.said_at and "?" not in message.text
+        if named <= set(name_words(message.text)) and may_change_it(message)
     ]
     return Composition(False, messages=(max(later)[1],), quotes=True) if later else None

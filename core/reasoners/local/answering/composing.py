@@ -36,9 +36,9 @@ from core.reasoners.local.answering.question_forms import (
     plain_question,
     read_question,
 )
-from core.reasoners.local.answering.rosters import unless_unsettled
 from core.reasoners.local.answering.solving import Solver
 from core.reasoners.local.answering.spans import SpanReader
+from core.reasoners.local.answering.unsettled import unless_unsettled
 from core.reasoners.local.answering.values import is_of_the_sort
 from core.reasoners.local.answering.web import web_of_facts
 from core.reasoners.local.answering.weighing import trained_scorer
@@ -79,7 +79,7 @@ class Composer:
             for part in parts:
                 solver = Solver(web_of_facts(request), self._nearness)
                 answer = _Attempts(solver, self._reader, self._choose).answer(part)
-                answers.append(unless_unsettled(request, answer))
+                answers.append(unless_unsettled(request, part, answer))
                 request = _following(request, part, answers[-1])
             return _joined(answers, final=request.final)
 

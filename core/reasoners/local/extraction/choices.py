@@ -83,7 +83,12 @@ def reason_for(writer: Writer, *options: str) -> tuple[str, list[Said]]:
     """The reasons given in the message, or else the last thing said about the options."""
     at = len(writer.find.so_far)
     near = writer.clauses[max(0, at - 2) : at + 3]
-    given = [reason for each in near for reason in each.clause.all(Role.REASON)]
+    # "Say no" is no reason without the rest of "the council say no to the rec".
+    given = [
+        each.clause.text if each.act is not Act.DECIDE and reason.count(" ") < 3 else reason
+        for each in near
+        for reason in each.clause.all(Role.REASON)
+    ]
     plain = (s for s in near if s.act in (Act.NONE, Act.WHY) and len(words_of(s.clause.text)) > 2)
     named = words_of(" ".join(options))
     argued = (

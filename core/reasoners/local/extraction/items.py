@@ -88,7 +88,7 @@ class ItemWriter(Writer):
                 self.board.add(message, ENTRY, replace(said_of, title=title, list_name=name))
 
     def _follow_facts(self) -> None:
-        """A fact's new date is its item's too, and so is its end."""
+        """A fact's new date or assignee is its item's too, and so is its end."""
         message = self.find.message
         for fact in self._facts:
             if (
@@ -106,6 +106,8 @@ class ItemWriter(Writer):
                 day, old = date.fromisoformat(fact.object.text), items[0].fields.when
                 when = old.on_day(day) if old else When.days(day, day, self.clauses[0].zone)
                 self.board.update(message, items[0], ItemFields(when=when))
+            elif fact.relation in ("assignee", "owner") and fact.change and items[0].kind is TASK:
+                self.board.update(message, items[0], ItemFields(people=(fact.object.text,)))
             elif fact.relation == "status" and _FINISHED.fullmatch(fact.object.text):
                 self.board.update(message, items[0], ItemFields(state=ItemState.DONE))
 
