@@ -109,8 +109,8 @@ def _step(part: Part, turn: Turn) -> Step:
     call = phrased(reading, turn.question, writes=writes)
     if not writes:
         # News that is taken for a lookup is lost, and a question that is kept can be asked again.
-        asks = (r.chance for r in part.readings[:_LEADING] if _looks_up(r.act, turn))
-        if sum(asks) < _HARDLY_A_LOOKUP and not (is_asked or turn.only_asks):
+        looks = (r.chance for r in part.readings[:_LEADING] if _looks_up(r.act, turn))
+        if sum(looks) < _HARDLY_A_LOOKUP and not (is_asked or turn.only_asks):
             return instead("tell")
         return Step(part, reading, call) if call else instead("tell" if may_state else "ask")
     # "Make the bank one 2pm" names the reminder that a bare "make that 2pm" would leave unsaid.
