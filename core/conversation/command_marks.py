@@ -27,5 +27,5 @@ def marked(spans: Line) -> Line:
 def _quoted_command() -> re.Pattern[str]:
     words = {"cairn", *ARGUMENT_WORDS, *(tool.command.split()[0] for tool in commands())}
     # A summary names its command's other forms.
-    words |= {word for tool in commands() for word in re.findall(r"`(\w+)[^`]*`", tool.summary)}
+    words |= {word for tool in commands() for word in re.findall(r"`(\w++)[^`]*`", tool.summary)}
     return re.compile(rf"`((?:{'|'.join(map(re.escape, sorted(words)))})(?: [^`\n]+)?)`")

@@ -7,8 +7,9 @@ from core.model.errors import NotUnderstoodError, TimeError
 from core.reasoners.english.zones import read_zone
 
 _RULE = re.compile(
-    r"(?P<relation>.+?):? (?:(?P<policy>changeable|single|many|opinion)|(?P<verdict>forbid|allow) "
-    r"(?:cycles|(?:from )?(?P<before>.+?) (?:to|->|→) (?P<after>.+)))",
+    r"(?P<relation>.{1,200}?):? "
+    r"(?:(?P<policy>changeable|single|many|opinion)|(?P<verdict>forbid|allow) "
+    r"(?:cycles|(?:from )?(?P<before>.{1,200}?) (?:to|->|→) (?P<after>.+)))",
     re.IGNORECASE,
 )
 _ROLE = re.compile(r"(?P<person>.+?) (?:an? )?(?P<role>admin|member|read[- ]?only)", re.IGNORECASE)

@@ -20,7 +20,7 @@ _NOT_SPENT = re.compile(
 )
 _REFUND = re.compile(r"(?i)\brefund|\bgot (?:\S+ ){1,2}back\b")
 _AND = re.compile(r",? (?:and|n|plus|\+|&) |[,;] ")
-_FILLER = re.compile(r"(?i)^\W*(?:(?:the|a|an|on|for) )*|(?: (?:was|were|for|on|at))*\W*$")
+_FILLER = re.compile(r"(?i)^(?:(?:the|a|an|on|for) ){1,3}|(?: (?:was|were|for|on|at)){1,3}$")
 _CORRECTED = re.compile(r"(?i)(?:,| but)? (?:not|instead of|rather than) ")
 _LENGTH = re.compile(r"(?i)\b(\d{1,6}(?:\.\d{1,2})?) ?(hours?|min(?:ute)?s?|miles?)\b")
 _LONGEST_TITLE = 60
@@ -120,5 +120,5 @@ def _money_in(text: str) -> list[Amount]:
 def _less_amounts(text: str) -> str:
     for found in reversed(find_amounts(text)):
         text = text[: found.start] + text[found.end :]
-    title = _FILLER.sub("", shorten(" ".join(text.split()), _LONGEST_TITLE))
+    title = _FILLER.sub("", shorten(" ".join(text.split()), _LONGEST_TITLE).strip(" .,:;!+-"))
     return title if words_of(title) else ""
