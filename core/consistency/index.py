@@ -167,19 +167,10 @@ class Visible:
         return self.readable(self.index.claims(kind, name))
 
     def readable(self, claims: Iterable[Claim]) -> list[Claim]:
-        return [
-            claim
-            for claim in claims
-            if claim.channel in self.channels and (not claim.held or self._approved(claim))
-        ]
+        return list(filter(self._may_read, claims))
 
     def uses(self, kind: str, name: str) -> list[Use]:
-        return [
-            use
-            for use in self.index.uses(kind, name)
-            if use.claim.channel in self.channels
-            and (not use.claim.held or self._approved(use.claim))
-        ]
+        return [use for use in self.index.uses(kind, name) if self._may_read(use.claim)]
 
     def newest(
         self, kind: str, names: Iterable[str], most: int, near: float, up_to: float = math.inf
@@ -200,6 +191,9 @@ class Visible:
         """The answered decisions of one kind, the latest last."""
         found = [d for d in self.decisions(kind, name) if d.kind is about and d.answer is not None]
         return sorted(found, key=lambda decision: (decision.answered_at or 0.0, decision.id))
+
+    def _may_read(self, claim: Claim) -> bool:
+        return claim.channel in self.channels and (not claim.held or self._approved(claim))
 
     def _approved(self, claim: Claim) -> bool:
         reviews = self.answered("message", claim.message_id, DecisionKind.REVIEW)

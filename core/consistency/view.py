@@ -259,8 +259,7 @@ class View:
 
     def slots_in_hand(self, person: str, now: float) -> list[Slot]:
         """Those that may give a person something unfinished to answer for."""
-        reread = ((self.relations.get(each), built_in(each)[0]) for each in self._rereadings())
-        is_built_in = all(each.family != RESPONSIBILITY for pair in reread for each in pair)
+        is_built_in = all(each.family != RESPONSIBILITY for each in self._reread_relations())
         found = [
             self.records.in_play(owned_by(guid), now)
             if is_built_in and self._has_spans(STATUS, now)
@@ -276,18 +275,21 @@ class View:
 
     def _has_spans(self, relation: str, since: float) -> bool:
         """They go by the built-in meaning of a status."""
-        reread = ((self.relations.get(each), built_in(each)[0]) for each in self._rereadings())
         return (
             since > -math.inf
             and relation in spanned()
             and self.relations.get(STATUS) == spanned()[STATUS]
-            and all(each.name != STATUS for pair in reread for each in pair)
+            and all(each.name != STATUS for each in self._reread_relations())
         )
 
     def _rereadings(self) -> list[str]:
         if self._reread is None:
             self._reread = self.relations.reread()
         return self._reread
+
+    def _reread_relations(self) -> list[Relation]:
+        """Both what those wordings mean here and what they mean by the built-in rules."""
+        return [r for w in self._rereadings() for r in (self.relations.get(w), built_in(w)[0])]
 
     def _is_any_turned(self) -> bool:
         """Whether a claim's holder may not be the end that it is filed under."""

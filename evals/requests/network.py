@@ -10,6 +10,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from core.reasoners.local.extraction.differences import apply_differences, differences
 from core.reasoners.local.extraction.network import load_base
 from core.reasoners.local.requests.network import SLOTS, WEIGHTS, Encoding, Shape, encode
 
@@ -61,28 +62,14 @@ class RequestNetwork(nn.Module):
         return self.tags(words + self.act_hint(acts))
 
     def save(self, path: Path) -> None:
-        """A tuned matrix is stored as its difference from the base model's, in a byte a number."""
-        fresh = dict(RequestNetwork(self.shape).named_parameters())
-        tensors: dict[str, Tensor] = {}
-        for name, weight in self.named_parameters():
-            if name.startswith("tuned.") and weight.dim() == 2:
-                change = weight.detach() - fresh[name].detach()
-                step = change.abs().amax(1, keepdim=True).clamp(min=1e-9) / 15
-                tensors |= {name: (change / step).round().to(torch.int8), f"{name}.step": step}
-            elif weight.requires_grad:
-                tensors[name] = weight.detach().half()
+        tensors = differences(self, RequestNetwork(self.shape), "tuned.", levels=15)
         save_file(tensors, path, metadata={"shape": json.dumps(asdict(self.shape))})
 
     @classmethod
     def load(cls, path: Path = WEIGHTS) -> "RequestNetwork":
-        with safe_open(path, "pt") as stored, torch.no_grad():
+        with safe_open(path, "pt") as stored:
             network = cls(Shape(**json.loads(stored.metadata()["shape"])))
-            for name, weight in network.named_parameters():
-                if weight.requires_grad:
-                    tensor = stored.get_tensor(name)
-                    if tensor.dtype is torch.int8:
-                        tensor = weight + tensor * stored.get_tensor(f"{name}.step")
-                    weight.copy_(tensor)
+            apply_differences(network, stored)
         network.eval()
         return network
 

@@ -5,6 +5,7 @@ from itertools import permutations
 
 import regex
 
+from core.consistency.constraints import reach
 from core.model.records import TermKind
 from core.reasoners.checking.languages import UNSPACED, folded
 from core.reasoners.interface import KnownEntity, KnownFact
@@ -62,7 +63,4 @@ def _places(name: str, plain: str) -> list[int]:
 
 
 def _linked(name: str, facts: Sequence[KnownFact]) -> set[str]:
-    reached = {name}
-    while more := {f.value.text for f in facts if f.holder in reached} - reached:
-        reached |= more
-    return reached
+    return reach(name, lambda holder: (f.value.text for f in facts if f.holder == holder))

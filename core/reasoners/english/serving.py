@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress
-from operator import not_
 
 from core.model.errors import InputError
 from core.model.text import shorten
@@ -115,11 +113,12 @@ def _step(part: Part, turn: Turn) -> Step:
         return Step(part, reading, call) if call else instead("tell" if may_state else "ask")
     # "Make the bank one 2pm" names the reminder that a bare "make that 2pm" would leave unsaid.
     alike = [
-        in_context(other, turn).act == act or (other.act, act) == ("move", "change_reminder")
+        other
         for other in part.readings
+        if in_context(other, turn).act == act or (other.act, act) == ("move", "change_reminder")
     ]
-    chance = sum(other.chance for other in compress(part.readings, alike))
-    rival = max((r.chance for r in compress(part.readings, map(not_, alike))), default=0.0)
+    chance = sum(other.chance for other in alike)
+    rival = max((other.chance for other in part.readings if other not in alike), default=0.0)
     if call and (chance >= _SURE_TO_WRITE or chance >= max(_UNRIVALLED, _LEAD * rival)):
         return Step(part, reading, call, writes=True)
     # "Found a lamp! Take that off the list" is news too, and reading it finds what "that" is.

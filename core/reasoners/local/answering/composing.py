@@ -118,10 +118,10 @@ class _Attempts:
         if found and (cost <= SURE_COST or (chosen is None and cost <= _FAIR_COST)):
             return chosen if chosen and corrects(request, chosen, found) else found
         chosen = chosen or Composition(False)
-        if not chosen.known and (implied := implied_by(self._solver.web, ask)):
-            return implied
         if chosen.known:
             return chosen
+        if implied := implied_by(self._solver.web, ask):
+            return implied
         unknown = self._unknown(ask)
         # What was said of the billing migration is no help with the payroll one.
         heads = {word for entity in request.entities for word in name_words(entity.name)[-1:]}

@@ -7,11 +7,10 @@ from core.reasoners.english.amounts import find_amounts
 from core.reasoners.english.times import mentions_a_day
 from core.reasoners.interface import AnswerRequest, Composition
 from core.reasoners.local.answering.clues import CORRECTS
-from core.reasoners.local.answering.values import keys_of
+from core.reasoners.local.answering.values import SEPARATOR, keys_of
 
 _NAME = r"(?:[A-Z][\w-]{1,30}(?: [A-Z][\w-]{1,30})?|me)"
 _NAMES = re.compile(rf"\b{_NAME}(?:, {_NAME}){{0,20}}(?:,| and|, and| &| \+) {_NAME}\b")
-_PARTED = re.compile(r",? (?:and|&|\+) |, ")
 _LEAVES = re.compile(
     r"(?i)\b(?:(?:dropp|pull|back)(?:ed|ing) out|(?:com|stepp)(?:ing|ed) (?:off|down|back)"
     r"|can['’]?t (?:make|come|do)|no longer|withdr[ae]w\w*|cancell?ed|swap\w*|replac\w+"
@@ -32,19 +31,19 @@ def unless_unsettled(request: AnswerRequest, asked: str, answer: Composition) ->
 
 def _unread_change(request: AnswerRequest, answer: Composition) -> tuple[int, ...]:
     """A later message that gives the same thing another amount or day, and gave it no fact."""
-    for fact in (request.facts[n] for n in answer.facts[-1:]):
-        if fact.value.text not in answer.values:
-            continue
-        read = {id_ for f in request.facts if f.holder == fact.holder for id_ in f.message_ids}
-        later = [
-            (message.at, n)
-            for n, message in enumerate(request.messages)
-            if message.at > fact.said_at and message.id not in read | request.superseded
-            if keys_of([fact.holder]) <= keys_of([message.text]) and "?" not in message.text
-            if CORRECTS.search(message.text) and _gives_another(fact.value, message.text)
-        ]
-        return (max(later)[1],) if later else ()
-    return ()
+    fact = request.facts[answer.facts[-1]] if answer.facts else None
+    if fact is None or fact.value.text not in answer.values:
+        return ()
+    read = {id_ for f in request.facts if f.holder == fact.holder for id_ in f.message_ids}
+    read |= request.superseded
+    later = [
+        (message.at, n)
+        for n, message in enumerate(request.messages)
+        if message.at > fact.said_at and message.id not in read
+        if keys_of([fact.holder]) <= keys_of([message.text]) and "?" not in message.text
+        if CORRECTS.search(message.text) and _gives_another(fact.value, message.text)
+    ]
+    return (max(later)[1],) if later else ()
 
 
 def _gives_another(value: Term, text: str) -> bool:
@@ -62,7 +61,9 @@ def _unsettled_list(request: AnswerRequest, answer: Composition) -> tuple[int, .
     cited |= {request.messages[n].id for n in answer.messages}
     given = keys_of(answer.values)
     for position, message in enumerate(request.messages):
-        lists = (_PARTED.split(m[0]) for m in _NAMES.finditer(message.text) if message.id in cited)
+        if message.id not in cited:
+            continue
+        lists = (re.split(SEPARATOR, found[0]) for found in _NAMES.finditer(message.text))
         for names in (each for each in lists if given & keys_of(each)):
             gone = {
                 n: _leaving(other) & keys_of(names)

@@ -20,8 +20,8 @@ _EDGE_WORDS = GRAMMAR_WORDS.union(_LINKING.split())
 _STOPS = "|".join(PREPOSITIONS | AUXILIARIES | PRONOUNS | {"and", "or", "but", "so", "we", "that"})
 _ITEM_WORD = rf"(?!(?:{_STOPS})\b)[\w#@][\w'’./-]{{0,40}}"
 _ITEM = rf"{_ITEM_WORD}(?: {_ITEM_WORD}){{0,2}}(?: \([^()]{{0,30}}\))?"
-_SEPARATOR = r",? (?:and|&|\+) |, "
-_LIST = re.compile(rf"(?<!\S){_ITEM}(?:(?:{_SEPARATOR}){_ITEM})+", re.IGNORECASE)
+SEPARATOR = r",? (?:and|&|\+) |, "
+_LIST = re.compile(rf"(?<!\S){_ITEM}(?:(?:{SEPARATOR}){_ITEM})+", re.IGNORECASE)
 _BLANK = PRONOUNS | {"you", "we", "us", "that", "this", "there", "someone", "anyone", "nobody"}
 _TELLS_OF_THE_PAST = re.compile(r"\b(?:was|were|went|did|had|came|paid|ago|last)\b", re.IGNORECASE)
 _NUMBERED = frozenset({"number", "code", "size", "version", "price", "cost", "rate", "budget"})
@@ -48,7 +48,7 @@ def keys_of(texts: Iterable[str]) -> frozenset[str]:
 
 
 def lists_in(text: str) -> list[list[str]]:
-    return [re.split(_SEPARATOR, match[0]) for match in _LIST.finditer(text)]
+    return [re.split(SEPARATOR, match[0]) for match in _LIST.finditer(text)]
 
 
 def is_of_the_sort(ask: Ask, term: Term, is_time: bool = False) -> bool:
@@ -149,7 +149,7 @@ class Offers:
         while first <= last and words[last].lower().strip(".,") in _EDGE_WORDS:
             last -= 1
         text = " ".join(words[first : last + 1]).strip(_PUNCTUATION)
-        parts = re.split(_SEPARATOR, text) if _LIST.fullmatch(text) else [text]
+        parts = re.split(SEPARATOR, text) if _LIST.fullmatch(text) else [text]
         parts = [re.sub(r" \([^()]*\)?$", "", part).strip(_PUNCTUATION) for part in parts]
         parts = [speaker_of(self._line.message) if is_first_person(p) else p for p in parts]
         terms = tuple(Term(part, TermKind.TEXT) for part in parts)

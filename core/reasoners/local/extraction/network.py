@@ -14,6 +14,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from core.reasoners.local.extraction.differences import apply_differences, differences
 from core.reasoners.local.extraction.reading import Kind, Passage
 from core.reasoners.local.extraction.sentences import plain_word, spelling_of, split_words
 from core.search.pretrained import load_model
@@ -165,30 +166,15 @@ class Network(nn.Module):  # type: ignore[misc]
         return pairs @ self.as_cue(mentions).T / _PAIR_WIDTH**0.5
 
     def save(self, path: Path) -> None:
-        """Store how each tuned matrix differs from the base model's, in a byte a number."""
-        fresh = dict(Network(self.shape).named_parameters())
-        tensors: dict[str, Tensor] = {}
-        for name, weight in self.named_parameters():
-            if weight.requires_grad and name.startswith("encoder.") and weight.dim() == 2:
-                change = weight.detach() - fresh[name].detach()
-                step = change.abs().amax(1, keepdim=True).clamp(min=1e-9) / 31
-                tensors |= {name: (change / step).round().to(torch.int8), f"{name}.step": step}
-            elif weight.requires_grad:
-                tensors[name] = weight.detach().half()
+        tensors = differences(self, Network(self.shape), "encoder.", levels=31)
         save_file(tensors, path, metadata={"shape": json.dumps(asdict(self.shape))})
 
     @classmethod
     def load(cls, path: Path) -> "Network":
-        with safe_open(path, "pt") as stored, torch.no_grad():
+        with safe_open(path, "pt") as stored:
             shape = json.loads(stored.metadata()["shape"])
             network = cls(Shape(**shape | {"labels": tuple(shape["labels"])}))
-            for name, weight in network.named_parameters():
-                if not weight.requires_grad:
-                    continue
-                tensor = stored.get_tensor(name)
-                if tensor.dtype is torch.int8:
-                    tensor = weight + tensor * stored.get_tensor(f"{name}.step")
-                weight.copy_(tensor)
+            apply_differences(network, stored)
         network.eval()
         return network
 
